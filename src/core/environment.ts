@@ -1,0 +1,39 @@
+import { join } from "node:path";
+import type { Environment } from "./ports/processes.js";
+
+/** What programs need in order to find their tools, caches and certificates. None of it is a credential. */
+const harmless = new RegExp(
+  `^(${[
+    "PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|TMPDIR|LANG|LANGUAGE|LC_[A-Z]+|XDG_(CACHE|CONFIG|DATA)_HOME",
+    "SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(CURL|REQUESTS)_CA_BUNDLE|GIT_SSL_CAINFO",
+    "(HTTPS?|NO)_PROXY|(https?|no)_proxy",
+    "NVM_DIR|VOLTA_HOME|PNPM_HOME|PYENV_ROOT|CARGO_HOME|RUSTUP_HOME|GO(PATH|ROOT|CACHE|MODCACHE)|JAVA_HOME|ASDF_DIR",
+  ].join("|")})$`,
+);
+
+export const pickVariables = (env: Environment, keep: (name: string) => boolean): Environment =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => keep(name)));
+
+/** The environment of an agent, and of any code that an agent could have written. */
+export const agentEnvironment = (env: Environment): Environment => ({
+  ...pickVariables(env, (name) => harmless.test(name)),
+  T3_ACTOR: "agent",
+});
+
+/** Set by t3 for all that it starts, and by coding agents for their shells. */
+const agentMarks = ["T3_ACTOR", "CLAUDECODE", "CODEX_SANDBOX", "CODEX_THREAD_ID", "GEMINI_CLI", "CURSOR_AGENT"];
+
+export const isAgentShell = (env: Environment): boolean => agentMarks.some((name) => env[name]);
+
+/** Where people keep credentials. A sandboxed run sees none of these. */
+export function credentialPaths(userHome: string, env: Environment): string[] {
+  const inHome = ".ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .npmrc .pypirc .pgpass .password-store";
+  const logins = ".cargo/credentials.toml .claude/.credentials.json .claude.json .codex .local/share/keyrings";
+  const inConfig = "gh glab-cli tea gcloud op git/credentials";
+  const config = env.XDG_CONFIG_HOME || join(userHome, ".config");
+  return [
+    ...`${inHome} ${logins} Library/Keychains`.split(" ").map((path) => join(userHome, path)),
+    ...inConfig.split(" ").map((path) => join(config, path)),
+    ...[env.GH_CONFIG_DIR, env.GNUPGHOME, env.PASSWORD_STORE_DIR].filter((path): path is string => Boolean(path)),
+  ];
+}

@@ -1,0 +1,56 @@
+/** Scripts match `code`; people read `message`; both can act on `next`. */
+export interface Problem {
+  code: string;
+  message: string;
+  next: string;
+}
+
+export const exitCodes = { done: 0, failed: 1, usage: 2, refused: 3, waiting: 4 } as const;
+
+export type Setback = "failed" | "usage" | "refused";
+
+/** What a parked task waits for. `id` names the approval or question, if it is one. */
+export interface Waiting {
+  kind: "approval" | "question" | "checks" | "limit" | "merge_queue" | "person" | "other_process";
+  id: number | null;
+  message: string;
+  next: string;
+}
+
+/** How a command ended. A setback may still carry what was achieved before it. */
+export type Result<T> =
+  { status: "done" | "waiting"; value: T } | { status: Setback; problems: Problem[]; value?: T | undefined };
+
+export const done = <T>(value: T): Result<T> => ({ status: "done", value });
+
+/** Carries explained problems from where they are found to `invoke`, which turns them into a `Result`. */
+export class Failure extends Error {
+  constructor(
+    readonly status: Setback,
+    readonly problems: Problem[],
+    options?: ErrorOptions,
+  ) {
+    super(problems.map((problem) => problem.message).join("\n"), options);
+  }
+}
+
+const failureOf = (status: Setback) => (code: string, message: string, next: string, cause?: unknown) =>
+  new Failure(status, [{ code, message, next }], { cause });
+
+export const failed = failureOf("failed");
+export const badUsage = failureOf("usage");
+export const refused = failureOf("refused");
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export const hasCode = (error: unknown, code: string): error is Failure =>
+  error instanceof Failure && error.problems.some((problem) => problem.code === code);
+
+/** Anything that was thrown, as a failure that can be shown. */
+export function asFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  if (error instanceof Error && error.name === "AbortError") {
+    return failed("interrupted", "Interrupted. Nothing was lost.", "Run the same command again to continue.", error);
+  }
+  return failed("unexpected", messageOf(error), "Run t3 doctor. T3_DEBUG=1 shows where this happened.", error);
+}

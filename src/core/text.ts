@@ -1,0 +1,44 @@
+import { stripVTControlCharacters } from "node:util";
+
+// oxlint-disable-next-line no-control-regex -- matching control characters is the point
+const controls = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Text that cannot move the cursor, recolour the terminal or reorder what is shown. Keeps tabs and line feeds. */
+export const inert = (text: string): string => stripVTControlCharacters(text).replace(controls, "");
+
+export const oneLine = (text: string): string => inert(text).replace(/\s+/g, " ").trim();
+
+export const clip = (text: string, length: number): string =>
+  text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
+
+/** The end of a log, which is where the reason for a failure usually is. */
+export const tail = (text: string, length: number): string => (text.length > length ? `…${text.slice(-length)}` : text);
+
+export const shortSha = (sha: string): string => sha.slice(0, 10);
+
+export const dollars = (amount: number): string => `$${amount.toFixed(2)}`;
+
+export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+
+/** Lower-case ASCII words joined by dashes, safe in a ref or a path. Empty when the text has none. */
+export const slug = (text: string): string =>
+  text
+    .normalize("NFKD")
+    .replace(/\p{Mark}/gu, "")
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .replace(/^-/, "")
+    .replace(/^(.{20,40})-.*$/, "$1")
+    .slice(0, 40)
+    .replace(/-$/, "");
+
+/** One word of a shell command that is shown to a person. */
+export const shellWord = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** A Markdown code block that its content cannot close. */
+export function fenced(text: string, language = ""): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+}

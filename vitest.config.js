@@ -1,0 +1,15 @@
+import { defineConfig } from "vitest/config";
+
+const project = (name, options) => ({ test: { name, testTimeout: 60_000, ...options } });
+
+export default defineConfig({
+  test: {
+    // Tests mostly wait for child processes, so even two cores keep three workers busy.
+    maxWorkers: 3,
+    projects: [
+      project("fast", { include: ["test/**/*.test.js"], exclude: ["test/real/**", "test/docs/**"] }),
+      project("docs", { include: ["test/docs/**/*.test.js"] }),
+      project("real", { include: ["test/real/**/*.test.js"], testTimeout: 300_000, hookTimeout: 900_000 }),
+    ],
+  },
+});
