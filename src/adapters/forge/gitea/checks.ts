@@ -1,0 +1,53 @@
+import * as z from "zod";
+import type { Check, Pull } from "../../../core/ports/forge.js";
+import { type Api, route } from "../api.js";
+import { awaitedCheck, newestBy, stateOf } from "../checks.js";
+
+const statusesSchema = z.array(
+  z.object({
+    id: z.number(),
+    context: z.string(),
+    status: z.string(),
+    description: z.string(),
+    target_url: z.string(),
+  }),
+);
+
+const branchSchema = z.object({
+  enable_status_check: z.boolean(),
+  status_check_contexts: z.array(z.string()).nullable(),
+});
+
+const escaped = (text: string) => text.replace(/[^\w\s]/g, "\\$&");
+
+/** Required checks are globs in which `*` also matches a slash, and parentheses are plain text. */
+function globSource(glob: string): string {
+  return glob.replace(/\\(.)|\{([^{}]*)\}|\[(!?)(\w-\w|\w+)\]|[^\w\s]/g, (token, ...groups: (string | undefined)[]) => {
+    const [literal, choices, negated, characters] = groups;
+    if (choices !== undefined) return `(?:${choices.split(",").map(globSource).join("|")})`;
+    if (characters !== undefined) return `[${negated ? "^" : ""}${characters}]`;
+    if (token === "*") return ".*";
+    return token === "?" ? "." : escaped(literal ?? token);
+  });
+}
+
+/** Judges the whole history of statuses, because Gitea's combined status covers only the page that it returns. */
+export async function readChecks(api: Api, { head, base }: Pull): Promise<Check[]> {
+  // The default order is by the second, which leaves rows free to swap between pages.
+  const history = await api.list(route`/commits/${head}/statuses`, statusesSchema, { sort: "leastindex" });
+  const branch = await api.read(route`/branches/${base}`, branchSchema);
+
+  const reported = [...newestBy(history, ({ context }) => context).values()].map(
+    ({ context, status, target_url, description }): Check => ({
+      name: context,
+      state: stateOf(status),
+      url: target_url || null,
+      readLog: async () => description,
+    }),
+  );
+  const required = branch.enable_status_check ? (branch.status_check_contexts ?? []) : [];
+  const awaited = required.filter(
+    (glob) => !reported.some(({ name }) => new RegExp(`^${globSource(glob)}$`).test(name)),
+  );
+  return [...reported, ...awaited.map(awaitedCheck)];
+}
