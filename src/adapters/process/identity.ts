@@ -25,7 +25,7 @@ export const identify = (pid: number): string => `${pid}@${startTime(pid) ?? "en
 
 export function isAlive(identity: string): boolean {
   const [pid, started] = identity.split("@");
-  return startTime(Number(pid)) === started;
+  return started !== undefined && startTime(Number(pid)) === started;
 }
 
 /** Processes that inherited the variable, which finds those that left their group. Only Linux can tell. */
@@ -37,7 +37,7 @@ export function processesMarked(variable: string): number[] {
 }
 
 /** Signals a process, or a group when `pid` is negative. Says whether it was still there. */
-export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+export function signal(pid: number, name: NodeJS.Signals): boolean {
   try {
     return process.kill(pid, name);
   } catch {
