@@ -3,23 +3,16 @@ import { isAbsolute, join } from "node:path";
 import type { Environment, Processes } from "../../core/ports/processes.js";
 import type { Runner, RunOutcome, RunRequest } from "../../core/ports/runner.js";
 import { failed } from "../../core/problems.js";
-import { failure, failureOfExit, runInPrivateFolder } from "./run.js";
+import { clip } from "../../core/text.js";
+import { failure, failureOfExit, parseJson, runInPrivateFolder } from "./run.js";
 
 const LARGEST_RESULT_BYTES = 1024 * 1024;
+const LONGEST_TEXT = 4000;
 
 /** The first word, unless the shell would expand it or it is a path inside a worktree that does not exist yet. */
 function plainProgram(command: string): string | undefined {
   const word = /^\s*([\w./+-]+)(?:\s*$|\s+[^\s(])/.exec(command)?.[1];
   return word && (isAbsolute(word) || !word.includes("/")) ? word : undefined;
-}
-
-/** Text that is not JSON is handed on as it is, so that the harness can show what was wrong with it. */
-function parseResult(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }
 
 function reportCost(result: unknown, request: RunRequest): void {
@@ -41,7 +34,7 @@ async function readResult(file: string, request: RunRequest): Promise<RunOutcome
       "Make the command write at most 1 MB of JSON to the file named by T3_RESULT.",
     );
   }
-  const result = parseResult(new TextDecoder().decode(await readFile(file)));
+  const result = parseJson(new TextDecoder().decode(await readFile(file)));
   reportCost(result, request);
   return { kind: "finished", result };
 }
@@ -79,7 +72,7 @@ export function createCommandRunner(command: string, processes: Processes, userE
           input: request.prompt,
           timeoutMs: request.timeoutMs,
           signal: request.signal,
-          onLine: (text) => request.onEvent({ kind: "text", text }),
+          onLine: (line) => request.onEvent({ kind: "text", text: clip(line, LONGEST_TEXT) }),
         });
         // Read first: a run that failed may still have cost something.
         const outcome = await readResult(resultFile, request);

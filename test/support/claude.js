@@ -1,0 +1,32 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { installFromConda } from "./conda.js";
+import { npmTool } from "./npm-tool.js";
+
+/** The pinned Claude Code and what its sandbox needs, by name. Whatever else is on the machine is never used. */
+export async function installClaude() {
+  const programs = { claude: join(await npmTool("@anthropic-ai/claude-code", "2.1.358"), "bin", "claude.exe") };
+  if (process.platform !== "linux") return programs;
+  return {
+    ...programs,
+    bwrap: join(await installFromConda("bubblewrap", "0.11.1"), "bwrap"),
+    socat: join(await installFromConda("socat", "1.8.1.3"), "socat"),
+  };
+}
+
+/** Puts the real Claude Code in the scratch folder's `bin`, and returns the variables that point it at the model. */
+export async function useClaude(scratch, model) {
+  for (const [name, path] of Object.entries(await installClaude())) symlinkSync(path, join(scratch.bin, name));
+  return {
+    PATH: scratch.env.PATH,
+    ANTHROPIC_API_KEY: "dummy-api-key",
+    ANTHROPIC_BASE_URL: model.url,
+    // Whatever else it might try to reach ends at the scripted model, which refuses to be a proxy.
+    HTTPS_PROXY: model.url,
+    NO_PROXY: "127.0.0.1",
+    CLAUDE_CODE_MAX_RETRIES: "0",
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    DISABLE_TELEMETRY: "1",
+    DISABLE_ERROR_REPORTING: "1",
+  };
+}
