@@ -80,7 +80,8 @@ export function createGitea(repo: HostedRepo, token: string, signal: AbortSignal
         MergeMessageField: body,
       };
       const reply = await api.write("POST", route`/pulls/${number}/merge`, request);
-      if (reply.status !== 405 && reply.status !== 409) {
+      // A closed pull request is "not found" here.
+      if (![404, 405, 409].includes(reply.status)) {
         api.parse(reply, z.undefined());
         return { kind: "merged" };
       }
