@@ -1,7 +1,11 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { processes } from "../../src/adapters/process/processes.js";
+import { createClaudeRunner } from "../../src/adapters/runner/claude/runner.js";
 import { installFromConda } from "./conda.js";
 import { npmTool } from "./npm-tool.js";
+import { createWorkplace } from "./runner-contract.js";
+import { startModel } from "./scripted-model.js";
 
 /** The pinned Claude Code and what its sandbox needs, by name. Whatever else is on the machine is never used. */
 export async function installClaude() {
@@ -29,4 +33,18 @@ export async function useClaude(scratch, model) {
     DISABLE_TELEMETRY: "1",
     DISABLE_ERROR_REPORTING: "1",
   };
+}
+
+/** A runner of the real Claude Code, with the scripted model behind it. `env` adds to the user's environment. */
+export async function startClaude(scratch, script, { model: modelName, login = "auto", env } = {}) {
+  const model = await startModel(script);
+  Object.assign(scratch.env, await useClaude(scratch, model), env);
+  return { model, runner: createClaudeRunner({ model: modelName, login, userEnv: scratch.env }, processes) };
+}
+
+/** The same, in a linked worktree that holds `files`. */
+export async function setUpClaude(script, { files, repoName, ...options } = {}) {
+  const place = createWorkplace({ files, repoName });
+  const { model, runner } = await startClaude(place.scratch, script, options);
+  return { ...place, model, runner, run: (overrides) => place.run(runner, overrides) };
 }

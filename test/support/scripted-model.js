@@ -83,7 +83,8 @@ export async function startModel(script = []) {
     const request = describeRequest(incoming.headers, await json(incoming));
     requests.push(request);
     const reply = replies.shift();
-    if (!reply) throw new Error(`Unscripted call after ${JSON.stringify(request.body.messages.slice(-2))}`);
+    if (!reply)
+      throw new Error(`Call ${requests.length} is unscripted. Last tool result: ${request.toolResults.at(-1)?.text}`);
     const chosen = typeof reply === "function" ? await reply(request) : reply;
     return { ...chosen, events: chosen.content && [...eventsOf(chosen, request.body.model, requests.length)] };
   }
@@ -92,7 +93,7 @@ export async function startModel(script = []) {
     void replyTo(incoming)
       .catch((error) => {
         mistakes.push(error.message);
-        return httpError(400, "invalid_request_error", "The test's script has no reply to this.");
+        return httpError(500, "api_error", "The test's script has no reply to this.");
       })
       .then(({ events, status, headers, error }) => {
         if (events) {

@@ -1,4 +1,3 @@
-import { lstat, readdir, rm, rmdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Environment } from "../../../core/ports/processes.js";
@@ -14,32 +13,37 @@ const SANDBOX_NOTE =
 /** Rules are gitignore patterns, in which `//` starts an absolute path. */
 const rule = (tool: string) => (path: string) => `${tool}(/${path.replace(/[\\*?[\]()]/g, "\\$&")})`;
 
-/** Claude Code's own files hold its login, and the transcripts of the user's other work. */
-function ownFiles(env: Environment) {
-  const home = env.HOME || homedir();
-  const config = env.CLAUDE_CONFIG_DIR || join(home, ".claude");
+/** The shell would read these as it starts, and people export their tokens in them. */
+const shellProfiles = ".profile .bashrc .bash_profile .bash_login .zshenv .zprofile .zshrc .zlogin".split(" ");
+
+/** Corrections to what the sandbox allows by default in the user's home. */
+function homeRules(env: Environment) {
+  const inHome = (path: string) => join(env.HOME || homedir(), path);
+  // It holds the login, the user's shell aliases and the transcripts of other work, and may hold the program.
+  const config = env.CLAUDE_CONFIG_DIR || inHome(".claude");
   return {
-    hidden: [config, join(home, ".claude.json"), join(home, ".claude.json.backup")],
-    neededByShell: [join(config, "shell-snapshots"), join(config, "local")],
+    denyRead: [config, ...[".claude.json", ".claude.json.backup", ...shellProfiles].map(inHome)],
+    allowRead: [join(config, "local")],
+    denyWrite: [inHome(".npm/_logs")],
   };
 }
 
 /** Permission rules bind the file tools, which run inside Claude Code. The sandbox binds the shell. */
 function settingsFor({ hiddenPaths, readOnlyPaths, allowedHosts }: RunRequest, env: Environment, cache: string) {
   const unwritable = [...hiddenPaths, ...readOnlyPaths];
-  const own = ownFiles(env);
+  const home = homeRules(env);
   return {
-    permissions: { deny: [...hiddenPaths.map(rule("Read")), ...unwritable.map(rule("Edit"))] },
+    // The shell is allowed here and not by a flag, so that it is refused if these settings are ever ignored.
+    permissions: { allow: ["Bash"], deny: [...hiddenPaths.map(rule("Read")), ...unwritable.map(rule("Edit"))] },
     sandbox: {
       enabled: true,
       failIfUnavailable: true,
       allowUnsandboxedCommands: false,
-      autoAllowBashIfSandboxed: true,
       network: { allowedDomains: allowedHosts, strictAllowlist: true },
       filesystem: {
-        denyRead: [...hiddenPaths, ...own.hidden],
-        allowRead: own.neededByShell,
-        denyWrite: unwritable,
+        denyRead: [...hiddenPaths, ...home.denyRead],
+        allowRead: home.allowRead,
+        denyWrite: [...unwritable, ...home.denyWrite],
         allowWrite: [cache],
       },
       credentials: { envVars: secretVariables.map((name) => ({ name, mode: "deny" })) },
@@ -68,29 +72,11 @@ export function confine(request: RunRequest, env: Environment, folder: string) {
       ...env,
       // The shell may write to Claude Code's temporary folder, which all of the user's sessions share by default.
       CLAUDE_CODE_TMPDIR: folder,
+      // Placeholders appear wherever a command starts, so each starts at the top.
+      CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
       // These two tools fail when their cache in the home folder is read-only.
       npm_config_cache: join(cache, "npm"),
       GOCACHE: join(cache, "go"),
     },
   };
-}
-
-const ignore = () => undefined;
-
-/**
- * To keep a file such as `.bashrc` from being created, the sandbox mounts over an empty, read-only one, which stays
- * if Claude Code is killed. Git never checks out a read-only file, so none of these is the project's.
- */
-export async function removePlaceholders(cwd: string): Promise<void> {
-  const own = join(cwd, ".claude");
-  const dotfiles = (await readdir(cwd)).filter((name) => name.startsWith(".")).map((name) => join(cwd, name));
-  // A link could lead out of the worktree.
-  const hasOwn = (await lstat(own).catch(ignore))?.isDirectory();
-  const inOwn = hasOwn ? (await readdir(own)).map((name) => join(own, name)) : [];
-  for (const path of [...dotfiles, ...inOwn]) {
-    const stats = await lstat(path);
-    if (stats.isFile() && stats.size === 0 && (stats.mode & 0o222) === 0) await rm(path);
-  }
-  // Only an empty folder can be removed this way.
-  if (hasOwn) for (const path of [join(own, ".cc-writes"), own]) await rmdir(path).catch(ignore);
 }

@@ -3,11 +3,12 @@ import * as z from "zod";
 import type { Environment, Processes } from "../../../core/ports/processes.js";
 import type { Runner, RunOutcome, RunRequest } from "../../../core/ports/runner.js";
 import { failureOfExit, runInPrivateFolder } from "../run.js";
-import { confine, removePlaceholders } from "./confinement.js";
+import { confine } from "./confinement.js";
 import { createEventReader } from "./events.js";
 import { inspectInstallation } from "./installation.js";
-import { chooseLogin, type LoginChoice, withSwitches } from "./login.js";
+import { chooseLogin, type Login, type LoginChoice, withSwitches } from "./login.js";
 import { conversationIsGone, judge } from "./outcome.js";
+import { removePlaceholders } from "./placeholders.js";
 
 interface ClaudeOptions {
   model: string | undefined;
@@ -23,7 +24,7 @@ const promptMessage = (content: string) =>
 
 /** Drives the Claude Code that is on the user's PATH. */
 export function createClaudeRunner({ model, login: choice, userEnv }: ClaudeOptions, processes: Processes): Runner {
-  let ready: { program: string; login: ReturnType<typeof chooseLogin> } | undefined;
+  let ready: { program: string; login: Login } | undefined;
 
   async function prepare() {
     const { program, savedLogin } = await inspectInstallation(userEnv, processes);
@@ -45,7 +46,8 @@ export function createClaudeRunner({ model, login: choice, userEnv }: ClaudeOpti
         "--verbose",
         ...streaming,
         ...confined.args,
-        `--json-schema=${JSON.stringify(request.resultSchema)}`,
+        // Claude Code refuses to start on a schema that names a draft newer than its validator's.
+        `--json-schema=${JSON.stringify({ ...request.resultSchema, $schema: undefined })}`,
         `--max-budget-usd=${request.budgetUsd}`,
         ...(model ? [`--model=${model}`] : []),
         ...(resume ? [`--resume=${conversation}`, "--allow-account-switch"] : [`--session-id=${conversation}`]),
