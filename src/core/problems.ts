@@ -7,11 +7,19 @@ export interface Problem {
 
 export const exitCodes = { done: 0, failed: 1, usage: 2, refused: 3, waiting: 4 } as const;
 
+export const exitMeanings: Record<(typeof exitCodes)[keyof typeof exitCodes], string> = {
+  0: "done",
+  1: "failed",
+  2: "bad usage, or the task needs clarification",
+  3: "refused by a gate",
+  4: "waiting for a person, CI or a limit; running it again continues",
+};
+
 export type Setback = "failed" | "usage" | "refused";
 
 /** What a parked task waits for. `id` names the approval or question, if it is one. */
 export interface Waiting {
-  kind: "approval" | "question" | "checks" | "limit" | "merge_queue" | "person" | "other_process";
+  kind: "approval" | "question" | "checks" | "limit" | "person" | "other_process";
   id: number | null;
   message: string;
   next: string;
@@ -19,7 +27,8 @@ export interface Waiting {
 
 /** How a command ended. A setback may still carry what was achieved before it. */
 export type Result<T> =
-  { status: "done" | "waiting"; value: T } | { status: Setback; problems: Problem[]; value?: T | undefined };
+  | { status: "done" | "waiting"; value: T }
+  | { status: Setback; problems: Problem[]; value?: T | undefined; cause?: unknown };
 
 export const done = <T>(value: T): Result<T> => ({ status: "done", value });
 
@@ -43,7 +52,7 @@ export const refused = failureOf("refused");
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-export const hasCode = (error: unknown, code: string): error is Failure =>
+export const hasCode = (error: unknown, code: string): boolean =>
   error instanceof Failure && error.problems.some((problem) => problem.code === code);
 
 /** Anything that was thrown, as a failure that can be shown. */
@@ -53,4 +62,9 @@ export function asFailure(error: unknown): Failure {
     return failed("interrupted", "Interrupted. Nothing was lost.", "Run the same command again to continue.", error);
   }
   return failed("unexpected", messageOf(error), "Run t3 doctor. T3_DEBUG=1 shows where this happened.", error);
+}
+
+export function setbackOf(error: unknown): { status: Setback; problems: Problem[]; cause: unknown } {
+  const { status, problems } = asFailure(error);
+  return { status, problems, cause: error };
 }

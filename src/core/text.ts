@@ -28,7 +28,7 @@ export const slug = (text: string): string =>
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "-")
     .replace(/^-/, "")
-    .replace(/^(.{20,40})-.*$/, "$1")
+    .replace(/^(?=.{41})(.{20,40})-.*$/, "$1")
     .slice(0, 40)
     .replace(/-$/, "");
 

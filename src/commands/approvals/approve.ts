@@ -1,0 +1,15 @@
+import { done } from "../../core/problems.js";
+import { defineCommand } from "../../runtime/command.js";
+import { decideApproval } from "../../store/approvals.js";
+import { approvalInput, approvalShape, describeApproval } from "./shape.js";
+
+export const command = defineCommand({
+  details: "It covers only the commits that approvals show gives. A later push withdraws it.",
+  needs: "decide",
+  input: approvalInput,
+  positional: ["id"],
+  output: approvalShape,
+  run: async ({ id }, { store }) =>
+    done(describeApproval(await store.write((tx) => decideApproval(tx, id, "approved")))),
+  render: ({ summary, ticket }) => `Approved: ${summary}\nt3 deliver ${ticket} goes on from here.`,
+});

@@ -1,0 +1,28 @@
+import { done } from "../../core/problems.js";
+import { defineCommand } from "../../runtime/command.js";
+import { decideApproval, readApproval } from "../../store/approvals.js";
+import type { Transaction } from "../../store/store.js";
+import { readTicket } from "../../store/tickets.js";
+import { giveFeedback, jobFor } from "../../workflows/tickets/steer.js";
+import { wordsInput } from "../shapes.js";
+import { approvalInput, approvalShape, describeApproval } from "./shape.js";
+
+export const command = defineCommand({
+  needs: "decide",
+  input: approvalInput.extend({ feedback: wordsInput.optional().describe("What the agent should change") }),
+  positional: ["id"],
+  output: approvalShape.extend({ feedback: wordsInput.nullable() }),
+
+  async run({ id, feedback }, context) {
+    const { store } = context;
+    const approval = await readApproval(store, id);
+    const deny = (tx: Transaction) => decideApproval(tx, id, "denied");
+    await (feedback
+      ? giveFeedback(await jobFor(context, await readTicket(store, approval.ticket_id)), feedback, deny)
+      : store.write(deny));
+    return done({ ...describeApproval({ ...approval, state: "denied" }), feedback: feedback ?? null });
+  },
+
+  render: ({ summary, ticket, feedback }) =>
+    `Denied: ${summary}\n${feedback ? `t3 deliver ${ticket} gives the agent your feedback.` : `t3 deliver ${ticket} --feedback TEXT sends it back, and t3 ticket cancel ${ticket} ends it.`}`,
+});

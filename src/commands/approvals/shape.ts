@@ -1,0 +1,36 @@
+import * as z from "zod";
+import { ticketName } from "../../core/machines/ticket.js";
+import type { Approval } from "../../store/schema.js";
+import { idInput, isoTime } from "../shapes.js";
+
+export const approvalInput = z.object({ id: idInput.describe("The approval's number") });
+
+export const approvalShape = z.object({
+  id: z.int(),
+  ticket: z.string(),
+  action: z.string(),
+  state: z.string(),
+  summary: z.string(),
+  target: z.string().describe("The exact thing that it covers"),
+  created_at: z.string(),
+});
+
+type Row = Pick<Approval, "id" | "ticket_id" | "action" | "state" | "summary" | "target" | "created_at">;
+
+export const describeApproval = ({
+  id,
+  ticket_id,
+  action,
+  state,
+  summary,
+  target,
+  created_at,
+}: Row): z.output<typeof approvalShape> => ({
+  id,
+  ticket: ticketName(ticket_id),
+  action,
+  state,
+  summary,
+  target,
+  created_at: isoTime(created_at),
+});

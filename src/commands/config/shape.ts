@@ -1,0 +1,47 @@
+import * as z from "zod";
+import type { Context } from "../../runtime/context.js";
+import {
+  explainSettings,
+  type SettingKey,
+  settingSources,
+  type SettingValue,
+  variableOf,
+  writeSetting,
+} from "../../runtime/settings.js";
+import { currentPlace } from "../../workflows/projects/overlays.js";
+import { namedOverlay } from "../shapes.js";
+
+export const keyInput = z.string().describe("The setting's name");
+
+export const settingShape = z.object({ key: z.string(), value: z.unknown(), source: z.enum(settingSources) });
+
+export const changeShape = z.object({
+  key: z.string(),
+  value: z.unknown(),
+  scope: z.enum(["global", "overlay"]),
+  overlay: z.string().nullable(),
+});
+
+export const showValue = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+
+export const showScope = ({ overlay }: z.output<typeof changeShape>): string =>
+  overlay ? `for the overlay ${overlay}` : "globally";
+
+export const settingsHere = async (context: Context): Promise<SettingValue[]> =>
+  explainSettings(context, (await currentPlace(context))?.overlay.id);
+
+/** Only `--overlay` scopes a write. An undefined value removes it. */
+export async function changeSetting(
+  context: Context,
+  key: SettingKey,
+  value: unknown,
+): Promise<z.output<typeof changeShape>> {
+  const named = await namedOverlay(context);
+  const overlay = context.overlay?.by === "flag" ? named : undefined;
+  await writeSetting(context, overlay, key, value);
+  const { source } = (await explainSettings(context, named)).find((setting) => setting.key === key) ?? {};
+  if (source === "environment") context.audience.note(`${variableOf(key)} is set, and overrides this.`);
+  if (source === "overlay" && !overlay)
+    context.audience.note(`The overlay ${named} has a value of its own, which overrides this.`);
+  return { key, value: value ?? null, scope: overlay ? "overlay" : "global", overlay: overlay ?? null };
+}

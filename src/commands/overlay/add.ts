@@ -1,0 +1,23 @@
+import * as z from "zod";
+import { done } from "../../core/problems.js";
+import { defineCommand } from "../../runtime/command.js";
+import { expandPath } from "../../workflows/files.js";
+import { readOverlayFile } from "../../workflows/projects/overlay-file.js";
+import { registerOverlay } from "../../workflows/projects/overlays.js";
+import { openProject } from "../../workflows/projects/project.js";
+
+export const command = defineCommand({
+  details: "The file stays where it is, and is read afresh by every command.",
+  needs: "configure",
+  input: z.object({ path: z.string().min(1).describe("A JSONC file") }),
+  positional: ["path"],
+  output: z.object({ name: z.string(), file: z.string(), repos: z.array(z.string()) }),
+  async run({ path }, context) {
+    const file = expandPath(path, context.cwd, context.userHome);
+    const overlay = readOverlayFile(file, context.userHome);
+    await openProject(context, overlay);
+    await registerOverlay(context, overlay, file);
+    return done({ name: overlay.name, file, repos: overlay.repos.map(({ name }) => name) });
+  },
+  render: ({ name, repos }) => `Registered ${name}, with ${repos.join(", ")}.`,
+});

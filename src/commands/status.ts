@@ -1,0 +1,94 @@
+import * as z from "zod";
+import { isFinished, ticketName, ticketStates } from "../core/machines/ticket.js";
+import { done } from "../core/problems.js";
+import { clip, oneLine } from "../core/text.js";
+import { defineCommand } from "../runtime/command.js";
+import { pendingApprovals, pendingQuestions, selectTickets, withActivity } from "../workflows/tickets/overview.js";
+import { lines, namedOverlay, paragraphs, waitingShape } from "./shapes.js";
+
+const SHOWN = 20;
+
+export const command = defineCommand({
+  needs: "read",
+  input: z.object({}),
+  output: z.object({
+    approvals: z.array(z.object({ id: z.int(), ticket: z.string(), summary: z.string() })),
+    questions: z.array(z.object({ id: z.int(), ticket: z.string(), question: z.string() })),
+    in_flight: z
+      .array(
+        z.object({
+          ticket: z.string(),
+          title: z.string(),
+          state: z.string(),
+          activity: z.string(),
+          waiting: waitingShape.nullable(),
+        }),
+      )
+      .describe(`The newest ${SHOWN} unfinished tickets`),
+    counts: z.partialRecord(z.enum(ticketStates), z.int()).describe("How many tickets are in each state"),
+  }),
+
+  async run(_input, context) {
+    const overlay = await namedOverlay(context);
+    const tickets = selectTickets(context.store, overlay);
+    const counts = await tickets
+      .select((eb) => ["state", eb.fn.countAll().as("total")])
+      .groupBy("state")
+      .execute();
+    const unfinished = await tickets
+      .select(["id", "title", "state", "hold"])
+      .where(
+        "state",
+        "in",
+        ticketStates.filter((state) => !isFinished(state)),
+      )
+      .orderBy("id", "desc")
+      .limit(SHOWN)
+      .execute();
+    return done({
+      approvals: (await pendingApprovals(context.store, overlay)).map(({ id, ticket_id, summary }) => ({
+        id,
+        ticket: ticketName(ticket_id),
+        summary,
+      })),
+      questions: (await pendingQuestions(context.store, overlay)).map(({ id, ticket_id, question }) => ({
+        id,
+        ticket: ticketName(ticket_id),
+        question,
+      })),
+      in_flight: (await withActivity(context, unfinished)).map(({ id, title, state, activity }) => ({
+        ticket: ticketName(id),
+        title,
+        state,
+        activity: activity.text,
+        waiting: activity.waiting,
+      })),
+      counts: Object.fromEntries(counts.map(({ state, total }) => [state, Number(total)])),
+    });
+  },
+
+  render({ approvals, questions, in_flight, counts }, { strong, faint, state, table }) {
+    const needs = [
+      ...approvals.map(({ id, ticket, summary }) => [ticket, `t3 approvals show ${id}`, summary]),
+      ...questions.map(({ id, ticket, question }) => [
+        ticket,
+        `t3 questions answer ${id}`,
+        clip(oneLine(question), 300),
+      ]),
+    ];
+    const flying = in_flight.map((row) => [row.ticket, state(row.state), clip(row.title, 50), row.activity]);
+    const totals = ticketStates.flatMap((name) => (counts[name] ? `${counts[name]} ${name}` : []));
+    if (totals.length === 0) return "No tickets yet. Start one with t3 deliver TICKET, or watch one with t3 demo.";
+    return paragraphs(
+      needs.length > 0
+        ? lines(
+            strong("Needs you"),
+            table(needs.slice(0, SHOWN)),
+            needs.length > SHOWN && `and ${needs.length - SHOWN} more`,
+          )
+        : "Nothing needs you.",
+      flying.length > 0 && lines(strong("In flight"), table(flying)),
+      faint(totals.join(", ")),
+    );
+  },
+});

@@ -1,0 +1,48 @@
+import * as z from "zod";
+import { ticketName, ticketStates } from "../../core/machines/ticket.js";
+import { done } from "../../core/problems.js";
+import { defineCommand } from "../../runtime/command.js";
+import { selectTickets } from "../../workflows/tickets/overview.js";
+import { isoTime, namedOverlay } from "../shapes.js";
+
+export const command = defineCommand({
+  needs: "read",
+  input: z.object({
+    state: z.array(z.enum(ticketStates)).optional().describe("Only tickets in this state"),
+    limit: z.int().positive().default(50).describe("The most to show"),
+  }),
+  output: z.array(
+    z.object({
+      ticket: z.string(),
+      title: z.string(),
+      state: z.enum(ticketStates),
+      hold: z.string().nullable(),
+      repo: z.string(),
+      source: z.string(),
+      moved_at: z.string(),
+    }),
+  ),
+
+  async run({ state, limit }, context) {
+    const rows = await selectTickets(context.store, await namedOverlay(context))
+      .select(["id", "title", "state", "hold", "repo", "source", "moved_at"])
+      .$if(state !== undefined, (query) => query.where("state", "in", state ?? []))
+      .orderBy("id", "desc")
+      .limit(limit + 1)
+      .execute();
+    if (rows.length > limit) context.audience.note(`These are the newest ${limit}. --limit shows more.`);
+    return done(
+      rows
+        .slice(0, limit)
+        .map(({ id, ...row }) => ({ ticket: ticketName(id), ...row, moved_at: isoTime(row.moved_at) })),
+    );
+  },
+
+  render: (tickets, { table, state, time }) =>
+    tickets.length === 0
+      ? "No tickets."
+      : table(
+          tickets.map((row) => [row.ticket, state(row.hold ?? row.state), row.repo, time(row.moved_at), row.title]),
+          ["ticket", "state", "repo", "since", "title"],
+        ),
+});

@@ -1,0 +1,106 @@
+import * as z from "zod";
+import { done } from "../../core/problems.js";
+import { dollars, shortSha } from "../../core/text.js";
+import { defineCommand } from "../../runtime/command.js";
+import { listRuns } from "../../store/runs.js";
+import { listWorktrees } from "../../store/worktrees.js";
+import { findTicket } from "../../workflows/tickets/find.js";
+import { withActivity } from "../../workflows/tickets/overview.js";
+import { isoTime, lines, paragraphs, readStanding, renderWaiting, standingShape, ticketInput } from "../shapes.js";
+
+/** Bookkeeping that only `--json` shows. */
+const minor = /^(write\.intended|run\.started|worktree\.moved|pull_request\.moved)$/;
+
+export const command = defineCommand({
+  needs: "read",
+  input: z.object({ ticket: ticketInput }),
+  positional: ["ticket"],
+  output: standingShape.extend({
+    source: z.string(),
+    overlay: z.string(),
+    activity: z.string(),
+    branch: z.string().nullable(),
+    plan: z.string().nullable(),
+    rounds: z.int(),
+    worktrees: z.array(z.object({ repo: z.string(), path: z.string(), head: z.string(), state: z.string() })),
+    runs: z.array(
+      z.object({
+        id: z.int(),
+        phase: z.string(),
+        runner: z.string(),
+        outcome: z.string().nullable(),
+        cost_usd: z.number(),
+      }),
+    ),
+    timeline: z.array(
+      z.object({
+        at: z.string(),
+        kind: z.string(),
+        actor: z.string(),
+        message: z.string(),
+        data: z.record(z.string(), z.unknown()),
+      }),
+    ),
+  }),
+
+  async run(input, context) {
+    const { store } = context;
+    const ticket = await findTicket(context, input.ticket);
+    const { id, source, overlay, branch, plan, rounds } = ticket;
+    const activity = (await withActivity(context, [ticket]))[0]?.activity;
+    const events = await store.db
+      .selectFrom("events")
+      .select(["at", "kind", "actor", "message", "data"])
+      .where("ticket_id", "=", id)
+      .orderBy("id")
+      .execute();
+    return done({
+      ...(await readStanding(context, id, activity?.waiting)),
+      source,
+      overlay,
+      branch,
+      plan,
+      rounds,
+      activity: activity?.text ?? "",
+      worktrees: (await listWorktrees(store, id))
+        .filter(({ git_dir }) => git_dir)
+        .map(({ repo, path, head, state }) => ({ repo, path, head, state })),
+      runs: (await listRuns(store, id)).map(({ id, phase, runner, outcome, cost_usd }) => ({
+        id,
+        phase,
+        runner,
+        outcome,
+        cost_usd,
+      })),
+      timeline: events.map((event) => ({ ...event, at: isoTime(event.at) })),
+    });
+  },
+
+  render(ticket, layout) {
+    const { strong, faint, state, table, time } = layout;
+    const facts = [
+      ["state", [state(ticket.state), ticket.activity].filter(Boolean).join(", ")],
+      ["source", ticket.source],
+      ...(ticket.branch ? [["branch", ticket.branch]] : []),
+      ...ticket.worktrees.map(({ path, head }) => ["worktree", `${path} at ${shortSha(head)}`]),
+      ...ticket.pull_requests.map((pull) => ["pull request", `${pull.url} ${state(pull.state)}`]),
+      ["cost", dollars(ticket.cost_usd)],
+    ];
+    const timeline = ticket.timeline
+      .filter(({ kind }) => !minor.test(kind))
+      .flatMap(({ at, actor, message }) =>
+        message
+          .split("\n")
+          .map((line, index) => (index === 0 ? [faint(time(at)), faint(actor), line] : ["", "", line])),
+      );
+    return paragraphs(
+      lines(
+        strong(`${ticket.ticket}  ${ticket.title}`),
+        table(facts.map(([name = "", value = ""]) => [faint(name), value])),
+      ),
+      ticket.plan && lines(strong("Plan"), ticket.plan),
+      lines(strong("Timeline"), table(timeline)),
+      ticket.waiting && renderWaiting(ticket.waiting, layout),
+    );
+  },
+});

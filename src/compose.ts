@@ -1,0 +1,53 @@
+import { homedir, hostname } from "node:os";
+import { join, resolve } from "node:path";
+import { once } from "./core/async.js";
+import type { Adapters } from "./core/ports/adapters.js";
+import { badUsage } from "./core/problems.js";
+import type { Caller, Context } from "./runtime/context.js";
+import { openStore } from "./store/store.js";
+
+function createAdapters({ env, signal }: Caller): Adapters {
+  const processes = once(async () => (await import("./adapters/process/processes.js")).processes);
+  return {
+    processes,
+    git: once(async () => (await import("./adapters/git/git.js")).createGit(await processes(), env, signal)),
+
+    async hostedForge(repo, token) {
+      if (repo.kind === "github")
+        return (await import("./adapters/forge/github/forge.js")).createGitHub(repo, token, signal);
+      return (await import("./adapters/forge/gitea/forge.js")).createGitea(repo, token, signal);
+    },
+
+    localForge: async (...parts) => (await import("./adapters/forge/local.js")).createLocalForge(...parts),
+
+    async runner(spec, { claudeLogin }) {
+      if (spec.kind === "command")
+        return (await import("./adapters/runner/command.js")).createCommandRunner(spec.command, await processes());
+      const { createClaudeRunner } = await import("./adapters/runner/claude/runner.js");
+      return createClaudeRunner({ model: spec.model, login: claudeLogin, userEnv: env }, await processes());
+    },
+  };
+}
+
+/** The one place where the adapters and the store are wired in. */
+export function createContext(caller: Caller): Context {
+  const { env, actor, cwd, now, audience } = caller;
+  if (env.T3_DATABASE_URL) {
+    throw badUsage(
+      "unsupported_database",
+      "T3_DATABASE_URL is set, but this version stores everything in SQLite.",
+      "Unset it.",
+    );
+  }
+  const userHome = env.HOME || homedir();
+  const home = resolve(cwd, env.T3_HOME || join(env.XDG_DATA_HOME || join(userHome, ".local/share"), "teatree"));
+  return {
+    ...caller,
+    home,
+    userHome,
+    machine: hostname(),
+    store: openStore({ home, actor, now, onEvent: (event) => audience.event(event) }),
+    adapters: createAdapters(caller),
+    open: (changes) => createContext({ ...caller, ...changes }),
+  };
+}

@@ -1,0 +1,82 @@
+export interface Remote {
+  name: string;
+  /** For an HTTP remote. Git gets the token through its environment, and offers it to that origin alone. */
+  credential?: { origin: string; token: string } | undefined;
+}
+
+/** None of these runs a git hook. Hooks are project code, so workflows run them with an agent's environment. */
+export interface Git {
+  version(): Promise<string>;
+  /** The main checkout of the repository that holds a directory. */
+  findRoot(directory: string): Promise<string | undefined>;
+  /** Makes a repository whose first commit holds the directory's files, with an identity of its own. */
+  create(directory: string, author: { name: string; email: string }): Promise<void>;
+  repository(path: string): GitRepository;
+  /** The git directory is named because an agent could rewrite the worktree's `.git` file. */
+  worktree(path: string, gitDirectory: string): GitWorktree;
+}
+
+export interface GitConfig {
+  /** URLs by remote name, as they are written, without `insteadOf`. */
+  remotes: ReadonlyMap<string, string>;
+  hooksPath: string | undefined;
+  hasIdentity: boolean;
+}
+
+export interface GitRepository {
+  config(): Promise<GitConfig>;
+  /** The full SHA that a ref names. */
+  resolve(ref: string): Promise<string | undefined>;
+  /** Local branches, or a remote's, with the default among them. */
+  branches(remote?: Remote): Promise<{ names: string[]; default: string | undefined }>;
+  /** Updates the remote-tracking branch and returns its tip. Undefined when the remote has no such branch. */
+  fetch(remote: Remote, branch: string): Promise<string | undefined>;
+  /** Never forces. False when the remote branch has commits that `sha` lacks. */
+  push(remote: Remote, branch: string, sha: string): Promise<boolean>;
+  /** Deletes a branch, here or on a remote, only while its tip is `sha`. */
+  deleteBranch(branch: string, sha: string, remote?: Remote): Promise<void>;
+  /** Fast-forwards a branch, and the checkout that has it if there is one. Fails rather than overwrite an edit. */
+  advanceBranch(branch: string, from: string, to: string): Promise<void>;
+  /** Checks out `branch`, first creating it at `start` if it is new, or else `start` alone. Returns the git directory. */
+  addWorktree(path: string, start: string, branch?: string): Promise<string>;
+  /** Deletes everything in it. Decide what would be lost first. */
+  removeWorktree(path: string): Promise<void>;
+  /** False, too, when either commit is unknown here. */
+  isAncestor(ancestor: string, descendant: string): Promise<boolean>;
+  mergeBase(one: string, other: string): Promise<string | undefined>;
+  /** The tree that merging the two gives. Undefined when they conflict. */
+  mergeTree(one: string, other: string): Promise<string | undefined>;
+  commitTree(tree: string, parents: readonly string[], message: string): Promise<string>;
+  changedFiles(from: string, to: string): Promise<string[]>;
+  diff(from: string, to: string, options?: { without?: readonly string[] }): Promise<string>;
+  /** Empty when the commit has no such file. */
+  readFile(sha: string, path: string): Promise<string>;
+}
+
+export interface WorktreeStatus {
+  head: string;
+  /** Undefined when the head is detached. */
+  branch: string | undefined;
+  /** A merge has stopped for its conflicts to be resolved. */
+  merging: boolean;
+  /** Tracked files that differ from the head. */
+  changed: string[];
+  /** One entry a file, except that a nested repository is one entry, ending in a slash. */
+  untracked: string[];
+  /** An ignored directory is one entry, ending in a slash. */
+  ignored: string[];
+}
+
+export interface GitWorktree {
+  status(): Promise<WorktreeStatus>;
+  /** Stages exactly these paths, whether added, changed or deleted. */
+  stage(paths: readonly string[]): Promise<void>;
+  /** Staged files in which a conflict is still marked. */
+  conflictMarkers(): Promise<string[]>;
+  /** Commits what is staged and returns the new head. */
+  commit(message: string): Promise<string>;
+  /** False when it stopped at a conflict, which it leaves in the files. */
+  merge(sha: string, message: string): Promise<boolean>;
+  /** Saves the head and these paths' content under `ref`, then returns the branch and its files to `sha`. */
+  setAside(paths: readonly string[], ref: string, restore: { branch: string; sha: string }): Promise<void>;
+}

@@ -1,0 +1,58 @@
+import type { HostedKind, HostedRepo } from "./ports/forge.js";
+
+export type RemoteAddress =
+  | { kind: "path"; path: string }
+  /** `url` is the forge's likely web address, and `repo` the path on it. */
+  | { kind: "http" | "ssh"; host: string; url: string; repo: string; hasCredential: boolean };
+
+const repoPath = (path: string) => path.replace(/^\/+/, "").replace(/(\.git)?\/*$/, "");
+
+/** Reads a remote's URL in any spelling that git accepts. Undefined for a transport that t3 does not know. */
+export function parseRemote(remote: string): RemoteAddress | undefined {
+  if (remote.includes("::") && !remote.includes("[")) return undefined;
+  const scp = remote.includes("://") ? null : /^([^/:]+):(.*)$/.exec(remote);
+  if (!scp && !remote.includes("://")) return { kind: "path", path: remote };
+
+  const address = URL.parse(scp ? `ssh://${scp[1]}/${scp[2]}` : remote);
+  if (!address) return undefined;
+  if (address.protocol === "file:") return { kind: "path", path: decodeURIComponent(address.pathname) };
+  const repo = repoPath(address.pathname);
+  if (/^https?:$/.test(address.protocol)) {
+    // GitHub also takes a token as the user name.
+    const hasCredential = address.password !== "" || /^(gh[a-z]_|github_pat_|glpat-|\w{40}$)/.test(address.username);
+    return { kind: "http", host: address.hostname, url: address.origin, repo, hasCredential };
+  }
+  if (!address.protocol.includes("ssh")) return undefined;
+  const host = address.hostname.toLowerCase().replace(/^ssh\.(?=github\.com$)/, "");
+  return { kind: "ssh", host, url: `https://${host}`, repo, hasCredential: false };
+}
+
+export const withoutCredential = (url: string): string => url.replace(/\/\/[^/]*@/, "//");
+
+/** The kind of forge that a host is known to run. `githubHost` is the GH_HOST variable. */
+export function knownForge(host: string, githubHost: string | undefined): HostedKind | undefined {
+  if (host === "github.com" || host.endsWith(".ghe.com") || host === githubHost?.replace(/:\d+$/, "")) return "github";
+  return ["codeberg.org", "gitea.com"].includes(host) ? "gitea" : undefined;
+}
+
+export interface IssueAddress {
+  /** The repository's page, as `repoPage` spells it. */
+  page: string;
+  number: number;
+}
+
+const normalPage = (url: string) =>
+  url
+    .replace(/^https?:\/\/(www\.)?/i, "")
+    .replace(/\/+$/, "")
+    .toLowerCase();
+
+/** One spelling for each repository, so that two can be compared. */
+export const repoPage = ({ url, repo }: Pick<HostedRepo, "url" | "repo">): string => normalPage(`${url}/${repo}`);
+
+/** Reads an issue's URL as people paste it: with a trailing slash, a query or a comment's anchor. */
+export function parseIssueUrl(text: string): IssueAddress | undefined {
+  const url = URL.parse(text);
+  const [, path, number] = (url && /^(\/[^/]+\/.+?)\/issues\/([1-9]\d{0,9})\/*$/.exec(url.pathname)) ?? [];
+  return url && path ? { page: normalPage(url.origin + path), number: Number(number) } : undefined;
+}

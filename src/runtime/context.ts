@@ -1,0 +1,43 @@
+import type { Actor } from "../core/permissions.js";
+import type { Adapters } from "../core/ports/adapters.js";
+import type { Environment } from "../core/ports/processes.js";
+import type { LedgerEvent } from "../store/schema.js";
+import type { Store } from "../store/store.js";
+
+/** Whoever is watching a command run. */
+export interface Audience {
+  event(event: LedgerEvent): void;
+  /** Something worth knowing that is not part of any ticket's history. */
+  note(message: string): void;
+  /** What is happening right now, and what the ticket has cost so far. Each replaces the one before. */
+  activity(message: string, costUsd?: number): void;
+}
+
+/** Who is running a command, and from where. */
+export interface Caller {
+  actor: Actor;
+  cwd: string;
+  env: Environment;
+  /** The overlay that the caller named. Only a `flag` scopes a write to it. */
+  overlay?: { name: string; by: "flag" | "prefix" } | undefined;
+  /** The folder that holds `bin/` and `plugin/`. */
+  packageRoot: string;
+  signal: AbortSignal;
+  audience: Audience;
+  now(this: void): number;
+}
+
+export interface Context extends Caller {
+  /** `T3_HOME`. */
+  home: string;
+  userHome: string;
+  machine: string;
+  store: Store;
+  adapters: Adapters;
+  /** A separate context, whose store its user must close. */
+  open(changes: Partial<Caller>): Context;
+}
+
+/** Adds a line to a ticket's timeline. */
+export const remark = ({ store }: Context, ticket: number, message: string): Promise<void> =>
+  store.write((tx) => tx.log({ kind: "remark", ticket, message }));

@@ -1,0 +1,98 @@
+import { ticketName } from "../core/machines/ticket.js";
+import { type Action, authorize, type Target } from "../core/permissions.js";
+import { failed, refused, type Waiting } from "../core/problems.js";
+import { type ApprovalRequest, requestApproval } from "../store/approvals.js";
+import type { Ticket } from "../store/schema.js";
+import type { Context } from "./context.js";
+
+/** Proof that `authorize` allowed a write, or that a person approved it. */
+export interface Permit {
+  ticket: number;
+  /** To be spent once all that it covers is done. */
+  approval: number | undefined;
+}
+
+/** What a person would be shown, should the write need their approval. */
+export type Shown = Pick<ApprovalRequest, "target" | "summary" | "detail" | "commits">;
+
+/** Throws when the write is denied, by the permission function or by a person. */
+export async function seekPermit(
+  context: Context,
+  ticket: Ticket,
+  action: Action,
+  target: Target,
+  shown: Shown,
+): Promise<Permit | { waiting: Waiting }> {
+  const name = ticketName(ticket.id);
+  const verdict = authorize(context.actor, action, target);
+  if (verdict.answer === "allow") return { ticket: ticket.id, approval: undefined };
+  if (verdict.answer === "deny") {
+    throw refused("not_permitted", `${shown.summary} is not permitted: ${verdict.reason}.`, `t3 ticket show ${name}`);
+  }
+
+  const detail = `This needs your approval because ${verdict.reason}.\n\n${shown.detail}`;
+  const request = { ...shown, detail, action, ticket_id: ticket.id };
+  const { id, state } = await context.store.write((tx) => requestApproval(tx, request, ticket.moved_at));
+  if (state === "approved") return { ticket: ticket.id, approval: id };
+  if (state === "denied") {
+    const next = `t3 deliver ${name} --feedback TEXT sends it back; t3 ticket transition ${name} recheck asks again; t3 ticket cancel ${name} ends it.`;
+    throw refused("approval_denied", `You denied approval ${id}: ${shown.summary}.`, next);
+  }
+  const next = `t3 approvals show ${id}, then t3 approvals approve ${id}`;
+  return { waiting: { kind: "approval", id, message: shown.summary, next } };
+}
+
+export interface OutsideWrite<T> {
+  /** The idempotency key. It names the exact effect. */
+  key: string;
+  description: string;
+  act(): Promise<void>;
+  /** Looks at the outside world, and gives the effect if it is there. */
+  readBack(): Promise<T | undefined>;
+}
+
+/**
+ * The one way out: record the intent, act, read back, record the outcome. If the intent is on record already, or
+ * the reply is lost, it looks before it acts or fails, so that nothing is done twice.
+ */
+export async function writeOutside<T>({ store }: Context, permit: Permit, write: OutsideWrite<T>): Promise<T> {
+  const { key, description } = write;
+  const record = (state: "intended" | "done") =>
+    store.write(async (tx) => {
+      const earlier = await tx.db
+        .selectFrom("outside_writes")
+        .select("state")
+        .where("key", "=", key)
+        .executeTakeFirst();
+      await tx.db
+        .insertInto("outside_writes")
+        .values({ key, state, ticket_id: permit.ticket, at: tx.now })
+        .onConflict((conflict) => conflict.column("key").doUpdateSet({ state, at: tx.now }))
+        .execute();
+      const data = { key, approval: permit.approval };
+      await tx.log({ kind: `write.${state}`, ticket: permit.ticket, message: description, data });
+      return earlier;
+    });
+
+  const attemptedBefore = await record("intended");
+  let effect = attemptedBefore && (await write.readBack());
+  if (effect === undefined) {
+    try {
+      await write.act();
+    } catch (error) {
+      effect = await write.readBack().catch(() => undefined);
+      if (effect === undefined) throw error;
+    }
+    effect ??= await write.readBack();
+  }
+  if (effect === undefined) {
+    const message = `${description}: this was accepted, but reading back does not show it.`;
+    throw failed(
+      "write_not_confirmed",
+      message,
+      `t3 deliver ${ticketName(permit.ticket)} looks again before it retries.`,
+    );
+  }
+  await record("done");
+  return effect;
+}

@@ -1,0 +1,157 @@
+import * as z from "zod";
+import { phases } from "../core/ports/runner.js";
+import { badUsage } from "../core/problems.js";
+import { parseRunner } from "../core/runner-spec.js";
+import { suggest } from "../core/suggest.js";
+import type { Context } from "./context.js";
+
+interface Setting<T> {
+  schema: z.ZodType<T>;
+  fallback: T;
+  about: string;
+  /** The only values that an agent's environment may give it. Without this, an agent may give any. */
+  fromAgents?: readonly T[];
+}
+
+const setting = <T>(
+  schema: z.ZodType<T>,
+  fallback: NoInfer<T>,
+  about: string,
+  fromAgents?: NoInfer<T>[],
+): Setting<T> => ({
+  schema,
+  fallback,
+  about,
+  fromAgents,
+});
+
+const runner = z.string().refine((text) => Boolean(parseRunner(text)));
+const seconds = z
+  .int()
+  .min(1)
+  .max(7 * 24 * 3600);
+
+export const settingTable = {
+  agent: setting(
+    z.union([runner, z.partialRecord(z.enum(["default", ...phases]), runner), z.null()]),
+    null,
+    'A runner, or one for each phase as {"default": …, "review": …}. Unset, t3 uses what is installed.',
+    [],
+  ),
+  claude_login: setting(
+    z.enum(["auto", "subscription", "api_key"]),
+    "auto",
+    "Which account pays for Claude Code. auto prefers a subscription.",
+    [],
+  ),
+  mode: setting(z.enum(["auto", "interactive"]), "auto", "interactive asks before every push and merge.", [
+    "interactive",
+  ]),
+  require_human_approval_to_merge: setting(z.boolean(), true, "A person approves each merge.", [true]),
+  max_ticket_usd: setting(z.number().positive(), 20, "The most that one ticket may spend on agents.", []),
+  max_rounds: setting(z.int().min(1).max(100), 4, "Coding runs for a ticket before it needs a person.", []),
+  agent_timeout_seconds: setting(seconds, 3600, "The longest that one agent run may take.", []),
+  command_timeout_seconds: setting(seconds, 1800, "The longest that one check, setup command or git hook may take."),
+  ci_start_seconds: setting(z.int().min(0), 180, "How long a pull request may have no checks before t3 asks."),
+  retro: setting(z.boolean(), true, "Ask the agent for lessons after a merge."),
+  workspace_dir: setting(
+    z.string().regex(/^(\/|~\/|~$)/, "use an absolute path, or one that starts with ~/"),
+    "~/workspace",
+    "Where tickets' worktrees go.",
+  ),
+};
+
+export type SettingKey = keyof typeof settingTable;
+export type Settings = { [Key in SettingKey]: (typeof settingTable)[Key]["fallback"] };
+
+export const settingSources = ["environment", "overlay", "global", "default"] as const;
+
+export interface SettingValue {
+  key: SettingKey;
+  value: unknown;
+  source: (typeof settingSources)[number];
+}
+
+const isKey = (key: string): key is SettingKey => Object.hasOwn(settingTable, key);
+
+export const settingKeys = Object.keys(settingTable).filter(isKey);
+
+export const variableOf = (key: SettingKey): string => `T3_${key.toUpperCase()}`;
+
+export function toSettingKey(key: string): SettingKey {
+  if (isKey(key)) return key;
+  throw badUsage(
+    "unknown_setting",
+    `There is no setting ${key}.`,
+    suggest(key, settingKeys, "t3 config list shows them all."),
+  );
+}
+
+function jsonOrWord(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Reads a value typed as JSON or as a bare word. `where` names it in an error. */
+export function parseSetting(key: SettingKey, text: string, where: string = key): unknown {
+  const { schema, about } = settingTable[key];
+  const parsed = schema.safeParse(jsonOrWord(text));
+  if (parsed.success) return parsed.data;
+  const words =
+    schema instanceof z.ZodBoolean ? ["true", "false"] : schema instanceof z.ZodEnum ? schema.options.map(String) : [];
+  const why = words.length > 0 ? `use ${words.join(" or ")}` : parsed.error.issues[0]?.message;
+  throw badUsage("bad_setting", `${where} cannot be ${text}: ${why}.`, suggest(text, words, about));
+}
+
+function fromEnvironment({ env, actor }: Context, key: SettingKey): unknown {
+  const text = env[variableOf(key)];
+  if (!text) return undefined;
+  const value = parseSetting(key, text, variableOf(key));
+  const { fromAgents }: Setting<unknown> = settingTable[key];
+  // An agent chooses its own environment, so it must not be a way to loosen a gate.
+  return actor === "agent" && fromAgents && !fromAgents.includes(value) ? undefined : value;
+}
+
+/** Every setting's value and where it came from: the environment, the overlay's row, the global row or the default. */
+export async function explainSettings(context: Context, overlay: string | undefined): Promise<SettingValue[]> {
+  const rows = await context.store.db
+    .selectFrom("settings")
+    .selectAll()
+    .where("scope", "in", ["", overlay ?? ""])
+    .execute();
+  return settingKeys.map((key): SettingValue => {
+    const value = fromEnvironment(context, key);
+    if (value !== undefined) return { key, value, source: "environment" };
+    const ofKey = rows.filter((row) => row.key === key);
+    const row = ofKey.find(({ scope }) => scope !== "") ?? ofKey[0];
+    if (row) return { key, value: row.value, source: row.scope === "" ? "global" : "overlay" };
+    return { key, value: settingTable[key].fallback, source: "default" };
+  });
+}
+
+export async function readSettings(context: Context, overlay: string | undefined): Promise<Settings> {
+  const values = await explainSettings(context, overlay);
+  // Each value was checked against its schema when it was written or read from the environment.
+  return Object.fromEntries(values.map(({ key, value }) => [key, value])) as Settings;
+}
+
+/** An undefined value removes the row. An undefined overlay means the global one. */
+export function writeSetting({ store }: Context, overlay: string | undefined, key: SettingKey, value: unknown) {
+  const row = { scope: overlay ?? "", key };
+  return store.write(async (tx) => {
+    await tx.db
+      .deleteFrom("settings")
+      .where((eb) => eb.and(row))
+      .execute();
+    if (value !== undefined)
+      await tx.db
+        .insertInto("settings")
+        .values({ ...row, value: JSON.stringify(value) })
+        .execute();
+    const message = `${key} was ${value === undefined ? "unset" : "set"} for ${overlay ?? "every overlay"}`;
+    await tx.log({ kind: "setting.changed", message, data: { ...row, value } });
+  });
+}

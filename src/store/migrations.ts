@@ -1,0 +1,88 @@
+import { type CreateTableBuilder, type Kysely, sql } from "kysely";
+import { openTaskStates } from "../core/machines/task.js";
+import type { Schema } from "./schema.js";
+
+type Kind = "text" | "integer" | "bigint" | "double precision";
+
+/** A type alone is required; `?` allows null; `=0` gives a default. */
+type Column = "id" | "ticket" | "ticket?" | Kind | `${Kind}?` | `${Kind}=0`;
+
+function addColumn(table: CreateTableBuilder<string, string>, [name, column]: [string, Column]) {
+  if (column === "id") return table.addColumn(name, "integer", (it) => it.primaryKey());
+  const type = column.replace(/\?$|=0$/, "");
+  return table.addColumn(name, sql.raw(type === "ticket" ? "integer" : type), (it) => {
+    if (type === "ticket") it = it.references("tickets.id");
+    if (column.endsWith("=0")) it = it.defaultTo(0);
+    return column.endsWith("?") ? it : it.notNull();
+  });
+}
+
+function tableMaker(db: Kysely<Schema>) {
+  type Indexes = { unique?: string[]; indexes?: string[][] };
+  return async (name: string, columns: Record<string, Column>, { unique, indexes = [] }: Indexes = {}) => {
+    await Object.entries(columns).reduce(addColumn, db.schema.createTable(name)).execute();
+    const index = (on: string[]) =>
+      db.schema
+        .createIndex(`${name}_by_${on.join("_")}`)
+        .on(name)
+        .columns(on);
+    if (unique) await index(unique).unique().execute();
+    for (const on of indexes) await index(on).execute();
+  };
+}
+
+// prettier-ignore
+async function createTables(db: Kysely<Schema>) {
+  const table = tableMaker(db);
+  await table("tickets", {
+    id: "id", key: "text", overlay: "text", repo: "text", issue: "bigint?", source: "text", title: "text",
+    state: "text", hold: "text?", branch: "text?", dir: "text?", rounds: "integer=0", created_at: "bigint",
+    moved_at: "bigint", options: "text", feedback: "text?", guidance: "text", plan: "text?", text: "text",
+  }, { unique: ["key"], indexes: [["state", "overlay"], ["overlay"], ["branch"], ["source"]] });
+  await table("worktrees", {
+    id: "id", ticket_id: "ticket", repo: "text", machine: "text", path: "text", git_dir: "text?", base: "text",
+    base_sha: "text", head: "text", setup_sha: "text?", state: "text", footprint: "text",
+  }, { unique: ["ticket_id", "repo"] });
+  await table("pull_requests", {
+    id: "id", ticket_id: "ticket", repo: "text", number: "bigint", url: "text", head: "text", pushed_at: "bigint",
+    state: "text",
+  }, { unique: ["ticket_id", "repo", "number"] });
+  await table("evidence", {
+    id: "id", ticket_id: "ticket", repo: "text", kind: "text", sha: "text", passed: "integer", origin: "text",
+    run_id: "integer?", actor: "text", at: "bigint", detail: "text",
+  }, { indexes: [["ticket_id"], ["sha"]] });
+  await table("tasks", {
+    id: "id", kind: "text", ticket_id: "ticket", key: "text", machine: "text", state: "text", token: "integer=0",
+    owner: "text?", lease_until: "bigint?", lost_leases: "integer=0", waiting: "text?", wake_at: "bigint?",
+    error: "text?", created_at: "bigint",
+  }, { indexes: [["state", "wake_at"], ["ticket_id"]] });
+  await db.schema.createIndex("one_open_task_per_key").on("tasks").column("key").unique()
+    .where(sql.ref("state"), "in", openTaskStates).execute();
+  await table("runs", {
+    id: "id", ticket_id: "ticket", phase: "text", runner: "text", conversation: "text?", outcome: "text?",
+    model: "text?", cost_usd: "double precision=0", input_tokens: "bigint=0", cache_read_tokens: "bigint=0",
+    output_tokens: "bigint=0", started_at: "bigint", ended_at: "bigint?", summary: "text?",
+  }, { indexes: [["ticket_id"]] });
+  await table("events", {
+    id: "id", ticket_id: "ticket?", run_id: "integer?", kind: "text", actor: "text", at: "bigint", message: "text",
+    data: "text",
+  }, { indexes: [["ticket_id"]] });
+  await table("transcripts", { id: "id", run_id: "integer", kind: "text", content: "text" }, { indexes: [["run_id"]] });
+  await table("approvals", {
+    id: "id", ticket_id: "ticket", action: "text", target: "text", state: "text", created_at: "bigint",
+    decided_at: "bigint?", summary: "text", commits: "text", detail: "text",
+  }, { indexes: [["ticket_id"], ["state"]] });
+  await table("questions", {
+    id: "id", ticket_id: "ticket", key: "text", state: "text", created_at: "bigint", question: "text", answer: "text?",
+  }, { indexes: [["ticket_id"], ["state"]] });
+  await table("outside_writes", { key: "text", ticket_id: "ticket", state: "text", at: "bigint" }, { unique: ["key"] });
+  await table("settings", { scope: "text", key: "text", value: "text" }, { unique: ["scope", "key"] });
+  await table("overlays", { name: "text", file: "text" }, { unique: ["name"] });
+  await table("local_pulls", {
+    repository: "text", number: "integer", branch: "text", base: "text", state: "text", merged_head: "text?",
+    merge_commit: "text?", title: "text", body: "text",
+  }, { unique: ["repository", "number"], indexes: [["repository", "branch"]] });
+}
+
+/** A store's version is the number of these that it has had. Once released, an entry never changes. */
+export const migrations = [createTables];

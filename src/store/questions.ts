@@ -1,0 +1,62 @@
+import { ticketName } from "../core/machines/ticket.js";
+import { badUsage, refused } from "../core/problems.js";
+import type { Question } from "./schema.js";
+import type { Reader, Transaction } from "./store.js";
+import { wakeTasks } from "./tasks.js";
+
+/** A ticket's questions that are pending or answered, oldest first. */
+export const listQuestions = ({ db }: Reader, ticket: number): Promise<Question[]> =>
+  db
+    .selectFrom("questions")
+    .selectAll()
+    .where("ticket_id", "=", ticket)
+    .where("state", "!=", "withdrawn")
+    .orderBy("id")
+    .execute();
+
+export async function readQuestion({ db }: Reader, id: number): Promise<Question> {
+  const question = await db.selectFrom("questions").selectAll().where("id", "=", id).executeTakeFirst();
+  if (question) return question;
+  throw badUsage("unknown_question", `There is no question ${id}.`, "t3 questions list");
+}
+
+/** Asks once for each key: a later call returns the same question, with its answer if it has one. */
+export async function askQuestion(tx: Transaction, ticket: number, key: string, question: string): Promise<Question> {
+  const earlier = (await listQuestions(tx, ticket)).find((asked) => asked.key === key);
+  if (earlier) return earlier;
+  const row = { ticket_id: ticket, key, question, state: "pending", created_at: tx.now } as const;
+  const asked = await tx.db.insertInto("questions").values(row).returningAll().executeTakeFirstOrThrow();
+  await tx.log({
+    kind: "question.asked",
+    ticket,
+    message: `Question ${asked.id}: ${question}`,
+    data: { id: asked.id },
+  });
+  return asked;
+}
+
+export async function answerQuestion(tx: Transaction, id: number, answer: string): Promise<Question> {
+  const question = await readQuestion(tx, id);
+  if (question.state !== "pending") {
+    const next = `t3 deliver ${ticketName(question.ticket_id)} --feedback TEXT tells the agent more.`;
+    throw refused("question_not_pending", `Question ${id} is already ${question.state}.`, next);
+  }
+  await tx.db.updateTable("questions").set({ answer, state: "answered" }).where("id", "=", id).execute();
+  await tx.log({
+    kind: "question.answered",
+    ticket: question.ticket_id,
+    message: `Answer ${id}: ${answer}`,
+    data: { id },
+  });
+  await wakeTasks(tx, question.ticket_id);
+  return { ...question, answer, state: "answered" };
+}
+
+/** Withdraws a ticket's pending questions, or the one given, so that it can be asked afresh. */
+export async function withdrawQuestions(tx: Transaction, ticket: number, id?: number): Promise<void> {
+  await tx.db
+    .updateTable("questions")
+    .set({ state: "withdrawn" })
+    .where((eb) => eb.and(id === undefined ? { ticket_id: ticket, state: "pending" } : { id }))
+    .execute();
+}

@@ -1,0 +1,201 @@
+import type { ColumnType, Generated, Selectable } from "kysely";
+import type { EvidenceKind } from "../core/evidence.js";
+import type { PullRequestState } from "../core/machines/pull-request.js";
+import type { TaskState } from "../core/machines/task.js";
+import type { TicketState } from "../core/machines/ticket.js";
+import type { WorktreeState } from "../core/machines/worktree.js";
+import type { Action, Actor } from "../core/permissions.js";
+import type { LocalPull } from "../core/ports/local-forge.js";
+import type { Phase } from "../core/ports/runner.js";
+import type { Waiting } from "../core/problems.js";
+import type { Feedback, Footprint, TicketOptions, TicketText } from "../core/ticket.js";
+
+// Times are epoch milliseconds. Flags are 0 or 1, which both SQLite and Postgres accept.
+
+/** Written as JSON text and read back parsed. Its column must be listed in `jsonColumns`. */
+type Json<T> = ColumnType<
+  T,
+  null extends T ? string | null | undefined : string,
+  null extends T ? string | null : string
+>;
+
+export const jsonColumns = [
+  "text",
+  "options",
+  "feedback",
+  "guidance",
+  "footprint",
+  "waiting",
+  "data",
+  "value",
+  "commits",
+];
+
+export interface Schema {
+  schema_version: { version: number };
+
+  tickets: {
+    id: Generated<number>;
+    /** The issue's address or the file's path. One source gives one ticket. */
+    key: string;
+    overlay: string;
+    /** The repository that holds the issue. */
+    repo: string;
+    issue: number | null;
+    source: string;
+    title: string;
+    /** The text as it was admitted. Later edits at the source do not change it. */
+    text: Json<TicketText>;
+    state: TicketState;
+    hold: "paused" | "taken_over" | null;
+    options: Json<TicketOptions>;
+    branch: string | null;
+    dir: string | null;
+    plan: string | null;
+    /** What the implementer must put right next. */
+    feedback: Json<Feedback | null>;
+    /** All that a person has told the agents since the ticket was admitted. */
+    guidance: Json<string[]>;
+    /** Coding runs since a person last gave direction. */
+    rounds: Generated<number>;
+    created_at: number;
+    moved_at: number;
+  };
+
+  worktrees: {
+    id: Generated<number>;
+    ticket_id: number;
+    repo: string;
+    machine: string;
+    path: string;
+    /** Null while the worktree is not on disk. */
+    git_dir: string | null;
+    base: string;
+    /** The newest commit of the base that the branch holds. */
+    base_sha: string;
+    head: string;
+    /** The commit at which the setup commands last ran. */
+    setup_sha: string | null;
+    footprint: Json<Footprint>;
+    state: WorktreeState;
+  };
+
+  pull_requests: {
+    id: Generated<number>;
+    ticket_id: number;
+    repo: string;
+    number: number;
+    url: string;
+    head: string;
+    pushed_at: number;
+    state: PullRequestState;
+  };
+
+  evidence: {
+    id: Generated<number>;
+    ticket_id: number;
+    repo: string;
+    kind: EvidenceKind;
+    sha: string;
+    passed: number;
+    /** The commit that was judged. It differs from `sha` when only automatic merges of the base lie between. */
+    origin: string;
+    run_id: number | null;
+    actor: Actor;
+    detail: string;
+    at: number;
+  };
+
+  tasks: {
+    id: Generated<number>;
+    kind: string;
+    ticket_id: number;
+    /** At most one open task has a given key. */
+    key: string;
+    machine: string;
+    state: TaskState;
+    /** The fencing token. Every change of state raises it, which cuts off whoever held the task before. */
+    token: Generated<number>;
+    owner: string | null;
+    lease_until: number | null;
+    lost_leases: Generated<number>;
+    waiting: Json<Waiting | null>;
+    /** When a parked task is worth trying again. Null if only a person can wake it. */
+    wake_at: number | null;
+    error: string | null;
+    created_at: number;
+  };
+
+  runs: {
+    id: Generated<number>;
+    ticket_id: number;
+    phase: Phase;
+    runner: string;
+    conversation: string | null;
+    /** Null while it runs. */
+    outcome: "finished" | "asked" | "failed" | "limited" | "over_budget" | "interrupted" | null;
+    summary: string | null;
+    model: string | null;
+    cost_usd: Generated<number>;
+    input_tokens: Generated<number>;
+    cache_read_tokens: Generated<number>;
+    output_tokens: Generated<number>;
+    started_at: number;
+    ended_at: number | null;
+  };
+
+  /** The ledger. Rows are only ever added. */
+  events: {
+    id: Generated<number>;
+    ticket_id: number | null;
+    run_id: number | null;
+    kind: string;
+    actor: Actor;
+    message: string;
+    data: Json<Record<string, unknown>>;
+    at: number;
+  };
+
+  /** Kept apart from the ledger, so that pruning it resets no cap and erases no decision. */
+  transcripts: { id: Generated<number>; run_id: number; kind: "prompt" | "text" | "tool"; content: string };
+
+  approvals: {
+    id: Generated<number>;
+    ticket_id: number;
+    action: Action;
+    /** The exact thing shown. An approval is good for this and nothing else. */
+    target: string;
+    summary: string;
+    detail: string;
+    commits: Json<{ repo: string; base: string; sha: string }[]>;
+    state: "pending" | "approved" | "denied" | "used" | "withdrawn";
+    created_at: number;
+    decided_at: number | null;
+  };
+
+  questions: {
+    id: Generated<number>;
+    ticket_id: number;
+    /** Names what was asked, so that it is asked once. */
+    key: string;
+    question: string;
+    answer: string | null;
+    state: "pending" | "answered" | "withdrawn";
+    created_at: number;
+  };
+
+  outside_writes: { key: string; ticket_id: number; state: "intended" | "done"; at: number };
+  /** `scope` is an overlay's id, or empty for a global setting. */
+  settings: { scope: string; key: string; value: Json<unknown> };
+  overlays: { name: string; file: string };
+  local_pulls: LocalPull & { repository: string };
+}
+
+export type Ticket = Selectable<Schema["tickets"]>;
+export type Worktree = Selectable<Schema["worktrees"]>;
+export type PullRequest = Selectable<Schema["pull_requests"]>;
+export type Evidence = Selectable<Schema["evidence"]>;
+export type Task = Selectable<Schema["tasks"]>;
+export type Approval = Selectable<Schema["approvals"]>;
+export type Question = Selectable<Schema["questions"]>;
+export type LedgerEvent = Selectable<Schema["events"]>;

@@ -1,0 +1,40 @@
+import { createRequire } from "node:module";
+import type * as Sqlite from "@photostructure/sqlite";
+import { type DatabaseConnection, CompiledQuery, type SqliteDatabase, SqliteDialect, SqliteDriver } from "kysely";
+
+export interface SqliteFile extends SqliteDatabase {
+  exec(sql: string): void;
+}
+
+/** The only module that knows the SQLite driver. `waitMs` is how long a statement waits for another process. */
+export function openSqlite(file: string, waitMs: number): SqliteFile {
+  // A native addon cannot be bundled.
+  const { DatabaseSync }: typeof Sqlite = createRequire(import.meta.url)("@photostructure/sqlite");
+  const database = new DatabaseSync(file, { timeout: waitMs });
+  return {
+    exec: (sql) => database.exec(sql),
+    close: () => database.close(),
+    prepare(sql) {
+      const statement = database.prepare(sql);
+      return {
+        reader: statement.columns().length > 0,
+        all: (parameters) => statement.all(...parameters),
+        run: (parameters) => statement.run(...parameters),
+        iterate: (parameters) => statement.iterate(...parameters),
+      };
+    },
+  };
+}
+
+export const isBusy = (error: unknown): boolean =>
+  error instanceof Error && error.message.includes("database is locked");
+
+export function sqliteDialect(database: () => Promise<SqliteDatabase>): SqliteDialect {
+  class Driver extends SqliteDriver {
+    // A transaction that reads and then writes would fail at once, without waiting, if another process wrote between.
+    override async beginTransaction(connection: DatabaseConnection) {
+      await connection.executeQuery(CompiledQuery.raw("begin immediate"));
+    }
+  }
+  return Object.assign(new SqliteDialect({ database }), { createDriver: () => new Driver({ database }) });
+}

@@ -1,0 +1,85 @@
+import type { Insertable } from "kysely";
+import { missingEvidence } from "../core/evidence.js";
+import { advance, InvalidTransitionError } from "../core/machines/machine.js";
+import { ticketMachine, type TicketMove, ticketName } from "../core/machines/ticket.js";
+import { badUsage } from "../core/problems.js";
+import { withdrawApprovals } from "./approvals.js";
+import { readTicketFacts } from "./evidence.js";
+import { withdrawPullApprovals } from "./pull-requests.js";
+import { withdrawQuestions } from "./questions.js";
+import type { Schema, Ticket } from "./schema.js";
+import type { Reader, Transaction } from "./store.js";
+
+export type NewTicket = Pick<Ticket, "key" | "overlay" | "repo" | "issue" | "source" | "title" | "text">;
+
+/** Everything but the state, which only `moveTicket` writes. */
+export type TicketChanges = Partial<Omit<Ticket, "id" | "state" | "moved_at">>;
+
+export async function readTicket({ db }: Reader, id: number): Promise<Ticket> {
+  const ticket = await db.selectFrom("tickets").selectAll().where("id", "=", id).executeTakeFirst();
+  if (ticket) return ticket;
+  throw badUsage("unknown_ticket", `There is no ticket ${ticketName(id)}.`, "t3 ticket list");
+}
+
+export const findTicketByKey = ({ db }: Reader, key: string): Promise<Ticket | undefined> =>
+  db.selectFrom("tickets").selectAll().where("key", "=", key).executeTakeFirst();
+
+/** When two processes admit the same source, both get the one ticket. */
+export async function addTicket(tx: Transaction, ticket: NewTicket): Promise<Ticket> {
+  const existing = await findTicketByKey(tx, ticket.key);
+  if (existing) return existing;
+  const row: Insertable<Schema["tickets"]> = {
+    ...ticket,
+    text: JSON.stringify(ticket.text),
+    state: ticketMachine.initial,
+    options: "{}",
+    guidance: "[]",
+    created_at: tx.now,
+    moved_at: tx.now,
+  };
+  const added = await tx.db.insertInto("tickets").values(row).returningAll().executeTakeFirstOrThrow();
+  await tx.log({ kind: "ticket.added", ticket: added.id, message: `${ticketName(added.id)}: ${ticket.title}` });
+  return added;
+}
+
+export async function updateTicket(tx: Transaction, id: number, changes: TicketChanges): Promise<void> {
+  if (Object.keys(changes).length === 0) return;
+  const { text, options, feedback, guidance, ...plain } = changes;
+  const json = {
+    text: text && JSON.stringify(text),
+    options: options && JSON.stringify(options),
+    feedback: feedback && JSON.stringify(feedback),
+    guidance: guidance && JSON.stringify(guidance),
+  };
+  await tx.db
+    .updateTable("tickets")
+    .set({ ...plain, ...json })
+    .where("id", "=", id)
+    .execute();
+}
+
+/** Throws `InvalidTransitionError` unless the machine has the edge and the store has the new state's evidence. */
+export async function moveTicket(tx: Transaction, id: number, move: TicketMove, note?: string): Promise<Ticket> {
+  const ticket = await readTicket(tx, id);
+  const state = advance(ticketMachine, ticket.state, move);
+  const missing = missingEvidence(state, await readTicketFacts(tx, ticket));
+  if (missing.length > 0) {
+    const message = `${ticketName(id)} cannot become ${state}: ${missing.join("; ")}.`;
+    throw new InvalidTransitionError(message, `t3 ticket show ${ticketName(id)}`, "missing_evidence");
+  }
+
+  await tx.db.updateTable("tickets").set({ state, moved_at: tx.now }).where("id", "=", id).execute();
+  await tx.log({
+    kind: "ticket.moved",
+    ticket: id,
+    message: note ?? state,
+    data: { move, from: ticket.state, to: state },
+  });
+
+  // Whatever was being asked belonged to the state that the ticket has left.
+  await withdrawQuestions(tx, id);
+  const startsOver = state === "started" || state === "ignored";
+  await withdrawApprovals(tx, id, startsOver ? ["pending", "approved"] : ["pending"]);
+  if (startsOver || state === "coded") await withdrawPullApprovals(tx, id);
+  return { ...ticket, state, moved_at: tx.now };
+}

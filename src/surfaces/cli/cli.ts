@@ -1,0 +1,31 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { registry } from "../../commands/registry.js";
+import type { Host } from "./host.js";
+import { mainHelp, nounHelp } from "./overview.js";
+import { type Route, route } from "./route.js";
+
+/** The answer to `--help` or `--version`, or to a command line that names no command yet. */
+async function plainAnswer(
+  { packageRoot }: Host,
+  { name, rest, help, version, json }: Route,
+): Promise<string | undefined> {
+  if (version) {
+    const manifest: { version: string } = JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8"));
+    return json ? JSON.stringify({ version: manifest.version }) : manifest.version;
+  }
+  const entry = registry.get(name);
+  if (entry)
+    return help ? (await import("./command-help.js")).commandHelp(name, entry.summary, await entry.load()) : undefined;
+  if (rest.length > 0 || (json && !help)) return undefined;
+  return name ? nounHelp(name) : mainHelp();
+}
+
+/** Gives the exit code. Help loads nothing but the registry's names, which keeps it quick. */
+export async function runCli(host: Host): Promise<number> {
+  const routed = route(host.argv);
+  const answer = await plainAnswer(host, routed);
+  if (answer === undefined) return (await import("./run.js")).runCommand(host, routed);
+  host.stdout.write(`${answer}\n`);
+  return 0;
+}

@@ -1,0 +1,32 @@
+import { type Command, flagOf } from "../../runtime/command.js";
+import { type Field, fieldsOf } from "./flags.js";
+import { columns } from "./overview.js";
+
+const wrap = (text: string) => text.replace(/(.{1,100})(?: |$)/g, "$1\n").trimEnd();
+
+function placeholder({ key, required, many }: Field): string {
+  const word = key.toUpperCase() + (many ? "…" : "");
+  return required ? word : `[${word}]`;
+}
+
+function flagRow({ key, type, choices, many, fallback, about }: Field): [string, string] {
+  const isBrief = choices.length > 0 && choices.length < 5;
+  const value = type === "boolean" ? "" : ` ${isBrief ? choices.join("|") : type === "number" ? "N" : "TEXT"}`;
+  const remarks = [
+    many && "repeatable",
+    type !== "boolean" && fallback !== undefined && `default ${JSON.stringify(fallback)}`,
+  ].filter(Boolean);
+  return [flagOf(key) + value, about + (remarks.length > 0 ? ` (${remarks.join(", ")})` : "")];
+}
+
+export function commandHelp(name: string, summary: string, command: Command): string {
+  const { positionals, flags } = fieldsOf(command);
+  const rows: [string, string][] = [
+    ...positionals.map(({ key, about }): [string, string] => [key.toUpperCase(), about]),
+    ...flags.map(flagRow),
+    ["--overlay NAME", "The overlay, when the directory does not tell"],
+    ["--json", "Print one JSON value"],
+  ];
+  const usage = `Usage: ${["t3", name, ...positionals.map(placeholder), "[FLAGS]"].join(" ")}`;
+  return [wrap([`${summary}.`, command.details].filter(Boolean).join(" ")), usage, columns(rows)].join("\n\n");
+}

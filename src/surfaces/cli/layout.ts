@@ -1,0 +1,62 @@
+import { stripVTControlCharacters } from "node:util";
+import type { Environment } from "../../core/ports/processes.js";
+import { inert } from "../../core/text.js";
+import type { Layout } from "../../runtime/command.js";
+import type { Output } from "./host.js";
+
+const styles = {
+  bold: [1, 22],
+  dim: [2, 22],
+  red: [31, 39],
+  green: [32, 39],
+  yellow: [33, 39],
+  cyan: [36, 39],
+} as const;
+
+export type Paint = (style: keyof typeof styles, text: string) => string;
+
+export function painterFor(stream: Output, env: Environment): Paint {
+  const colours = env.FORCE_COLOR ? env.FORCE_COLOR !== "0" : stream.isTTY && !env.NO_COLOR && env.TERM !== "dumb";
+  return (style, text) => (colours && text ? `\u001b[${styles[style][0]}m${text}\u001b[${styles[style][1]}m` : text);
+}
+
+const good = /^(ok|delivered|merged|retrospected|approved|answered|used|ready)$/;
+const bad = /^(failed|denied|closed)$/;
+const waiting = /^(waiting|pending|paused|taken_over|in_review)$/;
+
+const widthOf = (cell: string) => (cell.includes("\u001b") ? stripVTControlCharacters(cell) : cell).length;
+
+const twoDigits = (number: number) => String(number).padStart(2, "0");
+
+export function createLayout(paint: Paint): Layout {
+  const lineStyle = (line: string) =>
+    /^(diff |\+\+\+ |--- )/.test(line) ? "bold" : ({ "+": "green", "-": "red", "@": "cyan" } as const)[line.charAt(0)];
+  return {
+    strong: (text) => paint("bold", text),
+    faint: (text) => paint("dim", text),
+    state: (text) =>
+      paint(good.test(text) ? "green" : bad.test(text) ? "red" : waiting.test(text) ? "yellow" : "cyan", text),
+    diff: (text) => text.replace(/^.+$/gm, (line) => (lineStyle(line) ? paint(lineStyle(line) ?? "bold", line) : line)),
+
+    time(iso) {
+      // `Intl` would add twenty milliseconds to every command that shows a time.
+      const date = new Date(iso);
+      const day = [date.getFullYear(), date.getMonth() + 1, date.getDate()].map(twoDigits).join("-");
+      return `${day} ${[date.getHours(), date.getMinutes()].map(twoDigits).join(":")}`;
+    },
+
+    table(rows, headings) {
+      const all = headings ? [headings.map((heading) => paint("dim", heading.toUpperCase())), ...rows] : rows;
+      const widths: number[] = [];
+      for (const row of all)
+        row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOf(cell))));
+      const pad = (cell: string, column: number, row: readonly string[]) =>
+        column === row.length - 1 ? cell : cell + " ".repeat((widths[column] ?? 0) - widthOf(cell));
+      return all.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+    },
+  };
+}
+
+/** A copy of a command's output in which no string can control the terminal, whoever wrote it. */
+export const disarm = (value: unknown): unknown =>
+  JSON.parse(JSON.stringify(value), (_key, part: unknown) => (typeof part === "string" ? inert(part) : part));

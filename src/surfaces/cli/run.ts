@@ -1,0 +1,113 @@
+import { inspect } from "node:util";
+import { registry } from "../../commands/registry.js";
+import { isAgentShell } from "../../core/environment.js";
+import { badUsage, exitCodes, type Result, setbackOf, type Waiting } from "../../core/problems.js";
+import { suggest } from "../../core/suggest.js";
+import { inert } from "../../core/text.js";
+import type { Command } from "../../runtime/command.js";
+import type { Context } from "../../runtime/context.js";
+import { invoke } from "../../runtime/invoke.js";
+import type { RunCommand } from "./ask.js";
+import { parseFlags } from "./flags.js";
+import type { Host } from "./host.js";
+import { createLayout, disarm, painterFor } from "./layout.js";
+import { commandsOf } from "./overview.js";
+import { createProgress, type Progress } from "./progress.js";
+import type { Route } from "./route.js";
+
+function show(host: Host, command: Command | undefined, result: Result<unknown>): void {
+  if (command && result.value !== undefined) {
+    host.stdout.write(`${command.render(disarm(result.value), createLayout(painterFor(host.stdout, host.env)))}\n`);
+  }
+  if (!("problems" in result)) return;
+  const paint = painterFor(host.stderr, host.env);
+  for (const { message, next } of result.problems) {
+    host.stderr.write(
+      `${paint("red", result.status === "refused" ? "refused" : "error")}: ${inert(message)}\n${paint("bold", "next")}: ${inert(next)}\n`,
+    );
+  }
+}
+
+function showJson(host: Host, result: Result<unknown>): void {
+  const value = "problems" in result ? Object.assign({ problems: result.problems }, result.value) : result.value;
+  host.stdout.write(`${JSON.stringify(value)}\n`);
+}
+
+async function loadCommand(name: string, [word = ""]: readonly string[] = []): Promise<Command> {
+  const entry = registry.get(name);
+  if (entry) return entry.load();
+  const typed = `${name} ${word}`.trim();
+  const known = name
+    ? commandsOf(name)
+    : [...new Set([...registry.keys()].flatMap((command) => [command.split(" ")[0] ?? "", command]))];
+  throw badUsage(
+    "unknown_command",
+    `There is no command ${typed}.`,
+    suggest(typed, known, `t3 ${name} --help`.replace("  ", " ")),
+  );
+}
+
+/** What a waiting command needs from a person, if that is what it waits for. */
+function personNeeded(result: Result<unknown>): Waiting | undefined {
+  // Every command that exits as waiting gives `waiting`.
+  const waiting = result.status === "waiting" ? (result.value as { waiting: Waiting }).waiting : undefined;
+  return waiting?.kind === "approval" || waiting?.kind === "question" ? waiting : undefined;
+}
+
+/** Runs a command and, at a terminal, puts what it waits for to the person and goes on. */
+async function converse(
+  host: Host,
+  context: Context,
+  progress: Progress,
+  { name, json }: Route,
+  command: Command,
+  input: Record<string, unknown>,
+) {
+  const run: RunCommand = async (other, otherInput, options) => {
+    const loaded = await loadCommand(other);
+    const result = await invoke(other, loaded, otherInput, context);
+    if (options?.show || result.status !== "done") show(host, loaded, result);
+    return result.status === "done";
+  };
+  for (;;) {
+    const result = await invoke(name, command, input, context);
+    progress.settle();
+    const waiting = personNeeded(result);
+    if (!waiting || !command.resume || json || context.actor !== "person" || !host.stdin.isTTY || !host.stderr.isTTY)
+      return result;
+    if (!(await (await import("./ask.js")).askPerson(host, waiting, run))) return result;
+    input = command.resume(command.input.parse(input), result.value);
+  }
+}
+
+export async function runCommand(host: Host, route: Route): Promise<number> {
+  const { env, cwd, packageRoot, signal } = host;
+  let command: Command | undefined;
+  let context: Context | undefined;
+  let result: Result<unknown>;
+  try {
+    command = await loadCommand(route.name, route.rest);
+    const input = parseFlags(route.name, command, route.rest);
+    const audience = createProgress(host, route);
+    const actor = isAgentShell(env) ? "agent" : "person";
+    context = await host.open({
+      actor,
+      cwd,
+      env,
+      packageRoot,
+      signal,
+      audience,
+      overlay: route.overlay,
+      now: Date.now,
+    });
+    result = await converse(host, context, audience, route, command, input);
+  } catch (error) {
+    result = setbackOf(error);
+  }
+  await context?.store.close();
+
+  if (env.T3_DEBUG && "cause" in result) host.stderr.write(`${inspect(result.cause)}\n`);
+  if (route.json) showJson(host, result);
+  else show(host, command, result);
+  return exitCodes[result.status];
+}

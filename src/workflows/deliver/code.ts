@@ -1,0 +1,79 @@
+import { clip, fenced, oneLine, shortSha } from "../../core/text.js";
+import type { Feedback } from "../../core/ticket.js";
+import type { Job } from "../job.js";
+import { type Checkout, headsOf, uncommitted } from "../workspace/checkout.js";
+import { watching } from "../workspace/project-code.js";
+import { refuseStrangersCode, runAgent } from "./agent-run.js";
+import { commitWork, type Objection } from "./commit.js";
+import type { PhaseResult } from "./results.js";
+import { type Advance, changesOf, type Outcome, requireRoundsLeft } from "./step.js";
+
+const MAX_SUBJECT = 72;
+
+const introductions: Record<Feedback["source"], string> = {
+  checks: "Your last round is committed, and a check fails on it.",
+  review: "Your last round is committed, and an independent review wants these changes.",
+  ci: "Your last round is pushed, and CI fails on it.",
+  hook: "Your last round could not be committed or pushed.",
+  conflict:
+    "The base branch has been merged in, with conflicts. Resolve them in the files, keeping the intent of both sides.",
+  person: "The user has looked at the work and wants this.",
+  no_change: "Your last round changed no file. Make the change, or ask a question if there is a reason not to.",
+};
+
+function commitMessage({ ticket }: Job, { summary, commit_message }: PhaseResult<"code">, isFirst: boolean): string {
+  if (commit_message?.trim()) return commit_message;
+  const subject = clip(isFirst ? ticket.title : oneLine(summary), MAX_SUBJECT);
+  return subject === summary ? subject : `${subject}\n\n${summary}`;
+}
+
+/** Whether somebody has finished the work in commits since it was asked for: a person, or a run that t3 died after. */
+function isDoneAlready({ ticket }: Job, checkouts: readonly Checkout[], changes: readonly Checkout[]): boolean {
+  const isSettled = checkouts.every((checkout) => uncommitted(checkout).length === 0 && !checkout.status.merging);
+  return isSettled && changes.length > 0 && ticket.feedback?.heads !== headsOf(checkouts);
+}
+
+export async function code(job: Job, checkouts: Checkout[]): Promise<Outcome> {
+  const { feedback, plan, state } = job.ticket;
+  const coded = (note: string, rounds: number): Advance => ({
+    move: state === "planned" ? "code" : "code_direct",
+    note,
+    changes: { feedback: null, rounds },
+  });
+  const earlierChanges = await changesOf(job, checkouts);
+  if (isDoneAlready(job, checkouts, earlierChanges))
+    return coded("Took the commits already on the branch", job.ticket.rounds);
+  refuseStrangersCode(job);
+  if (feedback) requireRoundsLeft(job, feedback);
+
+  const headsBefore = headsOf(checkouts);
+  const thisRound = feedback && [introductions[feedback.source], feedback.text && fenced(feedback.text)].join("\n\n");
+  const ran = await watching(job, checkouts, "agent", () =>
+    runAgent(job, "code", checkouts, [
+      ["The plan", plan],
+      ["What to do in this round", thisRound],
+    ]),
+  );
+  if ("waiting" in ran) return ran;
+
+  const rounds = job.ticket.rounds + 1;
+  const again = (note: string, objection: Objection): Advance => ({
+    note,
+    changes: { rounds, feedback: { ...objection, heads: headsOf(checkouts) } },
+  });
+  const message = commitMessage(job, ran.result, earlierChanges.length === 0);
+  for (const checkout of checkouts) {
+    const objection = await commitWork(job, checkout, message);
+    if (objection) return again(`The work could not be committed: ${clip(oneLine(objection.text), 200)}`, objection);
+  }
+
+  const changes = await changesOf(job, checkouts);
+  const changedNothing = headsOf(checkouts) === headsBefore;
+  if (changes.length === 0)
+    return again("The agent changed nothing", { source: "no_change", text: ran.result.summary });
+  if (changedNothing && feedback?.source === "person") return again("The agent changed nothing", feedback);
+  // After a check or review, whichever objected decides whether no change is good enough.
+  if (changedNothing) return coded("The agent changed nothing", rounds);
+  const shas = changes.map(({ worktree }) => shortSha(worktree.head)).join(", ");
+  return coded(`Committed ${shas}: ${oneLine(message.trim().split("\n")[0] ?? "")}`, rounds);
+}

@@ -1,0 +1,52 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { inert } from "../../core/text.js";
+import type { Feedback } from "../../core/ticket.js";
+import type { Job } from "../job.js";
+import { type Checkout, followHead, listed, record, uncommitted } from "../workspace/checkout.js";
+import { type CommandFailure, runHook } from "../workspace/project-code.js";
+
+export type Objection = Pick<Feedback, "source" | "text">;
+
+export const describeFailure = ({ repo }: Checkout, { command, log }: CommandFailure): string =>
+  `In ${repo.name}, ${command} failed:\n\n${log}`;
+
+async function objectionToStaged(checkout: Checkout): Promise<Objection | undefined> {
+  const marked = checkout.status.merging ? await checkout.git.conflictMarkers() : [];
+  return marked.length > 0
+    ? { source: "conflict", text: `Conflict markers remain in ${checkout.repo.name}: ${listed(marked)}.` }
+    : undefined;
+}
+
+/** Commits whatever the agent left in a worktree, if the repository's hooks agree. */
+export async function commitWork(job: Job, checkout: Checkout, message: string): Promise<Objection | undefined> {
+  await followHead(job, checkout);
+  const { git, repo, status, worktree } = checkout;
+  const paths = uncommitted(checkout);
+  if (paths.length === 0 && !status.merging) return undefined;
+  const nested = paths.filter((path) => path.endsWith("/"));
+  if (nested.length > 0)
+    return {
+      source: "hook",
+      text: `A git repository cannot be committed inside ${repo.name}. Remove ${listed(nested)}.`,
+    };
+
+  await git.stage(paths);
+  const objection = await objectionToStaged(checkout);
+  if (objection) return objection;
+
+  const messageFile = join(worktree.git_dir ?? "", "COMMIT_EDITMSG");
+  writeFileSync(messageFile, `${inert(message).trim()}\n`);
+  const refusal =
+    (await runHook(job, checkout, "pre-commit")) ??
+    (await runHook(job, checkout, "prepare-commit-msg", [messageFile, "message"])) ??
+    (await runHook(job, checkout, "commit-msg", [messageFile]));
+  if (refusal) return { source: "hook", text: describeFailure(checkout, refusal) };
+  // A hook ran, and may have reformatted files without staging them.
+  if (checkout.status !== status) await git.stage(checkout.status.changed);
+
+  const head = await git.commit(readFileSync(messageFile, "utf8"));
+  checkout.status = await git.status();
+  await (status.merging ? followHead(job, checkout) : record(job, checkout, { head }));
+  return undefined;
+}

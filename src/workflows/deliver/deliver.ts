@@ -1,0 +1,81 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { inParallel } from "../../core/async.js";
+import { allows } from "../../core/machines/machine.js";
+import { ticketMachine, ticketName } from "../../core/machines/ticket.js";
+import { authorize } from "../../core/permissions.js";
+import { type Phase, phases } from "../../core/ports/runner.js";
+import { refused, type Waiting } from "../../core/problems.js";
+import type { TicketOptions } from "../../core/ticket.js";
+import type { Context } from "../../runtime/context.js";
+import { drain } from "../../runtime/scheduler.js";
+import { readSettings } from "../../runtime/settings.js";
+import { cancelTasks, wakeTasks } from "../../store/tasks.js";
+import { moveTicket, readTicket, updateTicket } from "../../store/tickets.js";
+import { verifyRepo } from "../projects/project.js";
+import { admit, type Admitted } from "../tickets/intake.js";
+import { chooseRunner } from "./runners.js";
+import { deliveryHandler, enqueueNextStep } from "./steps.js";
+
+/** Admits a ticket. A new one is stored only once its forge, its base and its agents are known to work. */
+export function admitForDelivery(context: Context, typed: string, options: TicketOptions): Promise<Admitted> {
+  return admit(context, typed, async ({ text }, project) => {
+    await inParallel(project.repos, verifyRepo);
+    const settings = await readSettings(context, project.overlay.id);
+    const needed: readonly Phase[] = options.until === "plan" || text.fromStranger ? ["plan"] : phases;
+    for (const phase of needed) await chooseRunner(context, settings, { text, options }, phase);
+  });
+}
+
+/** Applies this invocation's flags, lifts any hold, and makes sure that the ticket's next step is due. */
+export function queueDelivery(context: Context, id: number, given: TicketOptions): Promise<void> {
+  return context.store.write(async (tx) => {
+    const { state, hold, options } = await readTicket(tx, id);
+    const name = ticketName(id);
+    if (state === "ignored")
+      throw refused("ticket_cancelled", `${name} was cancelled.`, `t3 ticket transition ${name} unignore`);
+    if (hold && authorize(context.actor, "steer").answer !== "allow") {
+      throw refused("ticket_on_hold", `A person has put ${name} on hold.`, `Ask the user to run t3 deliver ${name}`);
+    }
+    if (hold) await tx.log({ kind: "remark", ticket: id, message: "Resumed" });
+
+    const agent = given.agent?.default ? given.agent : { ...options.agent, ...given.agent };
+    const checks = given.checks ?? options.checks;
+    await updateTicket(tx, id, { hold: null, options: { agent, checks, until: given.until } });
+    if (JSON.stringify(checks) !== JSON.stringify(options.checks) && allows(ticketMachine, state, "recheck")) {
+      await cancelTasks(tx, id);
+      await moveTicket(tx, id, "recheck", "The checks have changed; running them");
+    }
+    await wakeTasks(tx, id);
+    await enqueueNextStep(tx, id, context.machine);
+  });
+}
+
+/** Takes a queued ticket as far as it can go, and gives what it then waits for. */
+export const deliverNow = (
+  context: Context,
+  { ticket, project }: Admitted,
+  waitSeconds: number,
+): Promise<Waiting | undefined> => drain(context, ticket.id, deliveryHandler(project), waitSeconds * 1000);
+
+/** Hands a queued ticket to a process that outlives this one, and gives the file that it writes to. */
+export async function deliverDetached(
+  context: Context,
+  id: number,
+  until: string | undefined,
+  waitSeconds: number,
+): Promise<string> {
+  const logs = join(context.home, "logs");
+  mkdirSync(logs, { recursive: true, mode: 0o700 });
+  const log = join(logs, `${ticketName(id)}.log`);
+  const args = [
+    join(context.packageRoot, "bin/t3"),
+    "deliver",
+    ticketName(id),
+    `--wait=${waitSeconds}`,
+    ...(until ? [`--until=${until}`] : []),
+  ];
+  const env = { ...context.env, T3_HOME: context.home };
+  await (await context.adapters.processes()).detach({ program: process.execPath, args, cwd: context.home, env }, log);
+  return log;
+}

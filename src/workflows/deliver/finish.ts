@@ -1,0 +1,101 @@
+import { Failure, hasCode } from "../../core/problems.js";
+import { clip, count, oneLine } from "../../core/text.js";
+import { remark } from "../../runtime/context.js";
+import { seekPermit, writeOutside } from "../../runtime/outside-writes.js";
+import type { Parked } from "../../runtime/scheduler.js";
+import { listPullRequests } from "../../store/pull-requests.js";
+import type { PullRequest } from "../../store/schema.js";
+import { listWorktrees } from "../../store/worktrees.js";
+import type { Job } from "../job.js";
+import { repoNamed } from "../projects/project.js";
+import { cleanWorkspace } from "../workspace/cleanup.js";
+import { openWorkspace } from "../workspace/provision.js";
+import { runAgent } from "./agent-run.js";
+import type { Outcome } from "./step.js";
+
+/** The change has merged, so what goes wrong afterwards is reported but does not undo the delivery. */
+async function orReason<T>(work: () => Promise<T>): Promise<T | string> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof Failure && !hasCode(error, "task_lost")) return clip(oneLine(error.message), 300);
+    throw error;
+  }
+}
+
+async function history({ context, ticket }: Job): Promise<string> {
+  const kinds = ["ticket.moved", "evidence.checks", "evidence.review", "question.asked", "question.answered"];
+  const events = await context.store.db
+    .selectFrom("events")
+    .select("message")
+    .where("ticket_id", "=", ticket.id)
+    .where("kind", "in", kinds)
+    .orderBy("id")
+    .execute();
+  return events.map(({ message }) => `- ${clip(message, 2000).replaceAll("\n", "\n  ")}`).join("\n");
+}
+
+/** The lessons, or why there are none. */
+async function gatherLessons(job: Job): Promise<string[] | string | Parked> {
+  if (!job.settings.retro) return "the retro setting is off";
+  const ran = await runAgent(job, "retro", await openWorkspace(job), [
+    ["The plan", job.ticket.plan],
+    ["What happened", await history(job)],
+  ]);
+  if (!("waiting" in ran)) return ran.result.lessons;
+  return ran.waiting.kind === "question" ? ran : ran.waiting.message;
+}
+
+export function recordLessons({ context, ticket }: Job, lessons: string[]): Promise<void> {
+  const message = [`Retro: ${count(lessons.length, "lesson")}`, ...lessons.map((lesson) => `- ${lesson}`)].join("\n");
+  return context.store.write((tx) => tx.log({ kind: "retro", ticket: ticket.id, message, data: { lessons } }));
+}
+
+export async function retro(job: Job): Promise<Outcome> {
+  const lessons = await orReason(() => gatherLessons(job));
+  if (typeof lessons !== "string" && "waiting" in lessons) return lessons;
+  await recordLessons(job, typeof lessons === "string" ? [] : lessons);
+  return {
+    move: "retrospect",
+    note: typeof lessons === "string" ? `No retro: ${lessons}` : `Retro done, with ${count(lessons.length, "lesson")}`,
+  };
+}
+
+/** Tidying never waits for an approval, but it still goes through the permission function. */
+export async function tidyPermit({ context, ticket }: Job, summary: string) {
+  const protectedBranch = (await listWorktrees(context.store, ticket.id)).some(({ base }) => base === ticket.branch);
+  const permit = await seekPermit(
+    context,
+    ticket,
+    "tidy",
+    { protectedBranch },
+    { summary, target: summary, detail: "", commits: [] },
+  );
+  if ("waiting" in permit) throw new Failure("refused", [{ code: "not_permitted", ...permit.waiting }]);
+  return permit;
+}
+
+async function deleteRemoteBranch(job: Job, { repo: name, head }: PullRequest): Promise<void> {
+  const repo = repoNamed(job.project, name);
+  const remote = await repo.remote();
+  if (!remote) return;
+  const branch = job.ticket.branch ?? "";
+  const description = `Delete the merged branch ${branch} from ${name}`;
+  await writeOutside(job.context, await tidyPermit(job, description), {
+    key: `delete branch ${job.ticket.id} ${name} ${head}`,
+    description,
+    act: () => repo.exclusively(() => repo.git.deleteBranch(branch, head, remote)),
+    readBack: async () => (await repo.fetch(branch)) !== head || undefined,
+  });
+}
+
+export async function cleanUp(job: Job): Promise<Outcome> {
+  const { context, ticket } = job;
+  for (const pull of await listPullRequests(context.store, ticket.id)) {
+    const reason = pull.state === "merged" && (await orReason(() => deleteRemoteBranch(job, pull)));
+    if (reason) await remark(context, ticket.id, `The merged branch is still on ${pull.repo}'s remote: ${reason}`);
+  }
+  const kept = await cleanWorkspace(job);
+  for (const sentence of kept) await remark(context, ticket.id, sentence);
+  return { move: "mark_delivered", note: kept.length > 0 ? "Delivered" : "Delivered, and the workspace is gone" };
+}

@@ -1,0 +1,25 @@
+import { clip, oneLine } from "../../core/text.js";
+import type { Job } from "../job.js";
+import type { Checkout } from "../workspace/checkout.js";
+import { layOutWorkspace } from "../workspace/provision.js";
+import { runAgent } from "./agent-run.js";
+import type { Outcome } from "./step.js";
+
+export async function scope(job: Job): Promise<Outcome> {
+  const { repos } = job.project;
+  const { branch } = await layOutWorkspace(job, repos);
+  return { move: "scope", note: `Branch ${branch} in ${repos.map(({ name }) => name).join(", ")}` };
+}
+
+/** Opening the workspace, which comes before every step, is all that starting takes. */
+export const start = async ({ ticket }: Job): Promise<Outcome> => ({
+  move: "start",
+  note: `Workspace ready in ${ticket.dir}`,
+});
+
+export async function plan(job: Job, checkouts: Checkout[]): Promise<Outcome> {
+  const ran = await runAgent(job, "plan", checkouts);
+  if ("waiting" in ran) return ran;
+  const { plan } = ran.result;
+  return { move: "plan", note: `Planned: ${clip(oneLine(plan), 100)}`, changes: { plan } };
+}

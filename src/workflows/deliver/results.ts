@@ -1,0 +1,46 @@
+import * as z from "zod";
+import type { Phase } from "../../core/ports/runner.js";
+
+const words = z.string().trim().min(1).max(100_000);
+
+const finding = z.object({
+  message: words.describe("What is wrong, why it matters, and what would fix it"),
+  path: z.string().nullish(),
+  line: z.int().nullish(),
+});
+
+/** What each phase must produce. */
+export const resultSchemas = {
+  plan: z.object({ plan: words.describe("The plan, in Markdown") }),
+  code: z.object({
+    summary: words.describe("What the whole branch changes and why, for the pull request's description"),
+    commit_message: z.string().max(10_000).nullish().describe("For this round's edits, in the repository's style"),
+  }),
+  review: z.object({
+    verdict: z.enum(["approve", "changes"]),
+    findings: z.array(finding).max(500),
+    summary: z.string().max(100_000).nullish().describe("What you checked, in a sentence or two"),
+  }),
+  retro: z.object({ lessons: z.array(words).max(100) }),
+} satisfies Record<Phase, z.ZodObject>;
+
+export type PhaseResult<P extends Phase> = z.output<(typeof resultSchemas)[P]>;
+
+/** Any phase may ask instead. */
+export const questionSchema = z.object({ question: words });
+
+export function resultJsonSchema(phase: Phase): Record<string, unknown> {
+  const question = z
+    .string()
+    .optional()
+    .describe("Only if you cannot go on without a person. All other fields are then ignored");
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(z.object({ ...resultSchemas[phase].shape, question }), {
+    io: "input",
+  });
+  return schema;
+}
+
+export const describeFindings = (findings: PhaseResult<"review">["findings"]): string =>
+  findings
+    .map(({ path, line, message }) => `- ${path ? `${path}${line ? `:${line}` : ""}: ` : ""}${message}`)
+    .join("\n");

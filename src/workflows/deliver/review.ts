@@ -1,0 +1,97 @@
+import { refused } from "../../core/problems.js";
+import { count, fenced, shortSha } from "../../core/text.js";
+import { latestEvidence, recordEvidence } from "../../store/evidence.js";
+import { type Job, nameOf, rerun } from "../job.js";
+import { type Checkout, listed, requireClean, setAside, uncommitted } from "../workspace/checkout.js";
+import { watching } from "../workspace/project-code.js";
+import { runAgent } from "./agent-run.js";
+import type { Section } from "./prompt.js";
+import { describeFindings } from "./results.js";
+import { changesOf, type Outcome, sendBack } from "./step.js";
+
+const MAX_DIFF_CHARACTERS = 500_000;
+const lockfiles = ["**/*.lock", "**/package-lock.json", "**/pnpm-lock.yaml", "**/go.sum"];
+
+/** A diff is never cut short: an approval must speak for all of it. */
+async function diffSection(
+  job: Job,
+  { repo, worktree: { base_sha, head } }: Checkout,
+  limit: number,
+): Promise<Section> {
+  const heading = `The change to ${repo.name}, from ${base_sha} to ${head}`;
+  const whole = await repo.git.diff(base_sha, head);
+  if (whole.length <= limit) return [heading, fenced(whole, "diff")];
+  const rest = await repo.git.diff(base_sha, head, { without: lockfiles });
+  if (rest.length <= limit)
+    return [heading, `Lockfiles are left out for their size. Look at them in the worktree.\n\n${fenced(rest, "diff")}`];
+  const next = `Review it yourself and run t3 ticket transition ${nameOf(job)} review, or split the ticket.`;
+  throw refused(
+    "diff_too_large",
+    `The change to ${repo.name} is ${rest.length} characters, over the ${limit} that one review can read.`,
+    next,
+  );
+}
+
+/** A reviewer that edits has judged something other than the commit, so neither its edits nor its verdict stand. */
+async function rejectEdits(job: Job, checkouts: readonly Checkout[], ignoredBefore: readonly string[][]) {
+  const edits = [];
+  for (const [index, checkout] of checkouts.entries()) {
+    const { status, worktree } = checkout;
+    const committed = status.head !== worktree.head || status.branch !== job.ticket.branch;
+    const paths = uncommitted(checkout);
+    const ignored = status.ignored.filter(
+      (path) => !ignoredBefore[index]?.includes(path) && !worktree.footprint.paths.includes(path),
+    );
+    if (committed || paths.length > 0)
+      edits.push(
+        `${listed(paths) || "its branch"} in ${worktree.repo} (undone, and saved as ${await setAside(job, checkout)})`,
+      );
+    else if (ignored.length > 0) edits.push(`${listed(ignored)} in ${worktree.repo}`);
+  }
+  if (edits.length === 0) return;
+  throw refused(
+    "reviewer_edited",
+    `The review does not count, because it changed ${edits.join("; ")}.`,
+    `${rerun(job)} reviews again, and takes --agent review=RUNNER.`,
+  );
+}
+
+export async function review(job: Job, checkouts: Checkout[]): Promise<Outcome> {
+  const { store } = job.context;
+  const changes = await changesOf(job, checkouts);
+  // A verdict on these very commits stands. Asking again until some run approves would make it worthless.
+  const earlier = await Promise.all(changes.map(({ worktree }) => latestEvidence(store, worktree, "review")));
+  if (earlier.every(Boolean)) {
+    const rejection = earlier.find((evidence) => !evidence?.passed);
+    return rejection
+      ? sendBack(job, checkouts, "review", rejection.detail)
+      : { move: "review", note: "The earlier review stands" };
+  }
+
+  for (const checkout of checkouts) requireClean(job, checkout);
+  const diffs = await Promise.all(
+    changes.map((change) => diffSection(job, change, Math.floor(MAX_DIFF_CHARACTERS / changes.length))),
+  );
+  const ignoredBefore = checkouts.map(({ status }) => status.ignored);
+  const ran = await watching(job, checkouts, "agent", () => runAgent(job, "review", checkouts, diffs)).finally(() =>
+    job.context.signal.aborted ? undefined : rejectEdits(job, checkouts, ignoredBefore),
+  );
+  if ("waiting" in ran) return ran;
+
+  const { verdict, findings, summary } = ran.result;
+  const passed = verdict === "approve";
+  const detail =
+    [summary, describeFindings(findings)].filter(Boolean).join("\n\n") ||
+    (passed ? "" : "The reviewer gave no reason.");
+  await store.write(async (tx) => {
+    for (const { worktree } of changes) {
+      const message = `The review ${passed ? "approved" : "rejected"} ${worktree.repo} at ${shortSha(worktree.head)}${detail && `\n${detail}`}`;
+      await recordEvidence(tx, worktree, "review", { passed, message, detail, run: ran.run });
+    }
+  });
+  if (!passed) return sendBack(job, checkouts, "review", detail);
+  return {
+    move: "review",
+    note: `Review approved${findings.length > 0 ? `, with ${count(findings.length, "note")}` : ""}`,
+  };
+}

@@ -1,0 +1,123 @@
+import { evidenceFor } from "../../core/evidence.js";
+import type { TicketState } from "../../core/machines/ticket.js";
+import { shortSha } from "../../core/text.js";
+import type { TaskHandler } from "../../runtime/scheduler.js";
+import { readSettings } from "../../runtime/settings.js";
+import { spendApproval } from "../../store/approvals.js";
+import { readTicketFacts } from "../../store/evidence.js";
+import type { Ticket } from "../../store/schema.js";
+import type { Transaction } from "../../store/store.js";
+import { enqueueTask } from "../../store/tasks.js";
+import { moveTicket, readTicket, updateTicket } from "../../store/tickets.js";
+import { type Job, nameOf, rerun } from "../job.js";
+import type { Project } from "../projects/project.js";
+import type { Checkout } from "../workspace/checkout.js";
+import { openWorkspace } from "../workspace/provision.js";
+import { code } from "./code.js";
+import { cleanUp, retro } from "./finish.js";
+import { distrustHead } from "./gate.js";
+import { clear, merge } from "./land.js";
+import { plan, scope, start } from "./prepare.js";
+import { review } from "./review.js";
+import { ship } from "./ship.js";
+import type { Advance, Outcome } from "./step.js";
+import { test } from "./test.js";
+
+/** Commits made in the worktree since the ticket entered its state take away the evidence for that state. */
+async function noticeNewCommits(job: Job): Promise<Advance | undefined> {
+  const { context, ticket } = job;
+  const needed = evidenceFor(ticket.state);
+  if (needed.length === 0) return undefined;
+  const { changes } = await readTicketFacts(context.store, ticket);
+  const moved = changes.find(({ passed }) => !needed.every((kind) => passed.has(kind)));
+  if (!moved) return undefined;
+  const advance: Advance = { move: "recheck", note: "The branch has new commits; they will be checked and reviewed" };
+  if (ticket.state === "tested" || ticket.state === "reviewed") return advance;
+  const message = `Cannot merge ${nameOf(job)}: the head of ${moved.repo} is now ${shortSha(moved.head)}, which is not what was cleared.`;
+  return distrustHead(job, advance, [{ code: "head_moved", message, next: rerun(job) }]);
+}
+
+const inWorkspace =
+  (step: (job: Job, checkouts: Checkout[]) => Promise<Outcome>) =>
+  async (job: Job): Promise<Outcome> => {
+    const checkouts = await openWorkspace(job);
+    return (await noticeNewCommits(job)) ?? step(job, checkouts);
+  };
+
+/** Every step may be run again from its start, at any point, without doing anything twice. */
+export const steps = {
+  scope,
+  start: inWorkspace(start),
+  plan: inWorkspace(plan),
+  code: inWorkspace(code),
+  test: inWorkspace(test),
+  review: inWorkspace(review),
+  ship: inWorkspace(ship),
+  clear: inWorkspace(clear),
+  merge: inWorkspace(merge),
+  retro,
+  cleanup: cleanUp,
+};
+
+export type StepName = keyof typeof steps;
+
+const stepOfState: Partial<Record<TicketState, StepName>> = {
+  not_started: "scope",
+  scoped: "start",
+  started: "code",
+  planned: "code",
+  coded: "test",
+  tested: "review",
+  reviewed: "ship",
+  shipped: "clear",
+  in_review: "merge",
+  merged: "retro",
+  retrospected: "cleanup",
+};
+
+const beyondUntil = { plan: ["code", "test", "review", "ship", "clear", "merge"], pr: ["clear", "merge"] };
+
+/** Undefined when the ticket is finished, on hold, or as far as it was asked to go. */
+export function nextStep({ state, plan, feedback, hold, options: { until } }: Ticket): StepName | undefined {
+  const step = state === "started" && !plan && !feedback ? "plan" : stepOfState[state];
+  return hold || (step && until && beyondUntil[until].includes(step)) ? undefined : step;
+}
+
+export async function enqueueNextStep(tx: Transaction, ticket: number, machine: string): Promise<void> {
+  const kind = nextStep(await readTicket(tx, ticket));
+  if (kind) await enqueueTask(tx, { kind, ticket_id: ticket, key: `deliver ${ticket}`, machine });
+}
+
+export async function commitAdvance(
+  tx: Transaction,
+  ticket: number,
+  { move, note, changes = {}, spend }: Advance,
+): Promise<void> {
+  await updateTicket(tx, ticket, changes);
+  if (spend) await spendApproval(tx, spend);
+  await (move ? moveTicket(tx, ticket, move, note) : tx.log({ kind: "remark", ticket, message: note }));
+}
+
+/** Runs whichever step the ticket needs when its task is claimed. */
+export const deliveryHandler =
+  (project: Project): TaskHandler =>
+  async (task, context) => {
+    const ticket = await readTicket(context.store, task.ticket_id);
+    const step = nextStep(ticket);
+    if (!step) return { commit: async () => {} };
+    context.audience.activity(step);
+    const outcome = await steps[step]({
+      context,
+      project,
+      ticket,
+      settings: await readSettings(context, ticket.overlay),
+    });
+    if ("waiting" in outcome) return outcome;
+    return {
+      stop: outcome.stop,
+      async commit(tx) {
+        await commitAdvance(tx, ticket.id, outcome);
+        await enqueueNextStep(tx, ticket.id, context.machine);
+      },
+    };
+  };

@@ -1,0 +1,92 @@
+import { sql } from "kysely";
+import { phases } from "../core/ports/runner.js";
+import { asFailure, failed, type Problem } from "../core/problems.js";
+import { parseRunner } from "../core/runner-spec.js";
+import type { Context } from "../runtime/context.js";
+import { readSettings } from "../runtime/settings.js";
+import { runnerName } from "./deliver/runners.js";
+import { currentPlace } from "./projects/overlays.js";
+import { openProject, type Repo, verifyRepo } from "./projects/project.js";
+
+/** The first with `merge-tree --write-tree`. */
+const OLDEST_GIT = "2.38";
+
+export interface Finding {
+  name: string;
+  detail: string;
+  problems: Problem[];
+}
+
+async function examineGit(context: Context): Promise<string> {
+  const version = await (await context.adapters.git()).version();
+  if (version.localeCompare(OLDEST_GIT, "en", { numeric: true }) >= 0) return version;
+  throw failed("old_git", `Git is ${version}, and t3 needs ${OLDEST_GIT} or later.`, "Update git.");
+}
+
+async function examineStore({ store, home }: Context): Promise<string> {
+  const { rows } = await sql<{ quick_check: string }>`pragma quick_check(1)`.execute(store.db);
+  if (rows[0]?.quick_check === "ok") return home;
+  throw failed(
+    "store_damaged",
+    `The store in ${home} is damaged: ${rows[0]?.quick_check}`,
+    "Restore teatree.db from a backup.",
+  );
+}
+
+async function examineForge(repo: Repo): Promise<string> {
+  await verifyRepo(repo);
+  const { hosting } = repo;
+  const forge =
+    hosting.kind === "hosted"
+      ? `${hosting.forge.kind} at ${hosting.forge.url}/${hosting.forge.repo}`
+      : "the local forge";
+  return `${forge}, merging into ${(await repo.base()).name}`;
+}
+
+function examineChecks({ name, commands }: Repo): string {
+  if (commands.checks.length > 0) return commands.checks.join(", ");
+  throw failed("no_checks", `t3 found no checks in ${name}.`, 't3 init --check CMD, or set "checks" in the overlay.');
+}
+
+/** Tries each thing that a delivery relies on. One failure does not hide the next. */
+export async function examine(context: Context): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  async function attempt<T>(name: string, work: () => Promise<T> | T, describe: (value: T) => string = String) {
+    try {
+      const value = await work();
+      findings.push({ name, detail: describe(value), problems: [] });
+      return value;
+    } catch (error) {
+      const { message, problems } = asFailure(error);
+      findings.push({ name, detail: message.split("\n")[0] ?? "", problems });
+      return undefined;
+    }
+  }
+
+  const essentials = [
+    await attempt("git", () => examineGit(context)),
+    await attempt("store", () => examineStore(context)),
+  ];
+  if (essentials.includes(undefined)) return findings;
+  const project = await attempt(
+    "overlay",
+    () => currentPlace(context).then((place) => place && openProject(context, place.overlay)),
+    (found) => found?.overlay.id ?? "none here; run this in a repository to check its forge",
+  );
+  for (const repo of project?.repos ?? []) {
+    await attempt(`${repo.name} forge`, () => examineForge(repo));
+    await attempt(`${repo.name} checks`, () => examineChecks(repo));
+  }
+  const settings = await attempt(
+    "settings",
+    () => readSettings(context, project?.overlay.id),
+    ({ mode }) => `mode ${mode}`,
+  );
+  if (!settings) return findings;
+  for (const name of new Set(phases.map((phase) => runnerName(phase, { options: {} }, settings)))) {
+    const probe = async () =>
+      (await context.adapters.runner(parseRunner(name), { claudeLogin: settings.claude_login })).probe();
+    await attempt("agent", probe, (account) => `${name}, paid by ${account}`);
+  }
+  return findings;
+}

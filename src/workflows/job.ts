@@ -1,0 +1,18 @@
+import { ticketName } from "../core/machines/ticket.js";
+import type { Context } from "../runtime/context.js";
+import type { Settings } from "../runtime/settings.js";
+import type { Ticket } from "../store/schema.js";
+import type { Project } from "./projects/project.js";
+
+/** All that a piece of work on one ticket needs. */
+export interface Job {
+  context: Context;
+  project: Project;
+  settings: Settings;
+  ticket: Ticket;
+}
+
+export const nameOf = ({ ticket }: Pick<Job, "ticket">): string => ticketName(ticket.id);
+
+/** The command that continues the ticket. */
+export const rerun = (job: Pick<Job, "ticket">): string => `t3 deliver ${nameOf(job)}`;

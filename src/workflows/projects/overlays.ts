@@ -1,0 +1,135 @@
+import { basename, isAbsolute } from "node:path";
+import { type Overlay, overlaySchema } from "../../core/overlay.js";
+import { asFailure, badUsage } from "../../core/problems.js";
+import { suggest } from "../../core/suggest.js";
+import { slug } from "../../core/text.js";
+import type { Context } from "../../runtime/context.js";
+import { readOverlayFile } from "./overlay-file.js";
+
+export const listRegistrations = ({ store }: Context) =>
+  store.db.selectFrom("overlays").selectAll().orderBy("name").execute();
+
+/** A registration's name stays the overlay's id even if the file is edited to give another. */
+const load = (context: Context, { name, file }: { name: string; file: string }): Overlay => ({
+  ...readOverlayFile(file, context.userHome),
+  id: name,
+});
+
+async function findRegistration(context: Context, name: string) {
+  const registrations = await listRegistrations(context);
+  const registration = registrations.find((row) => row.name === name);
+  if (registration) return registration;
+  const names = registrations.map((row) => row.name);
+  throw badUsage(
+    "unknown_overlay",
+    `There is no overlay ${name}.`,
+    suggest(name, names, "t3 overlay list shows them."),
+  );
+}
+
+export const loadNamedOverlay = async (context: Context, name: string): Promise<Overlay> =>
+  load(context, await findRegistration(context, name));
+
+/**
+ * The registered overlays that `matches` accepts. A broken one may be the very one that was meant, so it is an
+ * error unless another matches.
+ */
+export async function findOverlays(context: Context, matches: (overlay: Overlay) => boolean | Promise<boolean>) {
+  const found: Overlay[] = [];
+  const failures = [];
+  for (const registration of await listRegistrations(context)) {
+    try {
+      const overlay = load(context, registration);
+      if (await matches(overlay)) found.push(overlay);
+    } catch (error) {
+      failures.push(asFailure(error));
+    }
+  }
+  if (found.length === 0 && failures[0]) throw failures[0];
+  return found;
+}
+
+export function onlyOverlay(found: Overlay[], subject: string): Overlay | undefined {
+  if (found.length < 2) return found[0];
+  const names = found.map(({ id }) => id).join(", ");
+  throw badUsage(
+    "ambiguous_overlay",
+    `${subject} belongs to several overlays: ${names}.`,
+    "Choose one with --overlay NAME.",
+  );
+}
+
+/** With nothing registered for it, a repository is an overlay of its own. */
+export function implicitOverlay(root: string): Overlay {
+  const name = slug(basename(root)) || "repo";
+  return { ...overlaySchema.parse({ name, repos: [{ name, path: root }] }), id: root };
+}
+
+export const overlayById = async (context: Context, id: string): Promise<Overlay> =>
+  isAbsolute(id) ? implicitOverlay(id) : loadNamedOverlay(context, id);
+
+export interface Place {
+  overlay: Overlay;
+  /** The main checkout of the repository that the caller is in, if any. */
+  root: string | undefined;
+}
+
+/** The overlay that the caller named, or else the one that holds the current directory. */
+export async function currentPlace(context: Context): Promise<Place | undefined> {
+  const root = await (await context.adapters.git()).findRoot(context.cwd);
+  if (context.overlay) return { overlay: await loadNamedOverlay(context, context.overlay.name), root };
+  if (!root) return undefined;
+  const found = await findOverlays(context, ({ repos }) => repos.some(({ path }) => path === root));
+  return { overlay: onlyOverlay(found, root) ?? implicitOverlay(root), root };
+}
+
+export async function requirePlace(context: Context): Promise<Place> {
+  const place = await currentPlace(context);
+  if (place) return place;
+  throw badUsage(
+    "no_repository",
+    `${context.cwd} is not in a git repository.`,
+    "Run this inside the repository, or add --overlay NAME.",
+  );
+}
+
+/** Tickets and settings that a repository had before it had an overlay come along, if it keeps its name. */
+export async function registerOverlay(context: Context, overlay: Overlay, file: string): Promise<void> {
+  const { name } = overlay;
+  await context.store.write(async (tx) => {
+    const earlier = await tx.db.selectFrom("overlays").select("file").where("name", "=", name).executeTakeFirst();
+    if (earlier?.file === file) return;
+    if (earlier) {
+      throw badUsage(
+        "overlay_exists",
+        `${earlier.file} is already registered as ${name}.`,
+        `Rename one, or run t3 overlay remove ${name}`,
+      );
+    }
+    await tx.db.insertInto("overlays").values({ name, file }).execute();
+    for (const repo of overlay.repos) {
+      await tx.db
+        .updateTable("tickets")
+        .set({ overlay: name })
+        .where((eb) => eb.and({ overlay: repo.path, repo: repo.name }))
+        .execute();
+      const taken = tx.db.selectFrom("settings").select("key").where("scope", "=", name);
+      await tx.db
+        .updateTable("settings")
+        .set({ scope: name })
+        .where("scope", "=", repo.path)
+        .where("key", "not in", taken)
+        .execute();
+    }
+    await tx.log({ kind: "overlay.added", message: `Registered ${file} as ${name}` });
+  });
+}
+
+export async function unregisterOverlay(context: Context, name: string): Promise<{ name: string; file: string }> {
+  const registration = await findRegistration(context, name);
+  await context.store.write(async (tx) => {
+    await tx.db.deleteFrom("overlays").where("name", "=", name).execute();
+    await tx.log({ kind: "overlay.removed", message: `Forgot the overlay ${name}` });
+  });
+  return registration;
+}

@@ -1,0 +1,138 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { once } from "../../core/async.js";
+import type { Overlay, RepoConfig } from "../../core/overlay.js";
+import type { Forge, HostedForge } from "../../core/ports/forge.js";
+import type { GitConfig, GitRepository, Remote } from "../../core/ports/git.js";
+import { badUsage, failed } from "../../core/problems.js";
+import type { Context } from "../../runtime/context.js";
+import { localForgeRecords } from "../../store/local-pulls.js";
+import { withLock } from "../../store/locks.js";
+import { type Detected, detectCommands } from "./detect.js";
+import { findHosting, type Hosting } from "./hosting.js";
+import { findToken } from "./tokens.js";
+
+/** A configured repository, connected. Whatever needs the network or a token waits until it is asked for. */
+export interface Repo {
+  name: string;
+  config: RepoConfig;
+  /** The overlay's commands, or else the detected ones. */
+  commands: Detected;
+  git: GitRepository;
+  gitConfig: GitConfig;
+  hosting: Hosting;
+  remote(): Promise<Remote | undefined>;
+  forge(): Promise<Forge>;
+  hostedForge(): Promise<HostedForge | undefined>;
+  branches(): ReturnType<GitRepository["branches"]>;
+  /** The branch that new work starts from, fetched once for this command. */
+  base(): Promise<{ name: string; sha: string }>;
+  /** A branch's tip on the forge, fetched just now. */
+  fetch(branch: string): Promise<string | undefined>;
+  /** Git's own locks fail instead of waiting, so whatever changes shared refs or worktrees takes turns here. */
+  exclusively<T>(work: () => Promise<T>): Promise<T>;
+}
+
+export interface Project {
+  overlay: Overlay;
+  /** In the order that they merge. */
+  repos: Repo[];
+}
+
+async function openRepo(context: Context, config: RepoConfig): Promise<Repo> {
+  const { name, path } = config;
+  if (!existsSync(join(path, ".git"))) {
+    throw badUsage(
+      "no_repository",
+      `${path} is not the top of a git repository.`,
+      `Clone ${name} there, or correct its "path" in the overlay.`,
+    );
+  }
+  const gitAdapter = await context.adapters.git();
+  const git = gitAdapter.repository(path);
+  const gitConfig = await git.config();
+  const hosting = findHosting(config, gitConfig, context.env.GH_HOST);
+  const token = once(async () => (hosting.kind === "hosted" ? findToken(context, config, hosting.forge) : ""));
+  const exclusively: Repo["exclusively"] = (work) => withLock(context, `repository ${path}`, work);
+
+  async function remote(): Promise<Remote | undefined> {
+    const origin = hosting.kind === "hosted" ? hosting.httpOrigin : undefined;
+    if (!hosting.remote) return undefined;
+    return { name: hosting.remote, credential: origin ? { origin, token: await token() } : undefined };
+  }
+
+  async function fetch(branch: string) {
+    const from = await remote();
+    return from ? exclusively(() => git.fetch(from, branch)) : git.resolve(`refs/heads/${branch}`);
+  }
+
+  const branches = once(async () => git.branches(await remote()));
+
+  const base = once(async () => {
+    const branch = config.base ?? (await branches()).default;
+    const sha = branch && (await fetch(branch));
+    if (branch && sha) return { name: branch, sha };
+    const where = hosting.remote ? `${name}'s remote ${hosting.remote}` : path;
+    throw failed(
+      "no_base_branch",
+      `${where} has no ${branch ? `branch ${branch}` : "commits"}.`,
+      `Create it, or set "base" in the overlay.`,
+    );
+  });
+
+  const hostedForge = once(async () =>
+    hosting.kind === "hosted" ? context.adapters.hostedForge(hosting.forge, await token()) : undefined,
+  );
+
+  const forge = once(async () => {
+    const home = hosting.kind === "local" ? hosting.path : path;
+    return (
+      (await hostedForge()) ??
+      context.adapters.localForge(name, gitAdapter.repository(home), localForgeRecords(context.store, home))
+    );
+  });
+
+  const detected = detectCommands(path);
+  const commands = { setup: config.setup ?? detected.setup, checks: config.checks ?? detected.checks };
+  return {
+    name,
+    config,
+    commands,
+    git,
+    gitConfig,
+    hosting,
+    remote,
+    forge,
+    hostedForge,
+    branches,
+    base,
+    fetch,
+    exclusively,
+  };
+}
+
+export const openProject = async (context: Context, overlay: Overlay): Promise<Project> => ({
+  overlay,
+  repos: await Promise.all(overlay.repos.map((config) => openRepo(context, config))),
+});
+
+export function repoNamed({ overlay, repos }: Project, name: string): Repo {
+  const repo = repos.find((candidate) => candidate.name === name);
+  if (repo) return repo;
+  const known = repos.map((candidate) => candidate.name).join(", ");
+  throw badUsage(
+    "unknown_repo",
+    `${overlay.name} has no repository ${name}.`,
+    `Add it to the overlay, which has: ${known}.`,
+  );
+}
+
+/** Finds what would stop a delivery later on, before anything has been made or spent. */
+export async function verifyRepo(repo: Repo): Promise<void> {
+  if (!repo.gitConfig.hasIdentity) {
+    const next = "git config --global user.name NAME && git config --global user.email EMAIL";
+    throw failed("no_git_identity", `Git does not know whose name to put on commits in ${repo.config.path}.`, next);
+  }
+  await (await repo.hostedForge())?.verifyAccess();
+  await repo.base();
+}

@@ -1,0 +1,154 @@
+import { inParallel } from "../../core/async.js";
+import { advance } from "../../core/machines/machine.js";
+import { hasMerged, ticketMachine, type TicketMove } from "../../core/machines/ticket.js";
+import { badUsage, Failure, refused } from "../../core/problems.js";
+import { shortSha } from "../../core/text.js";
+import type { Parked } from "../../runtime/scheduler.js";
+import { recordEvidence } from "../../store/evidence.js";
+import { cancelTasks } from "../../store/tasks.js";
+import { catchUp } from "../deliver/catch-up.js";
+import { recordChecks, refreshSetup, runCheck } from "../deliver/checks.js";
+import { describeFailure } from "../deliver/commit.js";
+import { cleanUp, recordLessons } from "../deliver/finish.js";
+import { problemsOf, readGate, recordReading } from "../deliver/gate.js";
+import { recordClearance } from "../deliver/land.js";
+import { ship } from "../deliver/ship.js";
+import { type Advance, changesOf } from "../deliver/step.js";
+import { commitAdvance } from "../deliver/steps.js";
+import { checksFor } from "../deliver/test.js";
+import { type Job, nameOf } from "../job.js";
+import { verifyRepo } from "../projects/project.js";
+import { type Checkout, headsOf, requireClean } from "../workspace/checkout.js";
+import { cleanWorkspace } from "../workspace/cleanup.js";
+import { layOutWorkspace, openWorkspace } from "../workspace/provision.js";
+import { awaitStop } from "./steer.js";
+
+/** Does the mechanical part of a move that a person makes, so that the store finds its evidence. */
+type Gather = (job: Job, note: string | undefined) => Promise<Partial<Advance> | Parked | void>;
+
+async function layOut(job: Job): Promise<void> {
+  await inParallel(job.project.repos, verifyRepo);
+  job.ticket = await layOutWorkspace(job, job.project.repos);
+}
+
+/** The ticket's checkouts, made now if it has not got that far. */
+export async function workspaceOf(job: Job): Promise<Checkout[]> {
+  if (!job.ticket.branch) await layOut(job);
+  return openWorkspace(job);
+}
+
+const changesIn = async (job: Job) => changesOf(job, await workspaceOf(job));
+
+const openIt: Gather = async (job) => {
+  await workspaceOf(job);
+};
+
+const takePlan: Gather = async (job, plan) => {
+  if (plan) return { changes: { plan }, note: "Planned by hand" };
+  throw badUsage("bad_usage", "The plan is missing.", `t3 ticket transition ${nameOf(job)} plan --note TEXT`);
+};
+
+const takeCommits: Gather = async (job) => {
+  for (const checkout of await workspaceOf(job)) requireClean(job, checkout);
+  return { changes: { feedback: null } };
+};
+
+const runChecks: Gather = async (job) => {
+  for (const change of await changesIn(job)) {
+    requireClean(job, change);
+    const commands = await checksFor(job, change);
+    if ("waiting" in commands) return commands;
+    let failure = await refreshSetup(job, change);
+    for (const command of commands) failure ??= await runCheck(job, change, command);
+    await recordChecks(job, change, commands, failure);
+    if (failure)
+      throw refused(
+        "checks_failed",
+        describeFailure(change, failure),
+        `Fix it in ${change.worktree.path}, commit, and try again.`,
+      );
+  }
+  return undefined;
+};
+
+const takeReview: Gather = async (job, detail) => {
+  for (const { worktree } of await changesIn(job)) {
+    const message = `A person approved ${worktree.repo} at ${shortSha(worktree.head)}`;
+    await job.context.store.write((tx) => recordEvidence(tx, worktree, "review", { passed: true, message, detail }));
+  }
+};
+
+const checkAndReview: Gather = async (job, note) => (await runChecks(job, note)) ?? takeReview(job, note);
+
+const publish: Gather = async (job) => ship(job, await workspaceOf(job));
+
+const passGate: Gather = async (job) => {
+  const readings = await readGate(job, await changesIn(job));
+  const problems = problemsOf(job, readings);
+  if (problems.length > 0) throw new Failure("refused", problems);
+  await recordClearance(job, readings);
+};
+
+/** Looks for merges made without t3: through a pull request from the ticket's branch, or with git itself. */
+const findMerges: Gather = async (job) => {
+  for (const change of await changesIn(job)) {
+    const { repo, worktree } = change;
+    const pull = await (await repo.forge()).findPull(job.ticket.branch ?? "");
+    if (pull?.state === "merged" && (await repo.git.isAncestor(worktree.head, pull.head)))
+      await recordReading(job, change, pull);
+    else if (await repo.git.isAncestor(worktree.head, (await repo.fetch(worktree.base)) ?? worktree.base_sha)) {
+      const message = `${worktree.base} of ${repo.name} holds ${shortSha(worktree.head)}`;
+      await job.context.store.write((tx) => recordEvidence(tx, worktree, "merge", { passed: true, message }));
+    }
+  }
+};
+
+/** Work after a merge starts from the base as it is now. */
+async function freshWorkspace(job: Job): Promise<Checkout[]> {
+  if (!hasMerged(job.ticket.state)) return workspaceOf(job);
+  await cleanWorkspace(job);
+  const checkouts = await workspaceOf(job);
+  await catchUp(job, checkouts, await changesOf(job, checkouts));
+  return checkouts;
+}
+
+const returnToImplementer: Gather = async (job, text) => {
+  const heads = headsOf(await freshWorkspace(job));
+  const guidance = text ? [...job.ticket.guidance, text] : job.ticket.guidance;
+  return { changes: { rounds: 0, guidance, feedback: text ? { source: "person", text, heads } : null } };
+};
+
+const gatherers: Partial<Record<TicketMove, Gather>> = {
+  scope: layOut,
+  start: openIt,
+  plan: takePlan,
+  code: takeCommits,
+  code_direct: takeCommits,
+  recheck: takeCommits,
+  test: runChecks,
+  review: takeReview,
+  reconcile_reviewed: checkAndReview,
+  ship: publish,
+  request_review: passGate,
+  mark_merged: findMerges,
+  reconcile_merged: findMerges,
+  retrospect: (job, lesson) => recordLessons(job, lesson ? [lesson] : []),
+  mark_delivered: cleanUp,
+  rework: returnToImplementer,
+  reopen: returnToImplementer,
+  reopen_for_followup: (job, note) => freshWorkspace(job).then(() => checkAndReview(job, note)),
+};
+
+/** Makes one move for a person, with the same evidence that t3 would need. Nothing is queued after it. */
+export async function moveByHand(job: Job, move: TicketMove, note: string | undefined): Promise<Parked | undefined> {
+  const { context, ticket } = job;
+  const state = advance(ticketMachine, ticket.state, move);
+  await awaitStop(context, await context.store.write((tx) => cancelTasks(tx, ticket.id)));
+  const gathered = (await gatherers[move]?.(job, note)) ?? {};
+  if ("waiting" in gathered) return gathered;
+
+  const outcome = { move, note: `Moved to ${state} by hand${note ? `: ${note}` : ""}`, ...gathered };
+  await context.store.write((tx) => commitAdvance(tx, ticket.id, outcome));
+  if (outcome.move !== move) throw refused("move_diverted", `${outcome.note}.`, `t3 ticket show ${nameOf(job)}`);
+  return undefined;
+}

@@ -1,0 +1,40 @@
+import { badUsage } from "../../core/problems.js";
+import { repoPage } from "../../core/remotes.js";
+import type { Context } from "../../runtime/context.js";
+import type { Ticket } from "../../store/schema.js";
+import { findTicketByKey, readTicket } from "../../store/tickets.js";
+import { issueKey, parseReference, type Reference } from "./reference.js";
+
+/** A bare number is an issue of the current repository. Where there are no issues, it can only be a ticket's own. */
+export async function resolveNumber(
+  context: Context,
+  number: number,
+): Promise<Extract<Reference, { kind: "id" | "url" }>> {
+  const { currentRepo } = await import("../projects/current-repo.js");
+  const hosting = (await currentRepo(context))?.hosting;
+  return hosting?.kind === "hosted"
+    ? { kind: "url", page: repoPage(hosting.forge), number }
+    : { kind: "id", id: number };
+}
+
+/** A ticket that t3 already has. */
+export async function findTicket(context: Context, typed: string): Promise<Ticket> {
+  const parsed = parseReference(typed, context);
+  const reference = parsed.kind === "number" ? await resolveNumber(context, parsed.number) : parsed;
+  if (reference.kind === "id") return readTicket(context.store, reference.id);
+  const ticket = await (reference.kind === "url"
+    ? findTicketByKey(context.store, issueKey(reference))
+    : context.store.db
+        .selectFrom("tickets")
+        .selectAll()
+        .where("source", "=", reference.path)
+        .orderBy("id", "desc")
+        .executeTakeFirst());
+  if (ticket) return ticket;
+  const subject = reference.kind === "url" ? issueKey(reference) : reference.path;
+  throw badUsage(
+    "unknown_ticket",
+    `There is no ticket for ${subject}.`,
+    "t3 ticket list shows the tickets, named T1, T2 and so on.",
+  );
+}

@@ -1,0 +1,130 @@
+import { isFinished, ticketName } from "../../core/machines/ticket.js";
+import { badUsage, refused } from "../../core/problems.js";
+import { type IssueAddress, repoPage } from "../../core/remotes.js";
+import { clip, count, oneLine } from "../../core/text.js";
+import { type Context, remark } from "../../runtime/context.js";
+import type { Ticket } from "../../store/schema.js";
+import { addTicket, findTicketByKey, type NewTicket, readTicket, updateTicket } from "../../store/tickets.js";
+import { repoAt } from "../projects/current-repo.js";
+import { currentPlace, findOverlays, onlyOverlay, overlayById, requirePlace } from "../projects/overlays.js";
+import { openProject, type Project } from "../projects/project.js";
+import { resolveNumber } from "./find.js";
+import { readTicketFile } from "./markdown.js";
+import { issueKey, parseReference } from "./reference.js";
+
+export interface Admitted {
+  ticket: Ticket;
+  project: Project;
+}
+
+/** Sees a ticket before it is stored, and throws to keep it out. */
+export type Vet = (ticket: NewTicket, project: Project) => Promise<void>;
+
+const titleOf = (text: string) => clip(oneLine(text), 200) || "Untitled";
+
+export const withProject = async (context: Context, ticket: Ticket): Promise<Admitted> => ({
+  ticket,
+  project: await openProject(context, await overlayById(context, ticket.overlay)),
+});
+
+const repoOfPage = ({ repos }: Project, page: string) =>
+  repos.find(({ hosting }) => hosting.kind === "hosted" && repoPage(hosting.forge) === page);
+
+/** Only a configured repository's forge is ever contacted, so a pasted URL cannot send a token anywhere. */
+async function locateIssue(context: Context, { page }: IssueAddress) {
+  const here = (await currentPlace(context))?.overlay;
+  let project = here && (await openProject(context, here));
+  if (!context.overlay && !(project && repoOfPage(project, page))) {
+    const found = await findOverlays(context, async (overlay) =>
+      Boolean(repoOfPage(await openProject(context, overlay), page)),
+    );
+    const overlay = onlyOverlay(found, page);
+    project = overlay && (await openProject(context, overlay));
+  }
+  const repo = project && repoOfPage(project, page);
+  const forge = await repo?.hostedForge();
+  if (project && repo && forge) return { project, repo, forge };
+  const next = "Run this inside a clone of that repository, or register an overlay that has it with t3 overlay add.";
+  throw badUsage(
+    "unknown_repository",
+    `No repository ${here ? `of ${here.name}` : "that t3 knows"} has ${page} as its remote.`,
+    next,
+  );
+}
+
+async function admitIssue(context: Context, address: IssueAddress, vet: Vet): Promise<Admitted> {
+  const key = issueKey(address);
+  const known = await findTicketByKey(context.store, key);
+  if (known) return withProject(context, known);
+
+  const { project, repo, forge } = await locateIssue(context, address);
+  const issue = await forge.readIssue(address.number);
+  if (!issue.open) throw refused("issue_closed", `${issue.url} is closed.`, "Reopen it if it still needs doing.");
+  const trusted = new Set<string>();
+  for (const author of new Set([issue, ...issue.comments].map(({ author }) => author))) {
+    if (await forge.canWrite(author)) trusted.add(author);
+  }
+  const comments = issue.comments.filter(({ author }) => trusted.has(author));
+  const text = { body: issue.body, author: issue.author, fromStranger: !trusted.has(issue.author), comments };
+  const draft = {
+    key,
+    overlay: project.overlay.id,
+    repo: repo.name,
+    issue: address.number,
+    source: issue.url,
+    title: titleOf(issue.title),
+    text,
+  };
+
+  await vet(draft, project);
+  const ticket = await context.store.write((tx) => addTicket(tx, draft));
+  const dropped = issue.comments.length - comments.length;
+  if (dropped > 0)
+    await remark(context, ticket.id, `Left out ${count(dropped, "comment")} by people who cannot push to ${repo.name}`);
+  return { ticket, project };
+}
+
+async function admitFile(context: Context, path: string, vet: Vet): Promise<Admitted> {
+  const { overlay, root } = await requirePlace(context);
+  const project = await openProject(context, overlay);
+  const repo = repoAt(project, root) ?? project.repos[0];
+  const { title, body } = readTicketFile(path);
+  const draft: NewTicket = {
+    // The same file, given in an unrelated repository, is another ticket.
+    key: `${path} in ${overlay.repos.map((config) => config.path).sort()[0]}`,
+    overlay: overlay.id,
+    repo: repo?.name ?? "",
+    issue: null,
+    source: path,
+    title: titleOf(title),
+    text: { body, author: null, fromStranger: false, comments: [] },
+  };
+
+  const known = await findTicketByKey(context.store, draft.key);
+  const edited = known && (known.title !== draft.title || known.text.body !== body);
+  if (known && !(edited && isFinished(known.state))) {
+    const name = ticketName(known.id);
+    if (edited)
+      context.audience.note(
+        `${path} has changed, but ${name} keeps the text that it started with. To tell the agent more: t3 deliver ${name} --feedback TEXT`,
+      );
+    return known.overlay === overlay.id ? { ticket: known, project } : withProject(context, known);
+  }
+
+  await vet(draft, project);
+  const ticket = await context.store.write(async (tx) => {
+    // The file has been reused for new work, so the finished ticket gives up its claim to it.
+    if (known) await updateTicket(tx, known.id, { key: `${known.key} as ${ticketName(known.id)}` });
+    return addTicket(tx, draft);
+  });
+  return { ticket, project };
+}
+
+/** The ticket that somebody named, read from its source and stored if it is new. */
+export async function admit(context: Context, typed: string, vet: Vet = async () => {}): Promise<Admitted> {
+  const parsed = parseReference(typed, context);
+  const reference = parsed.kind === "number" ? await resolveNumber(context, parsed.number) : parsed;
+  if (reference.kind === "url") return admitIssue(context, reference, vet);
+  if (reference.kind === "file") return admitFile(context, reference.path, vet);
+  return withProject(context, await readTicket(context.store, reference.id));
+}

@@ -1,0 +1,44 @@
+import { realpathSync } from "node:fs";
+import { badUsage } from "../../core/problems.js";
+import { type IssueAddress, parseIssueUrl, withoutCredential } from "../../core/remotes.js";
+import { clip } from "../../core/text.js";
+import type { Context } from "../../runtime/context.js";
+import { expandPath, isFile } from "../files.js";
+
+/** A ticket as somebody typed it. */
+export type Reference =
+  | { kind: "id"; id: number }
+  | { kind: "number"; number: number }
+  | ({ kind: "url" } & IssueAddress)
+  | { kind: "file"; path: string };
+
+export function parseReference(typed: string, { cwd, userHome }: Context): Reference {
+  const text = typed.trim();
+  const [, prefix, digits] = /^([t#]?)([1-9]\d{0,9})$/i.exec(text) ?? [];
+  if (digits)
+    return prefix?.toLowerCase() === "t"
+      ? { kind: "id", id: Number(digits) }
+      : { kind: "number", number: Number(digits) };
+
+  const path = expandPath(text, cwd, userHome);
+  if (isFile(path)) return { kind: "file", path: realpathSync(path) };
+  const address =
+    parseIssueUrl(text) ?? (/^[\w-]+(\.[\w-]+)+\//.test(text) ? parseIssueUrl(`https://${text}`) : undefined);
+  if (address) return { kind: "url", ...address };
+
+  const shown = clip(withoutCredential(text), 200);
+  if (text.includes("://")) {
+    throw badUsage(
+      "bad_ticket",
+      `${shown} is not the URL of an issue.`,
+      "Use one like https://github.com/OWNER/REPO/issues/12",
+    );
+  }
+  throw badUsage(
+    "bad_ticket",
+    `${shown} is not a file, an issue or a ticket.`,
+    "Give an issue's URL or number, a Markdown file, or a ticket such as T3.",
+  );
+}
+
+export const issueKey = ({ page, number }: IssueAddress): string => `${page}#${number}`;

@@ -1,0 +1,74 @@
+import type { GitWorktree, WorktreeStatus } from "../../core/ports/git.js";
+import { refused } from "../../core/problems.js";
+import { shellWord } from "../../core/text.js";
+import type { Worktree } from "../../store/schema.js";
+import { updateWorktree, type WorktreeChanges } from "../../store/worktrees.js";
+import { type Job, rerun } from "../job.js";
+import { type Repo, repoNamed } from "../projects/project.js";
+import { isLeftover } from "./footprint.js";
+
+/** A worktree that is on disk: its record, its repository, and its status when it was last looked at. */
+export interface Checkout {
+  worktree: Worktree;
+  repo: Repo;
+  git: GitWorktree;
+  status: WorktreeStatus;
+}
+
+export async function lookAt(job: Job, worktree: Worktree, gitDirectory: string): Promise<Checkout> {
+  const git = (await job.context.adapters.git()).worktree(worktree.path, gitDirectory);
+  return { worktree, repo: repoNamed(job.project, worktree.repo), git, status: await git.status() };
+}
+
+export async function record({ context }: Job, checkout: Checkout, changes: WorktreeChanges): Promise<void> {
+  await context.store.write((tx) => updateWorktree(tx, checkout.worktree.id, changes));
+  Object.assign(checkout.worktree, changes);
+}
+
+/** Takes note of commits that t3 did not make, which may also have brought in a newer base. */
+export async function followHead(job: Job, checkout: Checkout): Promise<void> {
+  const { worktree, repo, status } = checkout;
+  if (status.branch !== job.ticket.branch) {
+    const where = status.branch ? `on ${status.branch}` : "on no branch";
+    const next = `git -C ${shellWord(worktree.path)} switch ${job.ticket.branch}, then ${rerun(job)}`;
+    throw refused("wrong_branch", `${worktree.path} is ${where}, not the ticket's branch.`, next);
+  }
+  if (status.head === worktree.head) return;
+  const baseRef = repo.hosting.remote
+    ? `refs/remotes/${repo.hosting.remote}/${worktree.base}`
+    : `refs/heads/${worktree.base}`;
+  const base_sha = (await repo.git.mergeBase(status.head, baseRef)) ?? worktree.base_sha;
+  await record(job, checkout, { head: status.head, base_sha });
+}
+
+/** Files that differ from the head and that t3's own commands did not leave there. */
+export const uncommitted = ({ status, worktree }: Checkout): string[] => [
+  ...status.changed,
+  ...status.untracked.filter((path) => !isLeftover(worktree.footprint, path)),
+];
+
+export const listed = (paths: readonly string[]): string =>
+  paths.slice(0, 5).join(", ") + (paths.length > 5 ? ` and ${paths.length - 5} more` : "");
+
+/** Checks and reviews speak of a commit, so the files that they see must be exactly that commit's. */
+export function requireClean(job: Job, checkout: Checkout): void {
+  const paths = uncommitted(checkout);
+  if (paths.length === 0 && !checkout.status.merging) return;
+  const message = `${checkout.worktree.path} has uncommitted work: ${listed(paths) || "an unfinished merge"}.`;
+  throw refused("uncommitted_changes", message, `Commit or remove it, then run ${rerun(job)}`);
+}
+
+/** Returns the worktree to its recorded head. What differed is saved first, under the ref that this gives. */
+export async function setAside(job: Job, checkout: Checkout): Promise<string> {
+  const ref = `refs/teatree/aside/${job.ticket.id}-${job.context.now()}`;
+  const files = uncommitted(checkout).filter((path) => !path.endsWith("/"));
+  await checkout.git.setAside(files, ref, { branch: job.ticket.branch ?? "", sha: checkout.worktree.head });
+  checkout.status = await checkout.git.status();
+  return ref;
+}
+
+export const hasCommits = ({ worktree }: Checkout): boolean => worktree.head !== worktree.base_sha;
+
+/** One string that changes whenever any head does. */
+export const headsOf = (checkouts: readonly Checkout[]): string =>
+  checkouts.map(({ worktree }) => worktree.head).join(" ");
