@@ -4,7 +4,7 @@ import { connectTo, forgeContract, hostedForgeContract } from "../support/forge-
 import { startGitHub } from "../support/github/server.js";
 
 const server = await startGitHub();
-afterAll(server.stop);
+afterAll(() => server.stop());
 
 const connect = connectTo(() => server, createGitHub);
 forgeContract(connect);

@@ -17,6 +17,8 @@ const configuration = (url) => `RUN_MODE = prod
 HTTP_ADDR = 127.0.0.1
 HTTP_PORT = ${new URL(url).port}
 ROOT_URL = ${url}/
+LOCAL_ROOT_URL = ${url}/
+USE_SUB_URL_PATH = true
 DISABLE_SSH = true
 OFFLINE_MODE = true
 [database]
@@ -41,11 +43,11 @@ async function freePort() {
   return port;
 }
 
-/** A real Gitea on loopback, with the same driver as the GitHub fake. */
-export async function startGitea() {
+/** A real Gitea on loopback, with the same driver as the GitHub fake. `subPath`, such as "/git", ends its URL. */
+export async function startGitea({ subPath = "" } = {}) {
   const bin = await installFromConda("gitea", VERSION);
   const dir = await mkdtemp(join(tmpdir(), "t3-gitea-"));
-  const url = `http://127.0.0.1:${await freePort()}`;
+  const url = `http://127.0.0.1:${await freePort()}${subPath}`;
   const config = join(dir, "app.ini");
   await writeFile(config, configuration(url));
   for (const path of [dir, config]) await chown(path, unprivileged.uid, unprivileged.gid);
@@ -95,7 +97,7 @@ export async function startGitea() {
   }
 
   async function createRepo(name, { from, private: isPrivate = true }) {
-    const git = async (...args) => (await run("git", args, { cwd: from, env: { ...env, HOME: from } })).stdout.trim();
+    const git = async (...args) => (await run("git", args, { cwd: from, env })).stdout.trim();
     const repo = `owner/${name}`;
     const base = await git("branch", "--show-current");
     const pushUrl = `${url.replace("//", `//owner:${tokens.owner}@`)}/${repo}.git`;

@@ -153,10 +153,11 @@ export function createApi(repo: HostedRepo, token: string, signal: AbortSignal, 
     return all;
   }
 
-  /** The end of a job's log. Undefined when it has expired or the token may not see it. */
-  async function readLog(path: string): Promise<string | undefined> {
-    const reply = await send({ method: "GET", path, isLog: true });
-    return reply.status === 200 ? reply.text : undefined;
+  /** The end of an Actions job's log. Undefined when it has expired, or is out of the token's or the network's reach. */
+  async function readJobLog(job: number): Promise<string | undefined> {
+    const reply = await exchange({ method: "GET", path: route`/actions/jobs/${job}/logs`, isLog: true });
+    if (typeof reply === "string" || reply.status !== 200) return undefined;
+    return reply.text.replace(/^\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "");
   }
 
   return {
@@ -165,7 +166,7 @@ export function createApi(repo: HostedRepo, token: string, signal: AbortSignal, 
     parse,
     rows,
     list,
-    readLog,
+    readJobLog,
     read: async <T>(path: string, schema: z.ZodType<T>) => parse(await get(path), schema),
     write: (method: Exclude<Call["method"], "GET">, path: string, body: object) => send({ method, path, body }),
   };

@@ -35,6 +35,9 @@ export function reasonOf({ status, text }: Reply): string {
   return words.replace(/\.$/, "") || `HTTP ${status}`;
 }
 
+/** The server has no such thing, or keeps it from this token. */
+export const isHidden = ({ status }: Reply): boolean => status === 403 || status === 404;
+
 /** How many milliseconds the forge wants to be left alone. Undefined unless the reply is about a rate limit. */
 export function pauseAskedBy(reply: Reply): number | undefined {
   const { status, headers } = reply;

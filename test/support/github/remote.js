@@ -54,7 +54,12 @@ export function driveRepository(repo) {
     markDraft: async (number) => (repo.item(number).draft = true),
     pulls: async () =>
       repo.pulls.map(({ number, state, mergeCommit, head, branch, base, title, body = "" }) => ({
-        ...{ number, head, branch, base, title, body },
+        number,
+        head,
+        branch,
+        base,
+        title,
+        body,
         state: mergeCommit ? "merged" : state,
       })),
 

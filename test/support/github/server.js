@@ -47,7 +47,11 @@ export async function startGitHub() {
   const dir = await mkdtemp(join(tmpdir(), "t3-github-"));
   const tokens = Object.fromEntries(accounts.map((name) => [name, `dummy-${name}-${randomBytes(8).toString("hex")}`]));
   const repositories = new Map();
-  const [requests, hooks, faults, logs, surprises] = [[], [], [], [], []];
+  const requests = [];
+  const hooks = [];
+  const faults = [];
+  const logs = [];
+  const surprises = [];
 
   function accountOf(authorization = "") {
     const [scheme, value = ""] = authorization.split(" ");
@@ -165,7 +169,7 @@ export async function startGitHub() {
       return { repo: repo.fullName, cloneUrl, pushUrl, ...driveRepository(repo) };
     },
 
-    async stop() {
+    stop: async () => {
       await Promise.all([site.close(), storage.close()]);
       await Promise.all([...repositories.values()].map((repo) => repo.inTurn(() => {})));
       await rm(dir, { recursive: true, force: true, maxRetries: 3 });

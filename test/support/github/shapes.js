@@ -25,8 +25,13 @@ function user({ serverUrl }, login) {
   if (login === null) return null;
   const url = `${serverUrl}/api/v3/users/${login}`;
   return {
-    ...{ login, id: accounts.indexOf(login) + 1, node_id: `node-${login}`, url, type: "User" },
-    ...{ site_admin: false, gravatar_id: null },
+    login,
+    id: accounts.indexOf(login) + 1,
+    node_id: `node-${login}`,
+    url,
+    type: "User",
+    site_admin: false,
+    gravatar_id: null,
     ...links(url, "avatar html events followers following gists organizations received_events repos starred"),
     ...links(url, "subscriptions"),
   };
@@ -163,8 +168,12 @@ export const checkRun = (repo, run) => ({
   },
   app: {
     ...run.app,
-    ...{ node_id: "node-app", name: run.app.slug, owner: user(repo, "owner"), description: null },
-    ...{ permissions: {}, events: [] },
+    node_id: "node-app",
+    name: run.app.slug,
+    owner: user(repo, "owner"),
+    description: null,
+    permissions: {},
+    events: [],
     ...links(repo.serverUrl, "external html"),
     ...times,
   },
@@ -199,7 +208,11 @@ export function combinedStatus(repo, sha, all, page) {
     statuses: page.map(({ id, context, state, description = null }) => ({
       ...entity(repo, id, `/statuses/${sha}`),
       ...times,
-      ...{ context, state, description, target_url: null, avatar_url: null },
+      context,
+      state,
+      description,
+      target_url: null,
+      avatar_url: null,
     })),
   };
 }

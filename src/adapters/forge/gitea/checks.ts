@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Check, Pull } from "../../../core/ports/forge.js";
 import { type Api, route } from "../api.js";
 import { awaitedCheck, newestBy, stateOf } from "../checks.js";
+import { isHidden } from "../failures.js";
 
 const statusesSchema = z.array(
   z.object({
@@ -18,6 +19,21 @@ const branchSchema = z.object({
   status_check_contexts: z.array(z.string()).nullable(),
 });
 
+const linkedSchema = z.array(z.object({ id: z.number(), html_url: z.string() }));
+const runsSchema = z.object({ workflow_runs: linkedSchema }).transform((page) => page.workflow_runs);
+const jobsSchema = z.object({ jobs: linkedSchema }).transform((page) => page.jobs);
+
+/** A status from Gitea Actions links to its job's page, whose numbers are not the ids that the API wants. */
+async function readActionsLog(api: Api, head: string, link: string): Promise<string | undefined> {
+  const [jobPath, runPath] = /(\/actions\/runs\/\d+)\/jobs\/\d+$/.exec(link) ?? [];
+  if (!jobPath || !runPath) return undefined;
+  const runs = await api.list("/actions/runs", runsSchema, { head_sha: head }, isHidden);
+  const run = runs.find(({ html_url }) => html_url.endsWith(runPath));
+  const jobs = run ? await api.list(route`/actions/runs/${run.id}/jobs`, jobsSchema, {}, isHidden) : [];
+  const job = jobs.find(({ html_url }) => html_url.endsWith(jobPath));
+  return job && api.readJobLog(job.id);
+}
+
 const escaped = (text: string) => text.replace(/[^\w\s]/g, "\\$&");
 
 /** Required checks are globs in which `*` also matches a slash, and parentheses are plain text. */
@@ -32,7 +48,7 @@ function globSource(glob: string): string {
 }
 
 /** Judges the whole history of statuses, because Gitea's combined status covers only the page that it returns. */
-export async function readChecks(api: Api, { head, base }: Pull): Promise<Check[]> {
+export async function readChecks(api: Api, { head, base, url }: Pull): Promise<Check[]> {
   // The default order is by the second, which leaves rows free to swap between pages.
   const history = await api.list(route`/commits/${head}/statuses`, statusesSchema, { sort: "leastindex" });
   const branch = await api.read(route`/branches/${base}`, branchSchema);
@@ -41,8 +57,9 @@ export async function readChecks(api: Api, { head, base }: Pull): Promise<Check[
     ({ context, status, target_url, description }): Check => ({
       name: context,
       state: stateOf(status),
-      url: target_url || null,
-      readLog: async () => description,
+      // Gitea Actions links without a host.
+      url: target_url.startsWith("/") ? new URL(url).origin + target_url : target_url || null,
+      readLog: async () => (await readActionsLog(api, head, target_url)) ?? description,
     }),
   );
   const required = branch.enable_status_check ? (branch.status_check_contexts ?? []) : [];

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Check, Pull } from "../../../core/ports/forge.js";
 import { type Api, route } from "../api.js";
 import { awaitedCheck, newestBy, stateOf } from "../checks.js";
-import { type Reply, reasonOf } from "../failures.js";
+import { isHidden, type Reply, reasonOf } from "../failures.js";
 
 const progressSchema = z.object({
   id: z.number(),
@@ -119,8 +119,8 @@ function fromCheckRun(api: Api, run: CheckRun): Check {
     url: run.html_url,
     async readLog() {
       // An Actions job has the id of its check run.
-      const log = isFromActions(run) ? await api.readLog(route`/actions/jobs/${run.id}/logs`) : undefined;
-      return log?.replace(/^\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "") ?? [title, summary, text].filter(Boolean).join("\n\n");
+      const log = isFromActions(run) ? await api.readJobLog(run.id) : undefined;
+      return log ?? [title, summary, text].filter(Boolean).join("\n\n");
     },
   };
 }
@@ -135,7 +135,6 @@ const fromStatus = ({ context, state, target_url, description }: z.infer<typeof 
 /** Asks one thing at a time, as GitHub's secondary rate limits want. A token that may not see the checks throws. */
 export async function readChecks(api: Api, { head, base }: Pull): Promise<Check[]> {
   const allRuns = await api.list(route`/commits/${head}/check-runs`, checkRunsSchema, { filter: "latest" });
-  const isHidden = (reply: Reply) => reply.status === 403 || reply.status === 404;
   const workflows = allRuns.some(isFromActions)
     ? await api.list("/actions/runs", workflowRunsSchema, { head_sha: head }, isHidden)
     : [];
