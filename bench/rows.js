@@ -1,0 +1,27 @@
+import { strictEqual } from "node:assert";
+import { storeTickets } from "./stage.js";
+
+/**
+ * What `npm run bench` times. Each row gets a new stage. `prepare` is not timed, and `run` is.
+ * `target` is a multiple of `node -e 0`, and `pairs` is how often to run it.
+ */
+export const rows = [
+  { name: "--help", target: 2, run: ({ t3 }) => t3(["--help"]) },
+
+  ...[10_000, 100_000].flatMap((total) =>
+    [["ticket", "list"], ["status"]].map((args) => ({
+      name: `${args.join(" ")}, ${total.toLocaleString("en")} tickets`,
+      target: 3.5,
+      prepare: (stage) => storeTickets(stage, total),
+      run: ({ t3 }) => t3(args),
+    })),
+  ),
+
+  {
+    name: "ticket to merged, local forge, instant agent",
+    target: 40,
+    pairs: 11,
+    prepare: ({ t3 }) => t3(["config", "set", "require_human_approval_to_merge", "false"]),
+    run: ({ deliver }) => strictEqual(deliver(), "delivered"),
+  },
+];

@@ -1,0 +1,55 @@
+// Usage: npm run bench [-- WORD]. Prints a Markdown table of the rows whose names contain WORD.
+import { mkdtempSync, rmSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { rows } from "./rows.js";
+import { createStage } from "./stage.js";
+
+const WARM_UPS = 3;
+
+function time(work) {
+  const start = performance.now();
+  work();
+  return performance.now() - start;
+}
+
+const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+
+/** Runs the row and an empty Node in turn, so that whatever else the machine is doing slows both alike. */
+function measure({ prepare, run, pairs = 41 }, stage) {
+  prepare?.(stage);
+  const samples = Array.from({ length: WARM_UPS + pairs }, () => ({
+    node: time(() => stage.run(process.execPath, ["-e", "0"])),
+    t3: time(() => run(stage)),
+  })).slice(WARM_UPS);
+  return { ms: median(samples.map(({ t3 }) => t3)), nodeMs: median(samples.map(({ node }) => node)) };
+}
+
+const print = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+
+const chosen = rows.filter(({ name }) => name.includes(process.argv[2] ?? ""));
+if (chosen.length === 0) {
+  console.error(`No row's name contains ${process.argv[2]}. See bench/rows.js.`);
+  process.exit(2);
+}
+const width = Math.max(...chosen.map(({ name }) => name.length));
+
+console.log(`Node ${process.version}, ${process.platform} ${process.arch}, ${cpus().length} × ${cpus()[0]?.model}\n`);
+print("Operation".padEnd(width), "   Median", "node -e 0", "Multiple", "Target", "Met");
+print("-".repeat(width), "--------:", "--------:", "-------:", "-----:", "---");
+for (const row of chosen) {
+  const folder = mkdtempSync(join(tmpdir(), "t3-bench-"));
+  try {
+    const { ms, nodeMs } = measure(row, createStage(folder));
+    print(
+      row.name.padEnd(width),
+      `${ms.toFixed(0)} ms`.padStart(9),
+      `${nodeMs.toFixed(0)} ms`.padStart(9),
+      `${(ms / nodeMs).toFixed(2)}×`.padStart(8),
+      `${row.target}×`.padStart(6),
+      ms / nodeMs <= row.target ? "yes" : "NO ",
+    );
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
