@@ -1,9 +1,11 @@
+const { randomUUID } = require("node:crypto");
 const fs = require("node:fs");
-const { basename, join } = require("node:path");
+const { basename, dirname, join } = require("node:path");
 const { pathToFileURL } = require("node:url");
+const { encodeBundle, openBundle } = require("./bundle.js");
 
-/** A process that is still running may yet load a chunk of the bundle that it started with. */
-const KEEP_OLD_BUNDLES_MS = 24 * 3600 * 1000;
+/** File systems stamp files from a clock that can lag ours by a few milliseconds. */
+const CLOCK_LAG_MS = 12;
 
 function stop(message, next) {
   console.error(`error: ${message}\nnext: ${next}`);
@@ -22,7 +24,7 @@ function loadEsbuild(root) {
 }
 
 /** Only ES modules can be split into chunks, but CommonJS loads much faster, so the chunks are converted. */
-async function bundle(root) {
+async function makeChunks(root) {
   const esbuild = loadEsbuild(root);
   const { outputFiles, metafile } = await esbuild.build({
     absWorkingDir: root,
@@ -38,48 +40,59 @@ async function bundle(root) {
     minifyWhitespace: true,
     minifySyntax: true,
     legalComments: "none",
+    logLevel: "silent",
     metafile: true,
     write: false,
   });
   const toCommonJs = { format: "cjs", minifyWhitespace: true, supported: { "dynamic-import": false } };
-  const chunks = await Promise.all(
-    outputFiles.map(async ({ path, text }) => [basename(path), (await esbuild.transform(text, toCommonJs)).code]),
-  );
-  return { chunks, sources: Object.keys(metafile.inputs).filter((file) => file.startsWith("src/")) };
+  const convert = async ({ path, text }) => [`./${basename(path)}`, (await esbuild.transform(text, toCommonJs)).code];
+  return { chunks: await Promise.all(outputFiles.map(convert)), sources: Object.keys(metafile.inputs) };
 }
 
-function makeFolder(candidates) {
-  for (const parent of candidates) {
+/** The files whose change makes the bundle stale. A dependency's manifest stands for all of its files. */
+function inputsOf(root, sources) {
+  const manifestOf = (file) => file.replace(/^(.*node_modules\/(@[^/]+\/)?[^/]+)\/.*/, "$1/package.json");
+  const files = new Set([...sources.map(manifestOf), "package.json", "bin/build.js", "bin/bundle.js"]);
+  return [...files].map((file) => join(root, file));
+}
+
+/** One rename puts the whole bundle in place, so concurrent starts are safe. */
+function publish(file, content) {
+  fs.mkdirSync(dirname(file), { recursive: true });
+  const draft = `${file}.${randomUUID()}`;
+  try {
+    fs.writeFileSync(draft, content, { flush: true });
+    const bundle = openBundle(draft);
+    fs.renameSync(draft, file);
+    return bundle;
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}
+
+/** Builds the bundle into the first of `files` that can be written, and opens it. */
+exports.build = async (root, files, changedAt) => {
+  const start = Date.now() - CLOCK_LAG_MS;
+  const { chunks, sources } = await makeChunks(root).catch(({ message }) =>
+    stop(`t3 could not be built. ${message}`, `Correct the source or run npm ci in ${root}, or install t3 again.`),
+  );
+  const inputs = inputsOf(root, sources).map((file) => {
+    const time = changedAt(file);
+    // A file that was saved during the build may have been read before it was, so the next start builds again.
+    return [file, time >= start && time <= Date.now() + 1 ? null : time];
+  });
+  const content = encodeBundle(chunks, { root, inputs });
+
+  const reasons = [];
+  for (const file of files) {
     try {
-      fs.mkdirSync(parent, { recursive: true });
-      const folder = fs.mkdtempSync(join(parent, "bundle-"));
-      fs.chmodSync(folder, 0o755);
-      return { parent, folder };
-    } catch {
-      // Try the next place.
+      return publish(file, content);
+    } catch (error) {
+      reasons.push(error.message);
     }
   }
   return stop(
-    `t3 cannot write its build to ${candidates.join(" or ")}.`,
+    `t3 cannot save its build: ${reasons.join("; ")}`,
     "Set XDG_CACHE_HOME to a folder that you can write to.",
   );
-}
-
-/** Builds into a new folder and then switches to it with one rename, so that concurrent starts are safe. */
-exports.build = async (root, candidates, changedAt) => {
-  const { chunks, sources } = await bundle(root);
-  const { parent, folder } = makeFolder(candidates);
-  for (const [name, code] of [...chunks, ["package.json", '{"type":"commonjs"}']])
-    fs.writeFileSync(join(folder, name), code);
-
-  const entry = join(folder, "main.js");
-  const inputs = [...sources, "package.json", "bin/build.js"].map((file) => [file, changedAt(file)]);
-  fs.writeFileSync(join(folder, "current.json"), JSON.stringify({ root, entry, inputs }));
-  fs.renameSync(join(folder, "current.json"), join(parent, "current.json"));
-
-  for (const old of fs.readdirSync(parent).map((name) => join(parent, name))) {
-    const age = Date.now() - (fs.statSync(old, { throwIfNoEntry: false })?.mtimeMs ?? Infinity);
-    if (age > KEEP_OLD_BUNDLES_MS) fs.rmSync(old, { recursive: true, force: true });
-  }
-  return entry;
 };

@@ -1,24 +1,29 @@
 // Runs the bundle, building it first when it is missing or stale. Building on first use, and not in an npm script,
 // is what lets `npm install -g` work from a git URL and with scripts turned off.
-const { readFileSync, statSync } = require("node:fs");
+const { statSync } = require("node:fs");
 const { dirname, join } = require("node:path");
+const { openBundle } = require("./bundle.js");
 
 const root = dirname(__dirname);
 
-/** Where a bundle may be: in the package, or in the user's cache when the package is read-only. */
-function* outputFolders() {
-  yield join(root, "dist");
-  const cache = process.env.XDG_CACHE_HOME || join(require("node:os").homedir(), ".cache");
-  yield join(cache, "teatree", encodeURIComponent(root));
+/** Where the bundle may be: in the package, or in the user's cache when the package is read-only. */
+function* bundleFiles() {
+  // It holds compiled code, which suits only one version of Node.
+  const name = `node-${process.version}-${process.arch}.bundle`;
+  yield join(root, "dist", name);
+  yield join(process.env.XDG_CACHE_HOME || join(require("node:os").homedir(), ".cache"), "teatree", root, name);
 }
 
-const changedAt = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.ctimeMs;
+/** The change time, unlike the modification time, cannot be set back by a tool that unpacks or copies files. */
+const changedAt = (file) => statSync(file, { throwIfNoEntry: false })?.ctimeMs;
+
+const isFresh = (stamp) => stamp.root === root && stamp.inputs.every(([file, time]) => changedAt(file) === time);
 
 function freshBundle() {
-  for (const folder of outputFolders()) {
+  for (const file of bundleFiles()) {
     try {
-      const stamp = JSON.parse(readFileSync(join(folder, "current.json"), "utf8"));
-      if (stamp.root === root && stamp.inputs.every(([file, time]) => changedAt(file) === time)) return stamp.entry;
+      const bundle = openBundle(file);
+      if (isFresh(bundle.stamp)) return bundle;
     } catch {
       // There is no usable bundle here.
     }
@@ -27,6 +32,6 @@ function freshBundle() {
 }
 
 exports.launch = async () => {
-  const entry = freshBundle() ?? (await require("./build.js").build(root, [...outputFolders()], changedAt));
-  await require(entry).main(root);
+  const bundle = freshBundle() ?? (await require("./build.js").build(root, [...bundleFiles()], changedAt));
+  await bundle.load("./main.js").main(root);
 };
