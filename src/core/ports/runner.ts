@@ -22,6 +22,8 @@ export interface RunRequest {
   readOnlyPaths: readonly string[];
   /** Hosts that a sandboxed run's commands may reach. */
   allowedHosts: readonly string[];
+  /** Loopback ports that they may reach too: the ticket's services and database. */
+  reaches?: readonly number[] | undefined;
   /** An earlier conversation to continue, and what it has cost so far. If it is gone, the run starts afresh. */
   resume: { conversation: string; costUsd: number } | undefined;
   budgetUsd: number;
