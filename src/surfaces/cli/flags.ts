@@ -1,4 +1,3 @@
-import { parseArgs } from "node:util";
 import type * as z from "zod";
 import { badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
@@ -49,46 +48,48 @@ export function fieldsOf({ input, positional = [] }: Command): { positionals: Fi
   };
 }
 
+/** Text that merely starts with a dash, such as "- a list" or "-1", is a value. */
+const flagPattern = /^(--?[a-z][\w-]*)(?:=([^]*))?$/i;
+
+const valueOf = ({ type }: Field, text: string) =>
+  type === "number" && text.trim() && !Number.isNaN(Number(text)) ? Number(text) : text;
+
 /** Turns arguments into a command's input. `invoke` validates it. */
-export function parseFlags(name: string, command: Command, args: string[]): Record<string, unknown> {
+export function parseFlags(name: string, command: Command, args: readonly string[]): Record<string, unknown> {
   const { positionals, flags } = fieldsOf(command);
-  const mistake = (message: string, next = `t3 ${name} --help`) => badUsage("bad_usage", message, next);
-  const options = Object.fromEntries(
-    flags.map(({ key, type }) => [flagOf(key).slice(2), { type: type === "boolean" ? type : "string" } as const]),
-  );
+  const help = `t3 ${name} --help`;
+  const mistake = (message: string, next = help) => badUsage("bad_usage", message, next);
   const input: Record<string, unknown> = {};
-  const lists: Record<string, unknown[]> = {};
-  function give({ key, type, many }: Field, text: string | undefined) {
-    const value =
-      type === "boolean"
-        ? true
-        : type === "number" && text?.trim() && !Number.isNaN(Number(text))
-          ? Number(text)
-          : text;
-    if (many) (lists[key] ??= []).push(value);
-    else input[key] = value;
+  const rest = [...args];
+
+  function give({ key, many }: Field, value: unknown) {
+    input[key] = many ? [input[key] ?? [], value].flat() : value;
   }
 
-  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
-    if (token.kind === "positional") {
-      const field = positionals[0]?.many ? positionals[0] : positionals.shift();
-      if (!field)
-        throw mistake(
-          `t3 ${name} does not expect ${token.value}.`,
-          `Put text with spaces in quotes, or see t3 ${name} --help`,
-        );
-      give(field, token.value);
-    } else if (token.kind === "option") {
-      const known = flags.map(({ key }) => flagOf(key));
-      const field = flags[known.indexOf(token.rawName)];
-      if (!field)
-        throw mistake(`t3 ${name} has no flag ${token.rawName}.`, suggest(token.rawName, known, `t3 ${name} --help`));
-      if (field.type === "boolean" && token.value !== undefined) throw mistake(`${token.rawName} takes no value.`);
-      const swallowedFlag = !token.inlineValue && /^--[a-z-]+(=|$)/.test(token.value ?? "");
-      if (field.type !== "boolean" && (token.value === undefined || swallowedFlag))
-        throw mistake(`${token.rawName} needs a value.`);
-      give(field, token.value);
-    }
+  function takePositional(word: string) {
+    const field = positionals[0]?.many ? positionals[0] : positionals.shift();
+    if (!field) throw mistake(`t3 ${name} does not expect ${word}.`, `Put text with spaces in quotes, or see ${help}`);
+    give(field, valueOf(field, word));
   }
-  return { ...input, ...lists };
+
+  function takeFlag(flag: string, inline: string | undefined) {
+    const known = flags.map(({ key }) => flagOf(key));
+    const field = flags[known.indexOf(flag)];
+    if (!field) throw mistake(`t3 ${name} has no flag ${flag}.`, suggest(flag, known, help));
+    if (field.type === "boolean") {
+      if (inline !== undefined) throw mistake(`${flag} takes no value.`);
+      return give(field, true);
+    }
+    const text = inline ?? (flagPattern.test(rest[0] ?? "") ? undefined : rest.shift());
+    if (text === undefined) throw mistake(`${flag} needs a value.`);
+    return give(field, valueOf(field, text));
+  }
+
+  for (let word; (word = rest.shift()) !== undefined;) {
+    const [, flag, inline] = flagPattern.exec(word) ?? [];
+    if (word === "--") rest.splice(0).forEach(takePositional);
+    else if (flag) takeFlag(flag, inline);
+    else takePositional(word);
+  }
+  return input;
 }

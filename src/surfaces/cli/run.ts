@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { registry } from "../../commands/registry.js";
+import { nouns, registry } from "../../commands/registry.js";
 import { isAgentShell } from "../../core/environment.js";
 import { badUsage, exitCodes, type Result, setbackOf, type Waiting } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
@@ -37,14 +37,10 @@ async function loadCommand(name: string, [word = ""]: readonly string[] = []): P
   const entry = registry.get(name);
   if (entry) return entry.load();
   const typed = `${name} ${word}`.trim();
-  const known = name
-    ? commandsOf(name)
-    : [...new Set([...registry.keys()].flatMap((command) => [command.split(" ")[0] ?? "", command]))];
-  throw badUsage(
-    "unknown_command",
-    `There is no command ${typed}.`,
-    suggest(typed, known, `t3 ${name} --help`.replace("  ", " ")),
-  );
+  const known = name ? commandsOf(name) : [...nouns, ...registry.keys()];
+  const help = name ? `t3 ${name} --help` : "t3 --help";
+  if (!word) throw badUsage("unknown_command", `${`t3 ${name}`.trim()} needs a command.`, help);
+  throw badUsage("unknown_command", `There is no command ${typed}.`, suggest(typed, known, help));
 }
 
 /** What a waiting command needs from a person, if that is what it waits for. */
