@@ -21,6 +21,7 @@ export const command = defineCommand({
           title: z.string(),
           state: z.string(),
           activity: z.string(),
+          stuck: z.boolean().describe("It failed or reached a cap, and needs a person"),
           waiting: waitingShape.nullable(),
         }),
       )
@@ -61,6 +62,7 @@ export const command = defineCommand({
         title,
         state,
         activity: activity.text,
+        stuck: activity.stuck ?? false,
         waiting: activity.waiting,
       })),
       counts: Object.fromEntries(counts.map(({ state, total }) => [state, Number(total)])),
@@ -75,8 +77,13 @@ export const command = defineCommand({
         `t3 questions answer ${id}`,
         clip(oneLine(question), 300),
       ]),
+      ...in_flight
+        .filter(({ stuck }) => stuck)
+        .map(({ ticket, activity, waiting }) => [ticket, `t3 ticket show ${ticket}`, waiting?.message ?? activity]),
     ];
-    const flying = in_flight.map((row) => [row.ticket, state(row.state), clip(row.title, 50), row.activity]);
+    const flying = in_flight
+      .filter(({ stuck }) => !stuck)
+      .map((row) => [row.ticket, state(row.state), clip(row.title, 50), row.activity]);
     const totals = ticketStates.flatMap((name) => (counts[name] ? `${counts[name]} ${name}` : []));
     if (totals.length === 0) return "No tickets yet. Start one with t3 deliver TICKET, or watch one with t3 demo.";
     return paragraphs(

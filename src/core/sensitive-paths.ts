@@ -10,13 +10,17 @@ const sensitive = [
   /^((gnu)?makefile|justfile|tox\.ini|noxfile\.py|pytest\.ini)$/,
 ];
 
+/** The first word after any variables and any shell with its flags. */
+const startedProgram = /^\s*(?:\w+=\S* +)*(?:(?:ba|z)?sh +(?:-\w+ +)*)?(?:\.\/)?(\S+)/;
+
 /** `hooksDirectory` is the repository's `core.hooksPath`, when that lies inside it. */
 export function isSensitive(path: string, checks: readonly string[], hooksDirectory?: string): boolean {
   // The usual macOS file system ignores case.
   if (sensitive.some((pattern) => pattern.test(path.toLowerCase()))) return true;
   if (hooksDirectory && path.startsWith(`${hooksDirectory}/`)) return true;
   // A script that a check starts defines that check. A test file given to a test runner does not.
-  return checks.some((check) => /^(?:(?:ba|z)?sh +)?(?:\.\/)?(\S+)/.exec(check)?.[1] === path);
+  const commands = checks.flatMap((check) => check.split(/[;&|\n]/));
+  return commands.some((command) => startedProgram.exec(command)?.[1] === path);
 }
 
 /** The parts of a manifest that say how the project is checked. Undefined for any other file. */

@@ -12,7 +12,8 @@ export const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
 
 /** The end of a log, which is where the reason for a failure usually is. */
-export const tail = (text: string, length: number): string => (text.length > length ? `…${text.slice(-length)}` : text);
+export const tail = (text: string, length: number): string =>
+  text.length > length ? `…${text.slice(-length).replace(/^[\udc00-\udfff]/, "")}` : text;
 
 export const shortSha = (sha: string): string => sha.slice(0, 10);
 

@@ -1,7 +1,7 @@
 import { ticketName } from "../core/machines/ticket.js";
 import { type Action, authorize, type Target } from "../core/permissions.js";
 import { failed, refused, type Waiting } from "../core/problems.js";
-import { type ApprovalRequest, requestApproval } from "../store/approvals.js";
+import { type ApprovalRequest, findDenial, requestApproval } from "../store/approvals.js";
 import type { Ticket } from "../store/schema.js";
 import type { Context } from "./context.js";
 
@@ -25,19 +25,21 @@ export async function seekPermit(
 ): Promise<Permit | { waiting: Waiting }> {
   const name = ticketName(ticket.id);
   const verdict = authorize(context.actor, action, target);
-  if (verdict.answer === "allow") return { ticket: ticket.id, approval: undefined };
   if (verdict.answer === "deny") {
     throw refused("not_permitted", `${shown.summary} is not permitted: ${verdict.reason}.`, `t3 ticket show ${name}`);
   }
+  // A denial holds even if the settings have since stopped asking.
+  const denial = await findDenial(context.store, ticket, action, shown.target);
+  if (denial) {
+    const next = `t3 deliver ${name} --feedback TEXT sends it back; t3 ticket transition ${name} recheck asks again; t3 ticket cancel ${name} ends it.`;
+    throw refused("approval_denied", `You denied approval ${denial.id}: ${shown.summary}.`, next);
+  }
+  if (verdict.answer === "allow") return { ticket: ticket.id, approval: undefined };
 
   const detail = `This needs your approval because ${verdict.reason}.\n\n${shown.detail}`;
   const request = { ...shown, detail, action, ticket_id: ticket.id };
-  const { id, state } = await context.store.write((tx) => requestApproval(tx, request, ticket.moved_at));
+  const { id, state } = await context.store.write((tx) => requestApproval(tx, request));
   if (state === "approved") return { ticket: ticket.id, approval: id };
-  if (state === "denied") {
-    const next = `t3 deliver ${name} --feedback TEXT sends it back; t3 ticket transition ${name} recheck asks again; t3 ticket cancel ${name} ends it.`;
-    throw refused("approval_denied", `You denied approval ${id}: ${shown.summary}.`, next);
-  }
   const next = `t3 approvals show ${id}, then t3 approvals approve ${id}`;
   return { waiting: { kind: "approval", id, message: shown.summary, next } };
 }

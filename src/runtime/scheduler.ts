@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ticketName } from "../core/machines/ticket.js";
-import { asFailure, Failure, hasCode, type Problem, type Waiting } from "../core/problems.js";
+import { asFailure, failed, Failure, hasCode, type Problem, type Waiting } from "../core/problems.js";
 import type { Task } from "../store/schema.js";
 import type { Transaction } from "../store/store.js";
-import { fenceOf, LEASE_MS, listTasks, moveTask, wakeTasks } from "../store/tasks.js";
+import { fenceOf, latestTask, LEASE_MS, listTasks, moveTask, wakeTasks } from "../store/tasks.js";
 import type { Context } from "./context.js";
 
 const HEARTBEAT_MS = 500;
@@ -29,6 +29,13 @@ export interface TaskSource {
   claim(): Promise<Task | undefined>;
 }
 
+/** Whether a task's lease has run out, or the process that claimed it is known to be dead. */
+export async function isAbandoned(context: Context, { state, lease_until, machine, owner }: Task): Promise<boolean> {
+  if (state !== "claimed") return false;
+  if ((lease_until ?? 0) < context.now()) return true;
+  return machine === context.machine && !(await context.adapters.processes()).isAlive(owner ?? "");
+}
+
 /** One ticket's tasks, straight from the store. */
 function ticketTasks(context: Context, ticket: number): TaskSource {
   return {
@@ -36,10 +43,9 @@ function ticketTasks(context: Context, ticket: number): TaskSource {
       const processes = await context.adapters.processes();
       return context.store.write(async (tx) => {
         for (let task of await listTasks(tx, ticket)) {
-          const ownerDied = task.machine === context.machine && task.owner && !processes.isAlive(task.owner);
-          if (task.state === "claimed" && (ownerDied || (task.lease_until ?? 0) < tx.now)) {
+          if (await isAbandoned(context, task)) {
             const lost_leases = task.lost_leases + 1;
-            const error = `The ${task.kind} step was cut short ${lost_leases} times`;
+            const error = `The ${task.kind} step was cut short ${lost_leases} times.`;
             task = await (lost_leases < MAX_LOST_LEASES
               ? moveTask(tx, task, "lease_expired", { lost_leases })
               : moveTask(tx, task, "error", { error }));
@@ -101,6 +107,8 @@ export async function drain(context: Context, ticket: number, handler: TaskHandl
     patienceMs -= pause;
     await context.store.write((tx) => wakeTasks(tx, ticket));
   }
+  const last = await latestTask(context.store, { ticket_id: ticket });
+  if (last?.error) throw failed("task_failed", last.error, `t3 deliver ${ticketName(ticket)} tries again.`);
   const [open] = await listTasks(context.store, ticket);
   return open && (open.waiting ?? heldElsewhere(open));
 }

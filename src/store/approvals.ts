@@ -1,6 +1,7 @@
 import { ticketName } from "../core/machines/ticket.js";
+import type { Action } from "../core/permissions.js";
 import { badUsage, refused } from "../core/problems.js";
-import type { Approval } from "./schema.js";
+import type { Approval, Ticket } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
 import { wakeTasks } from "./tasks.js";
 
@@ -25,20 +26,24 @@ async function setState(tx: Transaction, approval: Approval, state: Approval["st
   return { ...approval, state, decided_at };
 }
 
-const ofTicket = ({ db }: Reader, ticket: number, states: readonly Approval["state"][]) =>
+export const listApprovals = ({ db }: Reader, ticket: number, states: readonly Approval["state"][]) =>
   db.selectFrom("approvals").selectAll().where("ticket_id", "=", ticket).where("state", "in", states).execute();
+
+/** A person's denial of exactly this, which stands until the ticket moves. */
+export const findDenial = async (reader: Reader, { id, moved_at }: Ticket, action: Action, target: string) =>
+  (await listApprovals(reader, id, ["denied"])).find(
+    (denial) => denial.action === action && denial.target === target && (denial.decided_at ?? 0) >= moved_at,
+  );
 
 /**
  * The approval that stands for exactly this target, asking for one if there is none. One for the same action on
- * another target is withdrawn. A denial stands until the ticket moves.
+ * another target is withdrawn.
  */
-export async function requestApproval(tx: Transaction, request: ApprovalRequest, ticketMovedAt: number) {
-  for (const earlier of await ofTicket(tx, request.ticket_id, ["pending", "approved", "denied"])) {
+export async function requestApproval(tx: Transaction, request: ApprovalRequest): Promise<Approval> {
+  for (const earlier of await listApprovals(tx, request.ticket_id, ["pending", "approved"])) {
     if (earlier.action !== request.action) continue;
-    if (earlier.state === "denied") {
-      if (earlier.target === request.target && (earlier.decided_at ?? 0) >= ticketMovedAt) return earlier;
-    } else if (earlier.target === request.target) return earlier;
-    else await setState(tx, earlier, "withdrawn");
+    if (earlier.target === request.target) return earlier;
+    await setState(tx, earlier, "withdrawn");
   }
   const row = { ...request, commits: JSON.stringify(request.commits), state: "pending", created_at: tx.now } as const;
   const approval = await tx.db.insertInto("approvals").values(row).returningAll().executeTakeFirstOrThrow();
@@ -69,5 +74,5 @@ export async function spendApproval(tx: Transaction, id: number): Promise<void> 
 }
 
 export async function withdrawApprovals(tx: Transaction, ticket: number, states: readonly ("pending" | "approved")[]) {
-  for (const approval of await ofTicket(tx, ticket, states)) await setState(tx, approval, "withdrawn");
+  for (const approval of await listApprovals(tx, ticket, states)) await setState(tx, approval, "withdrawn");
 }

@@ -1,6 +1,6 @@
 import { advance } from "../core/machines/machine.js";
 import { openTaskStates, taskMachine, type TaskMove, type TaskState } from "../core/machines/task.js";
-import { refused } from "../core/problems.js";
+import { type Failure, refused } from "../core/problems.js";
 import type { Task } from "./schema.js";
 import type { Fence, Reader, Transaction } from "./store.js";
 
@@ -19,17 +19,17 @@ export const listTasks = ({ db }: Reader, ticket: number, states: readonly TaskS
     .orderBy("id")
     .execute();
 
-const latestTask = ({ db }: Reader, { ticket_id, key }: NewTask) =>
+export const latestTask = ({ db }: Reader, where: { ticket_id: number; key?: string }) =>
   db
     .selectFrom("tasks")
     .selectAll()
-    .where((eb) => eb.and({ ticket_id, key }))
+    .where((eb) => eb.and(where))
     .orderBy("id", "desc")
     .executeTakeFirst();
 
 /** Makes sure that a task with this key is open. One of the same kind that failed or was cancelled is reopened. */
 export async function enqueueTask(tx: Transaction, task: NewTask): Promise<void> {
-  const last = await latestTask(tx, task);
+  const last = await latestTask(tx, { ticket_id: task.ticket_id, key: task.key });
   if (last?.kind === task.kind && (last.state === "failed" || last.state === "cancelled")) {
     await moveTask(tx, last, "reopen", { lost_leases: 0 });
     return;
@@ -71,8 +71,8 @@ export async function cancelTasks(tx: Transaction, ticket: number): Promise<Task
   return open;
 }
 
-const taskLost = () =>
-  refused("task_lost", "This work was paused, cancelled or taken up by another process.", "t3 status");
+export const taskLost = (): Failure =>
+  refused("task_lost", "Another t3 command has stopped or taken up this work.", "t3 status");
 
 /** Lets a write through only while the task is still held with this token, and renews its lease. */
 export const fenceOf =

@@ -1,7 +1,7 @@
 import type { Insertable } from "kysely";
 import { missingEvidence } from "../core/evidence.js";
 import { advance, InvalidTransitionError } from "../core/machines/machine.js";
-import { ticketMachine, type TicketMove, ticketName } from "../core/machines/ticket.js";
+import { ticketMachine, type TicketMove, ticketName, type TicketState } from "../core/machines/ticket.js";
 import { badUsage } from "../core/problems.js";
 import { withdrawApprovals } from "./approvals.js";
 import { readTicketFacts } from "./evidence.js";
@@ -58,15 +58,20 @@ export async function updateTicket(tx: Transaction, id: number, changes: TicketC
     .execute();
 }
 
+/** `aim` finishes the refusal "T1 cannot …". */
+export async function requireEvidence(reader: Reader, ticket: Ticket, state: TicketState, aim: string): Promise<void> {
+  const missing = missingEvidence(state, await readTicketFacts(reader, ticket));
+  if (missing.length === 0) return;
+  const name = ticketName(ticket.id);
+  const message = `${name} cannot ${aim}: ${missing.join("; ")}.`;
+  throw new InvalidTransitionError(message, `t3 ticket show ${name}`, "missing_evidence");
+}
+
 /** Throws `InvalidTransitionError` unless the machine has the edge and the store has the new state's evidence. */
 export async function moveTicket(tx: Transaction, id: number, move: TicketMove, note?: string): Promise<Ticket> {
   const ticket = await readTicket(tx, id);
   const state = advance(ticketMachine, ticket.state, move);
-  const missing = missingEvidence(state, await readTicketFacts(tx, ticket));
-  if (missing.length > 0) {
-    const message = `${ticketName(id)} cannot become ${state}: ${missing.join("; ")}.`;
-    throw new InvalidTransitionError(message, `t3 ticket show ${ticketName(id)}`, "missing_evidence");
-  }
+  await requireEvidence(tx, ticket, state, `become ${state}`);
 
   await tx.db.updateTable("tickets").set({ state, moved_at: tx.now }).where("id", "=", id).execute();
   await tx.log({
@@ -79,7 +84,7 @@ export async function moveTicket(tx: Transaction, id: number, move: TicketMove, 
   // Whatever was being asked belonged to the state that the ticket has left.
   await withdrawQuestions(tx, id);
   const startsOver = state === "started" || state === "ignored";
-  await withdrawApprovals(tx, id, startsOver ? ["pending", "approved"] : ["pending"]);
+  await withdrawApprovals(tx, id, startsOver || state === "merged" ? ["pending", "approved"] : ["pending"]);
   if (startsOver || state === "coded") await withdrawPullApprovals(tx, id);
   return { ...ticket, state, moved_at: tx.now };
 }

@@ -98,63 +98,63 @@ test("an issue on GitHub becomes a merge that names the reviewed commit", async 
   expect(waiting).toMatchObject({ kind: "approval", id: 1 });
   expect(await world.transcript("approvals list", "approvals approve 1", "deliver 1", "ticket list", "ticket show 1"))
     .toMatchInlineSnapshot(`
-    "$ t3 approvals list
-    ID  TICKET  STATE    SUMMARY
-    1   T1      pending  Merge http://forge/owner/app/pull/2 at <sha1> into main
-    $ t3 approvals approve 1
-    Approved: Merge http://forge/owner/app/pull/2 at <sha1> into main
-    t3 deliver T1 goes on from here.
-    $ t3 deliver 1
-    ! ✓ Merged http://forge/owner/app/pull/2
-    ! · Runs of the command are paid by whatever account the command uses.
-    ! ✓ Retro done, with 0 lessons
-    ! ✓ Delivered, and the workspace is gone
-    T1 is delivered. Agents have cost $0.00.
-    http://forge/owner/app/pull/2
-    $ t3 ticket list
-    TICKET  STATE      REPO  SINCE             TITLE
-    T1      delivered  app   <time>  Fix the sum
-    $ t3 ticket show 1
-    T1  Fix the sum
-    state         delivered
-    source        http://forge/owner/app/issues/1
-    branch        t3/1-fix-the-sum
-    pull request  http://forge/owner/app/pull/2 merged
-    cost          $0.00
+      "$ t3 approvals list
+      ID  TICKET  STATE    SUMMARY
+      1   T1      pending  Merge http://forge/owner/app/pull/2 at <sha1> into main
+      $ t3 approvals approve 1
+      Approved: Merge http://forge/owner/app/pull/2 at <sha1> into main
+      t3 deliver T1 goes on from here.
+      $ t3 deliver 1
+      ! ✓ Merged http://forge/owner/app/pull/2
+      ! · Runs of the command are paid by whatever account the command uses.
+      ! ✓ Retro done, with 0 lessons
+      ! ✓ Delivered, and the workspace is gone
+      T1 is delivered. Agents have cost $0.00.
+      http://forge/owner/app/pull/2
+      $ t3 ticket list
+      TICKET  STATE      REPO  SINCE             TITLE
+      T1      delivered  app   <time>  Fix the sum
+      $ t3 ticket show 1
+      T1  Fix the sum
+      state         delivered
+      source        http://forge/owner/app/issues/1
+      branch        t3/1-fix-the-sum
+      pull request  http://forge/owner/app/pull/2 merged
+      cost          $0.00
 
-    Plan
-    Correct the sum.
+      Plan
+      Correct the sum.
 
-    Timeline
-    <time>  person  T1: Fix the sum
-    <time>  worker  Branch t3/1-fix-the-sum in app
-    <time>  worker  Workspace ready in /home/workspace/shop/T1-fix-the-sum
-    <time>  worker  The plan run ended: finished, $0.00
-    <time>  worker  Planned: Correct the sum.
-    <time>  worker  The code run ended: finished, $0.00
-    <time>  worker  Committed <sha1>: Fix the sum
-    <time>  worker  sh check.sh passed in app at <sha1>
-    <time>  worker  Checks passed
-    <time>  worker  The review run ended: finished, $0.00
-    <time>  worker  The review approved app at <sha1>
-    <time>  worker  Review approved
-    <time>  worker  Push <sha1> to app
-    <time>  worker  Open a pull request in app
-    <time>  worker  Published http://forge/owner/app/pull/2
-    <time>  worker  CLEAR for app at <sha1>
-    <time>  worker  Cleared to merge
-    <time>  worker  Approval 1 requested: Merge http://forge/owner/app/pull/2 at <sha1> into main
-    <time>  person  Approval 1 approved: Merge http://forge/owner/app/pull/2 at <sha1> into main
-    <time>  worker  http://forge/owner/app/pull/2 merged at <sha1>
-    <time>  worker  Ask for http://forge/owner/app/pull/2 to be merged at <sha1>
-    <time>  worker  Approval 1 used: Merge http://forge/owner/app/pull/2 at <sha1> into main
-    <time>  worker  Merged http://forge/owner/app/pull/2
-    <time>  worker  The retro run ended: finished, $0.00
-    <time>  worker  Retro: 0 lessons
-    <time>  worker  Retro done, with 0 lessons
-    <time>  worker  Delete the merged branch t3/1-fix-the-sum from app
-    <time>  worker  Delivered, and the workspace is gone"
-  `);
+      Timeline
+      <time>  person  T1: Fix the sum
+      <time>  worker  Branch t3/1-fix-the-sum in app
+      <time>  worker  Workspace ready in /home/workspace/shop/T1-fix-the-sum
+      <time>  worker  The plan run ended: finished, $0.00
+      <time>  worker  Planned: Correct the sum.
+      <time>  worker  The code run ended: finished, $0.00
+      <time>  worker  Committed <sha1>: Fix the sum
+      <time>  worker  sh check.sh passed in app at <sha1>
+      <time>  worker  Checks passed
+      <time>  worker  The review run ended: finished, $0.00
+      <time>  worker  The review approved app at <sha1>
+      <time>  worker  Review approved
+      <time>  worker  Push <sha1> to app
+      <time>  worker  Open a pull request in app
+      <time>  worker  Published http://forge/owner/app/pull/2
+      <time>  worker  CLEAR for app at <sha1>
+      <time>  worker  Cleared to merge
+      <time>  worker  Approval 1 requested: Merge http://forge/owner/app/pull/2 at <sha1> into main
+      <time>  person  Approval 1 approved: Merge http://forge/owner/app/pull/2 at <sha1> into main
+      <time>  worker  Ask for http://forge/owner/app/pull/2 to be merged at <sha1>
+      <time>  worker  http://forge/owner/app/pull/2 merged at <sha1>
+      <time>  worker  Approval 1 used: Merge http://forge/owner/app/pull/2 at <sha1> into main
+      <time>  worker  Merged http://forge/owner/app/pull/2
+      <time>  worker  The retro run ended: finished, $0.00
+      <time>  worker  Retro: 0 lessons
+      <time>  worker  Retro done, with 0 lessons
+      <time>  worker  Delete the merged branch t3/1-fix-the-sum from app
+      <time>  worker  Delivered, and the workspace is gone"
+    `);
 
   const merges = world.server.requests.filter(({ method }) => method === "PUT");
   expect(merges.map(({ body }) => body.sha)).toEqual([pull_requests[0].head]);

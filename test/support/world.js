@@ -49,7 +49,8 @@ function createNormaliser(dir, server) {
   const numberOf = (sha) => shas.indexOf(sha) + 1 || shas.push(sha);
   return (text) =>
     (server ? text.replaceAll(new URL(server.url).host, "forge") : text)
-      .replaceAll(dir, "")
+      .replaceAll(`${dir}/`, "/")
+      .replaceAll(dir, "/")
       .replace(/\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:[\d.]+Z)?/g, "<time>")
       .replace(/\b\d{13}\b/g, "<time>")
       .replace(/\b([0-9a-f]{10})([0-9a-f]{30})?\b/g, (_, sha) => `<sha${numberOf(sha)}>`);

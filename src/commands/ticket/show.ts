@@ -9,7 +9,7 @@ import { withActivity } from "../../workflows/tickets/overview.js";
 import { isoTime, lines, paragraphs, readStanding, renderWaiting, standingShape, ticketInput } from "../shapes.js";
 
 /** Bookkeeping that only `--json` shows. */
-const minor = /^(write\.intended|run\.started|worktree\.moved|pull_request\.moved)$/;
+const minor = /^(write\.done|run\.started|worktree\.moved|pull_request\.moved)$/;
 
 export const command = defineCommand({
   needs: "read",

@@ -17,11 +17,11 @@ export const defineMachine =
   <State extends string>(name: string, initial: State) =>
   <Move extends string>(moves: Record<Move, Edge<State>>): Machine<State, Move> => ({ name, initial, moves });
 
-export const isMove = <Move extends string>(machine: Machine<string, Move>, word: string): word is Move =>
-  Object.hasOwn(machine.moves, word);
+export const movesOf = <Move extends string>({ moves }: Machine<string, Move>): Move[] =>
+  Object.keys(moves).filter((word): word is Move => word in moves);
 
 export const movesFrom = <State extends string, Move extends string>(machine: Machine<State, Move>, state: State) =>
-  Object.keys(machine.moves).filter((move): move is Move => isMove(machine, move) && allows(machine, state, move));
+  movesOf(machine).filter((move) => allows(machine, state, move));
 
 export const allows = <State extends string, Move extends string>(
   machine: Machine<State, Move>,

@@ -4,7 +4,7 @@ const beforeShipping = ["not_started", "scoped", "started", "planned", "coded", 
 const shipping = ["shipped", "in_review"] as const;
 
 /** States in which t3 has nothing more to do for a ticket. */
-export const finishedStates = ["delivered", "review_posted", "ignored"] as const;
+const finishedStates = ["delivered", "review_posted", "ignored"] as const;
 
 export const ticketStates = [...beforeShipping, ...shipping, "merged", "retrospected", ...finishedStates] as const;
 
@@ -16,7 +16,7 @@ export const ticketMachine = defineMachine<TicketState>(
 )({
   scope: { from: ["not_started"], to: "scoped" },
   start: { from: ["scoped", "started"], to: "started" },
-  plan: { from: ["started"], to: "planned" },
+  plan: { from: ["started", "planned"], to: "planned" },
   code: { from: ["planned"], to: "coded" },
   code_direct: { from: ["not_started", "scoped", "started"], to: "coded" },
   test: { from: ["coded"], to: "tested" },

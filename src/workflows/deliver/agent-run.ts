@@ -35,6 +35,13 @@ export function refuseStrangersCode(job: Job): void {
   );
 }
 
+/** Whether the last run stopped to ask something, and so has not finished, whatever it committed first. */
+export async function stoppedToAsk({ context: { store }, ticket }: Job, phase: Phase): Promise<boolean> {
+  const last = (await listRuns(store, ticket.id)).at(-1);
+  const questions = await listQuestions(store, ticket.id);
+  return last?.phase === phase && questions.some(({ key }) => key === AGENT_QUESTION + last.id);
+}
+
 function overBudget(job: Job, spent: number): Parked {
   const cap = job.settings.max_ticket_usd;
   const message = `${nameOf(job)} has spent ${dollars(spent)} of its ${dollars(cap)} cap, and needs more`;

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { shortSha } from "../../core/text.js";
+import { remark } from "../../runtime/context.js";
 import { latestEvidence, recordEvidence } from "../../store/evidence.js";
 import type { Job } from "../job.js";
 import { isDependencyFile } from "../projects/detect.js";
 import { type Checkout, setAside, uncommitted } from "../workspace/checkout.js";
 import { type CommandFailure, runCommands, watching } from "../workspace/project-code.js";
 import { runSetup } from "../workspace/provision.js";
-import { remark } from "../../runtime/context.js";
 
 /** Sets up again if the dependencies have changed since the last time. */
 export async function refreshSetup(job: Job, checkout: Checkout): Promise<CommandFailure | undefined> {
@@ -41,6 +41,12 @@ export function recordChecks(
     ? { passed: false, message: `${failure.command} failed in ${where}`, detail: failure.log }
     : { passed: true, message: `${commands.join(", ")} passed in ${where}`, detail: commands.join("\n") };
   return context.store.write((tx) => recordEvidence(tx, worktree, "checks", finding));
+}
+
+/** The commands that passed at the head, wherever they were named. */
+export async function passedChecks({ context }: Job, { worktree }: Checkout): Promise<string[]> {
+  const evidence = await latestEvidence(context.store, worktree, "checks");
+  return evidence?.passed ? evidence.detail.split("\n") : [];
 }
 
 /** Whether a check fails without the ticket's commits too, in a scratch worktree of the base. */

@@ -3,7 +3,7 @@ import type { Feedback } from "../../core/ticket.js";
 import type { Job } from "../job.js";
 import { type Checkout, headsOf, uncommitted } from "../workspace/checkout.js";
 import { watching } from "../workspace/project-code.js";
-import { refuseStrangersCode, runAgent } from "./agent-run.js";
+import { refuseStrangersCode, runAgent, stoppedToAsk } from "./agent-run.js";
 import { commitWork, type Objection } from "./commit.js";
 import type { PhaseResult } from "./results.js";
 import { type Advance, changesOf, type Outcome, requireRoundsLeft } from "./step.js";
@@ -41,7 +41,7 @@ export async function code(job: Job, checkouts: Checkout[]): Promise<Outcome> {
     changes: { feedback: null, rounds },
   });
   const earlierChanges = await changesOf(job, checkouts);
-  if (isDoneAlready(job, checkouts, earlierChanges))
+  if (isDoneAlready(job, checkouts, earlierChanges) && !(await stoppedToAsk(job, "code")))
     return coded("Took the commits already on the branch", job.ticket.rounds);
   refuseStrangersCode(job);
   if (feedback) requireRoundsLeft(job, feedback);

@@ -5,17 +5,19 @@ import { allows } from "../../core/machines/machine.js";
 import { ticketMachine, ticketName } from "../../core/machines/ticket.js";
 import { authorize } from "../../core/permissions.js";
 import { type Phase, phases } from "../../core/ports/runner.js";
-import { refused, type Waiting } from "../../core/problems.js";
+import { hasCode, refused, type Waiting } from "../../core/problems.js";
 import type { TicketOptions } from "../../core/ticket.js";
 import type { Context } from "../../runtime/context.js";
 import { drain } from "../../runtime/scheduler.js";
 import { readSettings } from "../../runtime/settings.js";
-import { cancelTasks, wakeTasks } from "../../store/tasks.js";
+import type { Ticket } from "../../store/schema.js";
+import { cancelTasks, taskLost, wakeTasks } from "../../store/tasks.js";
 import { moveTicket, readTicket, updateTicket } from "../../store/tickets.js";
 import { verifyRepo } from "../projects/project.js";
 import { admit, type Admitted } from "../tickets/intake.js";
+import { awaitRelease } from "../tickets/overview.js";
 import { chooseRunner } from "./runners.js";
-import { deliveryHandler, enqueueNextStep } from "./steps.js";
+import { deliveryHandler, enqueueNextStep, nextStep } from "./steps.js";
 
 /** Admits a ticket. A new one is stored only once its forge, its base and its agents are known to work. */
 export function admitForDelivery(context: Context, typed: string, options: TicketOptions): Promise<Admitted> {
@@ -27,13 +29,19 @@ export function admitForDelivery(context: Context, typed: string, options: Ticke
   });
 }
 
+function refuseCancelled({ id, state }: Ticket): void {
+  if (state !== "ignored") return;
+  const name = ticketName(id);
+  throw refused("ticket_cancelled", `${name} was cancelled.`, `t3 ticket transition ${name} unignore`);
+}
+
 /** Applies this invocation's flags, lifts any hold, and makes sure that the ticket's next step is due. */
 export function queueDelivery(context: Context, id: number, given: TicketOptions): Promise<void> {
   return context.store.write(async (tx) => {
-    const { state, hold, options } = await readTicket(tx, id);
+    const ticket = await readTicket(tx, id);
+    const { state, hold, options } = ticket;
     const name = ticketName(id);
-    if (state === "ignored")
-      throw refused("ticket_cancelled", `${name} was cancelled.`, `t3 ticket transition ${name} unignore`);
+    refuseCancelled(ticket);
     if (hold && authorize(context.actor, "steer").answer !== "allow") {
       throw refused("ticket_on_hold", `A person has put ${name} on hold.`, `Ask the user to run t3 deliver ${name}`);
     }
@@ -52,11 +60,26 @@ export function queueDelivery(context: Context, id: number, given: TicketOptions
 }
 
 /** Takes a queued ticket as far as it can go, and gives what it then waits for. */
-export const deliverNow = (
+export async function deliverNow(
   context: Context,
-  { ticket, project }: Admitted,
+  { ticket: { id }, project }: Admitted,
   waitSeconds: number,
-): Promise<Waiting | undefined> => drain(context, ticket.id, deliveryHandler(project), waitSeconds * 1000);
+): Promise<Waiting | undefined> {
+  const waiting = await drain(context, id, deliveryHandler(context, project), waitSeconds * 1000).catch(
+    (error: unknown) => {
+      if (!hasCode(error, "task_lost")) throw error;
+      return undefined;
+    },
+  );
+  if (waiting) return waiting;
+
+  // Running out of tasks is no success if somebody took them away.
+  const ticket = await readTicket(context.store, id);
+  refuseCancelled(ticket);
+  if (ticket.hold) return awaitRelease(ticket);
+  if (nextStep(ticket)) throw taskLost();
+  return undefined;
+}
 
 /** Hands a queued ticket to a process that outlives this one, and gives the file that it writes to. */
 export async function deliverDetached(

@@ -4,6 +4,7 @@ import { refused } from "../../core/problems.js";
 import { shortSha } from "../../core/text.js";
 import { type Permit, seekPermit, writeOutside } from "../../runtime/outside-writes.js";
 import { latestEvidence, recordEvidence } from "../../store/evidence.js";
+import { withLock } from "../../store/locks.js";
 import { latestPullRequest, movePullRequest } from "../../store/pull-requests.js";
 import { type Job, rerun } from "../job.js";
 import { type Checkout, hasCommits } from "../workspace/checkout.js";
@@ -56,7 +57,7 @@ async function seekMergePermit(job: Job, checkouts: readonly Checkout[]) {
   );
   const details = parts.map(({ worktree, checks, review }) =>
     [
-      `${worktree.repo} passed ${checks?.detail.replaceAll("\n", ", ")} and was approved by ${review?.run_id ? "an independent review" : "you"}.`,
+      `${worktree.repo} passed \`${checks?.detail.replaceAll("\n", "`, `")}\` and was approved by ${review?.run_id ? "an independent review" : "you"}.`,
       review?.detail,
     ]
       .filter(Boolean)
@@ -140,7 +141,8 @@ async function attemptMerge(job: Job, checkouts: Checkout[]): Promise<Outcome | 
 /** The second half of the contract: re-read the live facts, then hand the cleared SHA to the forge. */
 export async function merge(job: Job, checkouts: Checkout[]): Promise<Outcome> {
   for (const pause of SETTLING_PAUSES_MS) {
-    const outcome = await attemptMerge(job, checkouts);
+    // Tickets take turns, or one could land between another's look at the base and its merge.
+    const outcome = await withLock(job.context, `merge ${job.ticket.overlay}`, () => attemptMerge(job, checkouts));
     if (outcome) return outcome;
     await sleep(pause, undefined, { signal: job.context.signal });
   }

@@ -18,8 +18,8 @@ export const start = async ({ ticket }: Job): Promise<Outcome> => ({
 });
 
 export async function plan(job: Job, checkouts: Checkout[]): Promise<Outcome> {
-  const ran = await runAgent(job, "plan", checkouts);
+  const ran = await runAgent(job, "plan", checkouts, [["The plan that the user wants revised", job.ticket.plan]]);
   if ("waiting" in ran) return ran;
   const { plan } = ran.result;
-  return { move: "plan", note: `Planned: ${clip(oneLine(plan), 100)}`, changes: { plan } };
+  return { move: "plan", note: `Planned: ${clip(oneLine(plan), 100)}`, changes: { plan, feedback: null } };
 }

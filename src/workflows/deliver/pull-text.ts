@@ -1,10 +1,10 @@
 import type { PullText } from "../../core/ports/forge.js";
 import { clip, inert } from "../../core/text.js";
-import { latestEvidence } from "../../store/evidence.js";
 import { listRuns } from "../../store/runs.js";
 import type { Job } from "../job.js";
 import { repoNamed } from "../projects/project.js";
 import type { Checkout } from "../workspace/checkout.js";
+import { passedChecks } from "./checks.js";
 
 const MAX_SUMMARY = 20_000;
 const JOINER = "\u2060";
@@ -30,7 +30,7 @@ export async function pullText(job: Job, checkout: Checkout): Promise<PullText> 
   const summary = (await listRuns(context.store, ticket.id)).findLast(
     (run) => run.phase === "code" && run.summary,
   )?.summary;
-  const checks = (await latestEvidence(context.store, checkout.worktree, "checks"))?.detail.split("\n") ?? [];
+  const checks = await passedChecks(job, checkout);
   const parts = [
     summary && harmless(clip(summary, MAX_SUMMARY)),
     checks.length > 0 && `Checked with ${checks.map((check) => `\`${check}\``).join(", ")}.`,

@@ -7,6 +7,7 @@ import type { Job } from "../job.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { runHook } from "../workspace/project-code.js";
 import { takeInPushes } from "./catch-up.js";
+import { passedChecks } from "./checks.js";
 import { describeFailure } from "./commit.js";
 import { pullText } from "./pull-text.js";
 import { type Advance, changesOf, type Outcome, sendBack } from "./step.js";
@@ -16,8 +17,10 @@ const NO_COMMIT = "0".repeat(40);
 const lastPushed = async ({ context, ticket }: Job, { repo }: Checkout) =>
   (await latestPullRequest(context.store, ticket.id, repo.name))?.head;
 
-async function sensitiveBetween(job: Job, { repo, worktree: { head } }: Checkout, from: string): Promise<string[]> {
-  const checks = job.ticket.options.checks ?? repo.commands.checks;
+async function sensitiveBetween(job: Job, checkout: Checkout, from: string): Promise<string[]> {
+  const { repo } = checkout;
+  const { head } = checkout.worktree;
+  const checks = [...repo.commands.checks, ...(await passedChecks(job, checkout))];
   const hooks = repo.gitConfig.hooksPath?.replace(/^\.\/|\/$/g, "");
   const found = [];
   for (const path of await repo.git.changedFiles(from, head)) {

@@ -1,6 +1,7 @@
 import { evidenceFor } from "../../core/evidence.js";
 import type { TicketState } from "../../core/machines/ticket.js";
 import { shortSha } from "../../core/text.js";
+import type { Context } from "../../runtime/context.js";
 import type { TaskHandler } from "../../runtime/scheduler.js";
 import { readSettings } from "../../runtime/settings.js";
 import { spendApproval } from "../../store/approvals.js";
@@ -79,7 +80,9 @@ const beyondUntil = { plan: ["code", "test", "review", "ship", "clear", "merge"]
 
 /** Undefined when the ticket is finished, on hold, or as far as it was asked to go. */
 export function nextStep({ state, plan, feedback, hold, options: { until } }: Ticket): StepName | undefined {
-  const step = state === "started" && !plan && !feedback ? "plan" : stepOfState[state];
+  const lacksPlan = state === "started" && !plan && !feedback;
+  const revisesPlan = state === "planned" && until === "plan" && feedback;
+  const step = lacksPlan || revisesPlan ? "plan" : stepOfState[state];
   return hold || (step && until && beyondUntil[until].includes(step)) ? undefined : step;
 }
 
@@ -98,9 +101,12 @@ export async function commitAdvance(
   await (move ? moveTicket(tx, ticket, move, note) : tx.log({ kind: "remark", ticket, message: note }));
 }
 
-/** Runs whichever step the ticket needs when its task is claimed. */
+/**
+ * Runs whichever step the ticket needs when its task is claimed. Settings are read as the caller and not as the
+ * worker, because the environment is the caller's, and an agent's may not loosen a gate.
+ */
 export const deliveryHandler =
-  (project: Project): TaskHandler =>
+  (caller: Context, project: Project): TaskHandler =>
   async (task, context) => {
     const ticket = await readTicket(context.store, task.ticket_id);
     const step = nextStep(ticket);
@@ -110,7 +116,7 @@ export const deliveryHandler =
       context,
       project,
       ticket,
-      settings: await readSettings(context, ticket.overlay),
+      settings: await readSettings(caller, ticket.overlay),
     });
     if ("waiting" in outcome) return outcome;
     return {

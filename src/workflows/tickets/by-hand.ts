@@ -6,6 +6,7 @@ import { shortSha } from "../../core/text.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { recordEvidence } from "../../store/evidence.js";
 import { cancelTasks } from "../../store/tasks.js";
+import { requireEvidence } from "../../store/tickets.js";
 import { catchUp } from "../deliver/catch-up.js";
 import { recordChecks, refreshSetup, runCheck } from "../deliver/checks.js";
 import { describeFailure } from "../deliver/commit.js";
@@ -80,7 +81,12 @@ const takeReview: Gather = async (job, detail) => {
 
 const checkAndReview: Gather = async (job, note) => (await runChecks(job, note)) ?? takeReview(job, note);
 
-const publish: Gather = async (job) => ship(job, await workspaceOf(job));
+/** A push cannot be taken back, so the evidence is looked at before it as well as after. */
+const publish: Gather = async (job) => {
+  const checkouts = await workspaceOf(job);
+  await requireEvidence(job.context.store, job.ticket, "reviewed", "be published");
+  return ship(job, checkouts);
+};
 
 const passGate: Gather = async (job) => {
   const readings = await readGate(job, await changesIn(job));

@@ -8,7 +8,7 @@ const MAX_TITLE = 200;
 export function readTicketFile(path: string): { title: string; body: string } {
   const text = readTextFile(path).trim();
   const [matter = "", fields = ""] = /^---[ \t]*\n([^]*?)\n---[ \t]*(?:\n|$)/.exec(text) ?? [];
-  const declared = /^title:[ \t]*(["']?)(.+)\1$/m.exec(fields.replace(/[ \t]+\n/g, "\n").trimEnd())?.[2];
+  const declared = /^title:[ \t]*(["']?)(.*)\1$/m.exec(fields.replace(/[ \t]+\n/g, "\n").trimEnd())?.[2];
   // Issue templates often open with a comment.
   const content = text
     .slice(matter.length)

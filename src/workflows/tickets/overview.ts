@@ -1,7 +1,8 @@
-import { finishedStates, ticketName } from "../../core/machines/ticket.js";
+import { isFinished, ticketName } from "../../core/machines/ticket.js";
 import { openTaskStates } from "../../core/machines/task.js";
 import type { Waiting } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
+import { isAbandoned } from "../../runtime/scheduler.js";
 import type { Task, Ticket } from "../../store/schema.js";
 import type { Reader } from "../../store/store.js";
 
@@ -11,29 +12,43 @@ export interface Activity {
   /** What the ticket is doing, or why it is doing nothing. */
   text: string;
   waiting: Waiting | null;
+  /** It failed or reached a limit, and goes no further until a person looks. */
+  stuck?: boolean;
 }
 
-function describe({ id, state, hold }: Brief, task: Task | undefined, now: number): Activity {
+const holdText = ({ hold }: Brief) => (hold === "paused" ? "paused" : "taken over");
+
+export const awaitRelease = (ticket: Brief): Waiting => ({
+  kind: "person",
+  id: null,
+  message: `It is ${holdText(ticket)}`,
+  next: `t3 deliver ${ticketName(ticket.id)}`,
+});
+
+async function describe(context: Context, ticket: Brief, task: Task | undefined): Promise<Activity> {
+  const { id, state, hold } = ticket;
   const rerun = `t3 deliver ${ticketName(id)}`;
   const idle = (text: string): Activity => ({ text, waiting: null });
-  if (finishedStates.some((finished) => finished === state)) return idle("");
-  if (hold) {
-    const message = hold === "paused" ? "paused" : "taken over";
-    return { text: message, waiting: { kind: "person", id: null, message: `It is ${message}`, next: rerun } };
-  }
+  if (isFinished(state)) return idle("");
+  if (hold) return { text: holdText(ticket), waiting: awaitRelease(ticket) };
   if (task?.waiting) {
     const { kind, id: subject } = task.waiting;
-    return { text: `waiting for ${kind}${subject ? ` ${subject}` : ""}`, waiting: task.waiting };
+    return {
+      text: `waiting for ${kind}${subject ? ` ${subject}` : ""}`,
+      waiting: task.waiting,
+      stuck: kind === "limit" && !task.wake_at,
+    };
   }
-  if (task?.state === "failed") return idle(`stopped: ${task.error?.split("\n")[0]}`);
-  if (task?.state === "claimed" && (task.lease_until ?? 0) >= now) return idle(`running ${task.kind}`);
+  if (task?.state === "failed") return { ...idle(`stopped: ${task.error?.split("\n")[0]}`), stuck: true };
+  if (task?.state === "claimed" && !(await isAbandoned(context, task))) return idle(`running ${task.kind}`);
   return idle(
     openTaskStates.some((open) => open === task?.state) ? `ready to ${task?.kind}: ${rerun}` : `idle: ${rerun}`,
   );
 }
 
 /** Each ticket with what its latest task says about it. */
-export async function withActivity<T extends Brief>({ store: { db }, now }: Context, tickets: readonly T[]) {
+export async function withActivity<T extends Brief>(context: Context, tickets: readonly T[]) {
+  const { db } = context.store;
   const latest = db
     .selectFrom("tasks")
     .select((eb) => eb.fn.max("id").as("id"))
@@ -45,7 +60,9 @@ export async function withActivity<T extends Brief>({ store: { db }, now }: Cont
       task,
     ]),
   );
-  return tickets.map((ticket) => ({ ...ticket, activity: describe(ticket, tasks.get(ticket.id), now()) }));
+  return Promise.all(
+    tickets.map(async (ticket) => ({ ...ticket, activity: await describe(context, ticket, tasks.get(ticket.id)) })),
+  );
 }
 
 export const selectTickets = ({ db }: Reader, overlay: string | undefined) =>

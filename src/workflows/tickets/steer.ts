@@ -52,6 +52,7 @@ export async function holdTicket(context: Context, ticket: Ticket, hold: NonNull
   requireUnfinished(ticket);
   const cancelled = await context.store.write(async (tx) => {
     await updateTicket(tx, ticket.id, { hold });
+    if (hold === "taken_over") await withdrawQuestions(tx, ticket.id);
     await tx.log({
       kind: "ticket.held",
       ticket: ticket.id,
@@ -86,7 +87,7 @@ export async function giveFeedback(
     const stopped = await cancelTasks(tx, id);
     const move = moveBack(ticket);
     // Before there is a plan, the words only need to reach the planner.
-    const feedback = ticket.plan || move ? ({ source: "person", text, heads } as const) : null;
+    const feedback = ticket.plan || ticket.feedback || move ? ({ source: "person", text, heads } as const) : null;
     await updateTicket(tx, id, { feedback, rounds: 0, guidance: [...ticket.guidance, text] });
     await withdrawQuestions(tx, id);
     const note = `Feedback for the agent: ${text}`;
