@@ -14,7 +14,7 @@ export const listQuestions = ({ db }: Reader, ticket: number): Promise<Question[
     .orderBy("id")
     .execute();
 
-export async function readQuestion({ db }: Reader, id: number): Promise<Question> {
+async function readQuestion({ db }: Reader, id: number): Promise<Question> {
   const question = await db.selectFrom("questions").selectAll().where("id", "=", id).executeTakeFirst();
   if (question) return question;
   throw badUsage("unknown_question", `There is no question ${id}.`, "t3 questions list");
