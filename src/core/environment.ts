@@ -25,6 +25,12 @@ const agentMarks = ["T3_ACTOR", "CLAUDECODE", "CODEX_SANDBOX", "CODEX_THREAD_ID"
 
 export const isAgentShell = (env: Environment): boolean => agentMarks.some((name) => env[name]);
 
+/** A shell reads these as it starts, and people export their tokens in them. */
+export const shellProfiles = (userHome: string): string[] =>
+  ".profile .bashrc .bash_profile .bash_login .zshenv .zprofile .zshrc .zlogin .config/fish/config.fish"
+    .split(" ")
+    .map((name) => join(userHome, name));
+
 /** Where people keep credentials. A sandboxed run sees none of these. */
 export function credentialPaths(userHome: string, env: Environment): string[] {
   const inHome = ".ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .npmrc .pypirc .pgpass .password-store";
@@ -33,7 +39,10 @@ export function credentialPaths(userHome: string, env: Environment): string[] {
   const config = env.XDG_CONFIG_HOME || join(userHome, ".config");
   return [
     ...`${inHome} ${logins} Library/Keychains`.split(" ").map((path) => join(userHome, path)),
+    ...shellProfiles(userHome),
     ...inConfig.split(" ").map((path) => join(config, path)),
-    ...[env.GH_CONFIG_DIR, env.GNUPGHOME, env.PASSWORD_STORE_DIR].filter((path): path is string => Boolean(path)),
+    ...[env.GH_CONFIG_DIR, env.GNUPGHOME, env.PASSWORD_STORE_DIR, env.CODEX_HOME].filter((path): path is string =>
+      Boolean(path),
+    ),
   ];
 }

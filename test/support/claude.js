@@ -1,10 +1,10 @@
-import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { processes } from "../../src/adapters/process/processes.js";
 import { createClaudeRunner } from "../../src/adapters/runner/claude/runner.js";
 import { installFromConda } from "./conda.js";
 import { npmTool } from "./npm-tool.js";
 import { createWorkplace } from "./runner-contract.js";
+import { installSandbox, putOnPath } from "./sandbox.js";
 import { startModel } from "./scripted-model.js";
 
 /** The pinned Claude Code and what its sandbox needs, by name. Whatever else is on the machine is never used. */
@@ -13,14 +13,14 @@ export async function installClaude() {
   if (process.platform !== "linux") return programs;
   return {
     ...programs,
-    bwrap: join(await installFromConda("bubblewrap", "0.11.1"), "bwrap"),
+    ...(await installSandbox()),
     socat: join(await installFromConda("socat", "1.8.1.3"), "socat"),
   };
 }
 
 /** Puts the real Claude Code in the scratch folder's `bin`, and returns the variables that point it at the model. */
 export async function useClaude(scratch, model) {
-  for (const [name, path] of Object.entries(await installClaude())) symlinkSync(path, join(scratch.bin, name));
+  putOnPath(scratch, await installClaude());
   return {
     PATH: scratch.env.PATH,
     ANTHROPIC_API_KEY: "dummy-api-key",

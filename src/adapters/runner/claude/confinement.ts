@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { shellProfiles } from "../../../core/environment.js";
 import type { Environment } from "../../../core/ports/processes.js";
 import type { RunRequest } from "../../../core/ports/runner.js";
 import { secretVariables } from "./login.js";
@@ -13,16 +14,14 @@ const SANDBOX_NOTE =
 /** Rules are gitignore patterns, in which `//` starts an absolute path. */
 const rule = (tool: string) => (path: string) => `${tool}(/${path.replace(/[\\*?[\]()]/g, "\\$&")})`;
 
-/** The shell would read these as it starts, and people export their tokens in them. */
-const shellProfiles = ".profile .bashrc .bash_profile .bash_login .zshenv .zprofile .zshrc .zlogin".split(" ");
-
 /** Corrections to what the sandbox allows by default in the user's home. */
 function homeRules(env: Environment) {
-  const inHome = (path: string) => join(env.HOME || homedir(), path);
+  const home = env.HOME || homedir();
+  const inHome = (path: string) => join(home, path);
   // It holds the login, the user's shell aliases and the transcripts of other work, and may hold the program.
   const config = env.CLAUDE_CONFIG_DIR || inHome(".claude");
   return {
-    denyRead: [config, ...[".claude.json", ".claude.json.backup", ...shellProfiles].map(inHome)],
+    denyRead: [config, ...[".claude.json", ".claude.json.backup"].map(inHome), ...shellProfiles(home)],
     allowRead: [join(config, "local")],
     denyWrite: [inHome(".npm/_logs")],
   };
