@@ -12,6 +12,10 @@ function createAdapters({ env, signal }: Caller): Adapters {
     processes,
     git: once(async () => (await import("./adapters/git/git.js")).createGit(await processes(), env, signal)),
 
+    loopback: async () => (await import("./adapters/network/loopback.js")).loopback,
+    postgres: async (url) =>
+      (await import("./adapters/database/postgres.js")).createPostgres(url, await processes(), env, signal),
+
     async hostedForge(repo, token) {
       if (repo.kind === "github")
         return (await import("./adapters/forge/github/forge.js")).createGitHub(repo, token, signal);
@@ -22,7 +26,7 @@ function createAdapters({ env, signal }: Caller): Adapters {
 
     async runner(spec, { claudeLogin }) {
       if (spec.kind === "command")
-        return (await import("./adapters/runner/command.js")).createCommandRunner(spec.command, await processes());
+        return (await import("./adapters/runner/command.js")).createCommandRunner(spec.command, await processes(), env);
       const { createClaudeRunner } = await import("./adapters/runner/claude/runner.js");
       return createClaudeRunner({ model: spec.model, login: claudeLogin, userEnv: env }, await processes());
     },

@@ -5,7 +5,8 @@ import { dollars } from "../core/text.js";
 import { defineCommand } from "../runtime/command.js";
 import { readTicket } from "../store/tickets.js";
 import { admitForDelivery, deliverDetached, deliverNow, queueDelivery } from "../workflows/deliver/deliver.js";
-import { giveFeedback, jobFor } from "../workflows/tickets/steer.js";
+import { jobFor } from "../workflows/job.js";
+import { giveFeedback } from "../workflows/tickets/steer.js";
 import { lines, readStanding, renderWaiting, standingShape, ticketInput, wordsInput } from "./shapes.js";
 
 export const command = defineCommand({
@@ -26,6 +27,10 @@ export const command = defineCommand({
       .array(z.string().trim().min(1))
       .optional()
       .describe("A shell command that must pass, in place of the repository's checks"),
+    repo: z
+      .array(z.string())
+      .optional()
+      .describe("A repository that a new ticket needs, in place of the overlay's rules"),
     until: z.enum(["plan", "pr"]).optional().describe("Stop once there is a plan, or a pull request"),
     feedback: wordsInput.optional().describe("Send the work back to the agent with these words"),
     wait: z.number().min(0).default(1800).describe("Seconds to wait for CI"),
@@ -34,8 +39,8 @@ export const command = defineCommand({
   positional: ["ticket"],
   output: standingShape.extend({ plan: z.string().nullable(), log: z.string().nullable() }),
 
-  async run({ ticket: typed, agent, check, until, feedback, wait, detach }, context) {
-    const options = { agent: agent && parseAgentChoice(agent), checks: check, until };
+  async run({ ticket: typed, agent, check, repo, until, feedback, wait, detach }, context) {
+    const options = { agent: agent && parseAgentChoice(agent), checks: check, repos: repo, until };
     const admitted = await admitForDelivery(context, typed, options);
     const { id } = admitted.ticket;
     const report = async (waiting?: Waiting | null, log?: string) => ({

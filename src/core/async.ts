@@ -1,3 +1,5 @@
+import { Failure } from "./problems.js";
+
 /** Runs `work` on first use and shares its result. After a failure, the next use tries again. */
 export function once<T>(work: () => Promise<T>): () => Promise<T> {
   let result: Promise<T> | undefined;
@@ -8,9 +10,14 @@ export function once<T>(work: () => Promise<T>): () => Promise<T> {
     }));
 }
 
-/** Like `Promise.all` over a list, but lets every call end before it reports the first failure. */
+/** Like `Promise.all` over a list, but lets every call end, and reports the problems of all that failed. */
 export async function inParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
   const running = items.map(work);
-  await Promise.allSettled(running);
-  return Promise.all(running);
+  const errors = (await Promise.allSettled(running)).flatMap((result) =>
+    result.status === "rejected" ? [result.reason] : [],
+  );
+  const [first] = errors;
+  if (errors.length < 2 || !errors.every((error) => error instanceof Failure)) return Promise.all(running);
+  const problems = new Map(errors.flatMap(({ problems }) => problems).map((problem) => [problem.message, problem]));
+  throw new Failure(first.status, [...problems.values()], { cause: first });
 }

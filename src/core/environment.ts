@@ -20,6 +20,12 @@ export const agentEnvironment = (env: Environment): Environment => ({
   T3_ACTOR: "agent",
 });
 
+/**
+ * A variable that marks a process and all that it starts. What is unique is its name, so that a t3 run by t3 adds its
+ * own mark without replacing this one.
+ */
+export const newMark = (): string => `T3_MARK_${process.pid}_${Math.random().toString(36).slice(2)}`;
+
 /** Set by t3 for all that it starts, and by coding agents for their shells. */
 const agentMarks = ["T3_ACTOR", "CLAUDECODE", "CODEX_SANDBOX", "CODEX_THREAD_ID", "GEMINI_CLI", "CURSOR_AGENT"];
 

@@ -2,7 +2,7 @@ import type { TicketState } from "./machines/ticket.js";
 import { shortSha } from "./text.js";
 
 /** What can be true of one commit. */
-export type EvidenceKind = "checks" | "review" | "clear" | "merge";
+export type EvidenceKind = "checks" | "review" | "clear" | "merge" | "e2e";
 
 /** A repository with commits that have not landed yet, and what is on record for its head. */
 export interface ChangeFacts {
@@ -48,6 +48,7 @@ const lacking: Record<EvidenceKind, string> = {
   review: "has no approving review",
   clear: "has not been cleared",
   merge: "has not merged",
+  e2e: "has no passing end-to-end run",
 };
 
 const atEveryHead = (kind: EvidenceKind) => everyChange(({ passed }) => passed.has(kind), lacking[kind]);

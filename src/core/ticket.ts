@@ -16,6 +16,8 @@ export interface TicketOptions {
   agent?: AgentChoice | undefined;
   checks?: string[] | undefined;
   until?: "plan" | "pr" | undefined;
+  /** The repositories that a person chose. */
+  repos?: string[] | undefined;
 }
 
 export interface Feedback {
@@ -25,10 +27,18 @@ export interface Feedback {
   heads: string;
 }
 
-/** What t3's own commands left in a worktree, which is neither committed nor worth keeping. */
+/** What t3's own commands left in a worktree, which is neither committed nor a reason to keep it. */
 export interface Footprint {
   /** Untracked and ignored paths. A directory ends in a slash. */
   paths: string[];
-  /** When those commands ran. A file that changed at any other time is somebody's work. */
-  periods: [start: number, end: number][];
+  /** When things ran there. A file that changed at any other time is somebody's work. */
+  periods: [start: number, end: number, by: "command" | "agent" | "service"][];
+  /** The hash of each file that t3 copied or wrote itself. */
+  written: Record<string, string>;
+  /** Files among `paths` that somebody has since edited. */
+  edited: string[];
+  /** A command that is running, or that t3 died during: the paths from before it, and when it was last seen. */
+  unfinished?: { before: string[]; start: number; end: number } | undefined;
 }
+
+export const noFootprint = (): Footprint => ({ paths: [], periods: [], written: {}, edited: [] });

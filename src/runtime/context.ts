@@ -11,6 +11,10 @@ export interface Audience {
   note(message: string): void;
   /** What is happening right now, and what the ticket has cost so far. Each replaces the one before. */
   activity(message: string, costUsd?: number): void;
+  /** A line from a program or a log that the caller asked to watch. */
+  output(line: string): void;
+  /** True if a program may now take over this process's own input and output. */
+  yieldTerminal(): boolean;
 }
 
 /** Who is running a command, and from where. */

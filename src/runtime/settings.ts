@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isAgentShell } from "../core/environment.js";
 import { phases } from "../core/ports/runner.js";
 import { badUsage } from "../core/problems.js";
 import { parseRunner } from "../core/runner-spec.js";
@@ -53,6 +54,11 @@ export const settingTable = {
   agent_timeout_seconds: setting(seconds, 3600, "The longest that one agent run may take.", []),
   command_timeout_seconds: setting(seconds, 1800, "The longest that one check, setup command or git hook may take."),
   ci_start_seconds: setting(z.int().min(0), 180, "How long a pull request may have no checks before t3 asks."),
+  idle_stop_minutes: setting(
+    z.number().min(0),
+    240,
+    "How long a ticket's services run unused before they stop. 0 is for ever.",
+  ),
   retro: setting(z.boolean(), true, "Ask the agent for lessons after a merge."),
   workspace_dir: setting(
     z.string().regex(/^(\/|~\/|~$)/, "use an absolute path, or one that starts with ~/"),
@@ -112,7 +118,7 @@ function fromEnvironment({ env, actor }: Context, key: SettingKey): unknown {
   const value = parseSetting(key, text, variableOf(key));
   const { fromAgents }: Setting<unknown> = settingTable[key];
   // An agent chooses its own environment, so it must not be a way to loosen a gate.
-  return actor === "agent" && fromAgents && !fromAgents.includes(value) ? undefined : value;
+  return (actor === "agent" || isAgentShell(env)) && fromAgents && !fromAgents.includes(value) ? undefined : value;
 }
 
 /** Every setting's value and where it came from: the environment, the overlay's row, the global row or the default. */

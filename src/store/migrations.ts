@@ -37,11 +37,21 @@ async function createTables(db: Kysely<Schema>) {
   await table("tickets", {
     id: "id", key: "text", overlay: "text", repo: "text", issue: "bigint?", source: "text", title: "text",
     state: "text", hold: "text?", branch: "text?", dir: "text?", rounds: "integer=0", created_at: "bigint",
-    moved_at: "bigint", options: "text", feedback: "text?", guidance: "text", plan: "text?", text: "text",
-  }, { unique: ["key"], indexes: [["state", "overlay"], ["overlay"], ["branch"], ["source"]] });
+    moved_at: "bigint", used_at: "bigint=0", options: "text", feedback: "text?", guidance: "text", plan: "text?", text: "text",
+  }, { unique: ["key"], indexes: [["state", "overlay"], ["overlay"], ["branch"], ["source"], ["dir"]] });
   await table("worktrees", {
     id: "id", ticket_id: "ticket", repo: "text", machine: "text", path: "text", git_dir: "text?", base: "text",
     base_sha: "text", head: "text", setup_sha: "text?", state: "text", footprint: "text",
+  }, { unique: ["ticket_id", "repo"] });
+  await table("ports", {
+    ticket_id: "ticket", repo: "text", name: "text", machine: "text", port: "integer",
+  }, { unique: ["machine", "port"], indexes: [["ticket_id"]] });
+  await table("services", {
+    ticket_id: "ticket", repo: "text", name: "text", mark: "text", process: "text?", started_with: "text",
+    started_at: "bigint",
+  }, { unique: ["ticket_id", "name"] });
+  await table("databases", {
+    ticket_id: "ticket", repo: "text", kind: "text", name: "text", ready: "integer",
   }, { unique: ["ticket_id", "repo"] });
   await table("pull_requests", {
     id: "id", ticket_id: "ticket", repo: "text", number: "bigint", url: "text", head: "text", pushed_at: "bigint",

@@ -4,6 +4,7 @@ import type { PullRequestState } from "../core/machines/pull-request.js";
 import type { TaskState } from "../core/machines/task.js";
 import type { TicketState } from "../core/machines/ticket.js";
 import type { WorktreeState } from "../core/machines/worktree.js";
+import type { DatabaseConfig } from "../core/overlay.js";
 import type { Action, Actor } from "../core/permissions.js";
 import type { LocalPull } from "../core/ports/local-forge.js";
 import type { Phase } from "../core/ports/runner.js";
@@ -60,6 +61,8 @@ export interface Schema {
     rounds: Generated<number>;
     created_at: number;
     moved_at: number;
+    /** When a command last used its services. */
+    used_at: Generated<number>;
   };
 
   worktrees: {
@@ -79,6 +82,25 @@ export interface Schema {
     footprint: Json<Footprint>;
     state: WorktreeState;
   };
+
+  /** `name` is a service's. */
+  ports: { ticket_id: number; repo: string; name: string; machine: string; port: number };
+
+  services: {
+    ticket_id: number;
+    repo: string;
+    name: string;
+    /** In the environment of every process of the service. */
+    mark: string;
+    /** The leader of its process group, once that has started. */
+    process: string | null;
+    /** The heads and ports that it was started with. */
+    started_with: string;
+    started_at: number;
+  };
+
+  /** The databases that t3 created, which are the only ones that it ever drops. */
+  databases: { ticket_id: number; repo: string; kind: DatabaseConfig["kind"]; name: string; ready: number };
 
   pull_requests: {
     id: Generated<number>;

@@ -38,3 +38,13 @@ export function sqliteDialect(database: () => Promise<SqliteDatabase>): SqliteDi
   }
   return Object.assign(new SqliteDialect({ database }), { createDriver: () => new Driver({ database }) });
 }
+
+/** A consistent copy of a database, even of one that is being written to. */
+export function copySqlite(from: string, to: string): void {
+  const source = openSqlite(from, 30_000);
+  try {
+    source.prepare("vacuum into ?").run([to]);
+  } finally {
+    source.close();
+  }
+}

@@ -1,5 +1,6 @@
 import { advance } from "../core/machines/machine.js";
 import { worktreeMachine, type WorktreeMove } from "../core/machines/worktree.js";
+import { noFootprint } from "../core/ticket.js";
 import type { Worktree } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
 
@@ -10,7 +11,7 @@ export async function addWorktree(
   tx: Transaction,
   worktree: Pick<Worktree, "ticket_id" | "repo" | "machine" | "path" | "base" | "base_sha">,
 ): Promise<void> {
-  const footprint = JSON.stringify({ paths: [], periods: [] });
+  const footprint = JSON.stringify(noFootprint());
   await tx.db
     .insertInto("worktrees")
     .values({ ...worktree, head: worktree.base_sha, footprint, state: worktreeMachine.initial })
@@ -38,4 +39,9 @@ export async function moveWorktree(tx: Transaction, id: number, move: WorktreeMo
   await tx.db.updateTable("worktrees").set({ state }).where("id", "=", id).execute();
   await tx.log({ kind: "worktree.moved", ticket: ticket_id, message, data: { repo, move, from, to: state } });
   return state;
+}
+
+/** For a repository that the ticket turned out not to need, once its worktree is off the disk. */
+export async function forgetWorktree(tx: Transaction, id: number): Promise<void> {
+  await tx.db.deleteFrom("worktrees").where("id", "=", id).where("git_dir", "is", null).execute();
 }

@@ -2,9 +2,11 @@ import { sql } from "kysely";
 import { phases } from "../core/ports/runner.js";
 import { asFailure, failed, type Problem } from "../core/problems.js";
 import { parseRunner } from "../core/runner-spec.js";
+import { count } from "../core/text.js";
 import type { Context } from "../runtime/context.js";
 import { readSettings } from "../runtime/settings.js";
 import { runnerName } from "./deliver/runners.js";
+import { runHealthCheck, skillFiles } from "./projects/overlay-code.js";
 import { currentPlace } from "./projects/overlays.js";
 import { openProject, type Repo, verifyRepo } from "./projects/project.js";
 
@@ -48,6 +50,18 @@ function examineChecks({ name, commands }: Repo): string {
   throw failed("no_checks", `t3 found no checks in ${name}.`, 't3 init --check CMD, or set "checks" in the overlay.');
 }
 
+async function examinePostgres(
+  context: Context,
+  { url, template = "template0" }: { url: string; template?: string | undefined },
+) {
+  if (await (await context.adapters.postgres(url)).exists(template)) return `Postgres answers, and has ${template}`;
+  throw failed(
+    "database_failed",
+    `Postgres has no database ${template}.`,
+    'Create it, or correct "template" in the overlay.',
+  );
+}
+
 /** Tries each thing that a delivery relies on. One failure does not hide the next. */
 export async function examine(context: Context): Promise<Finding[]> {
   const findings: Finding[] = [];
@@ -76,6 +90,18 @@ export async function examine(context: Context): Promise<Finding[]> {
   for (const repo of project?.repos ?? []) {
     await attempt(`${repo.name} forge`, () => examineForge(repo));
     await attempt(`${repo.name} checks`, () => examineChecks(repo));
+    const { database } = repo.config;
+    if (database?.kind === "postgres") await attempt(`${repo.name} database`, () => examinePostgres(context, database));
+  }
+  if (project) {
+    const { overlay } = project;
+    if (overlay.skills.length > 0)
+      await attempt(
+        "skills",
+        () => skillFiles(context, overlay),
+        (files) => count(files.length, "skill"),
+      );
+    for (const name of Object.keys(overlay.health)) await attempt(name, () => runHealthCheck(context, overlay, name));
   }
   const settings = await attempt(
     "settings",

@@ -1,6 +1,6 @@
-import { readFileSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { badUsage } from "../core/problems.js";
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { badUsage, refused } from "../core/problems.js";
 
 const MAX_BYTES = 256 * 1024;
 
@@ -30,4 +30,24 @@ export function readTextFile(path: string): string {
   } catch {
     throw notText();
   }
+}
+
+/** Gives the path back, unless a link on the way to it leads out of `root`. An agent can make links. */
+export function requireInside(root: string, path: string): string {
+  let folder = dirname(path);
+  while (!existsSync(folder)) folder = dirname(folder);
+  if (!existsSync(root) || `${realpathSync(folder)}/`.startsWith(`${realpathSync(root)}/`)) return path;
+  throw refused(
+    "outside_workspace",
+    `${path} leads out of ${root} through a link.`,
+    "Remove the link, then run the command again.",
+  );
+}
+
+/** Replaces a file in one step. A link at the path is replaced, and not followed. */
+export function replaceFile(path: string, content: string | Buffer, mode = 0o600): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const draft = `${path}.${process.pid}.${Math.random().toString(36).slice(2)}`;
+  writeFileSync(draft, content, { mode, flag: "wx" });
+  renameSync(draft, path);
 }

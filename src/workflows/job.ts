@@ -1,8 +1,9 @@
 import { ticketName } from "../core/machines/ticket.js";
 import type { Context } from "../runtime/context.js";
-import type { Settings } from "../runtime/settings.js";
+import { readSettings, type Settings } from "../runtime/settings.js";
 import type { Ticket } from "../store/schema.js";
-import type { Project } from "./projects/project.js";
+import { overlayById } from "./projects/overlays.js";
+import { openProject, type Project } from "./projects/project.js";
 
 /** All that a piece of work on one ticket needs. */
 export interface Job {
@@ -16,3 +17,10 @@ export const nameOf = ({ ticket }: Pick<Job, "ticket">): string => ticketName(ti
 
 /** The command that continues the ticket. */
 export const rerun = (job: Pick<Job, "ticket">): string => `t3 deliver ${nameOf(job)}`;
+
+export const jobFor = async (context: Context, ticket: Ticket): Promise<Job> => ({
+  context,
+  ticket,
+  project: await openProject(context, await overlayById(context, ticket.overlay)),
+  settings: await readSettings(context, ticket.overlay),
+});

@@ -255,7 +255,7 @@ test("a failed retro does not undo the delivery, and a person's notes outlive th
     ! ✓ Merged local://app/pull/1
     ! · Runs of the command are paid by whatever account the command uses.
     ! ✓ No retro: The agent command exited with code 9.
-    ! · Kept /home/workspace/shop/T1-fix-the-sum/app, which has files that git does not have: notes
+    ! · Kept /home/workspace/shop/T1-fix-the-sum/app, which has files that git does not have (notes)
     ! ✓ Delivered
     T1 is delivered. Agents have cost $0.00.
     local://app/pull/1"

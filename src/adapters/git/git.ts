@@ -26,7 +26,7 @@ export function createGit(processes: Processes, env: Environment, signal: AbortS
     async create(directory, author) {
       const git = at(directory);
       await git.must(["init", "--quiet", "--initial-branch=main", "--template="]);
-      const config = { "user.name": author.name, "user.email": author.email, "commit.gpgSign": "false" };
+      const config = author ? { "user.name": author.name, "user.email": author.email, "commit.gpgSign": "false" } : {};
       for (const entry of Object.entries(config)) await git.must(["config", ...entry]);
       await git.must(["add", "--all"]);
       await git.must(["commit", "--quiet", "--message", "Start the project"]);

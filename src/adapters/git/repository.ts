@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { GitRepository } from "../../core/ports/git.js";
 import type { Environment } from "../../core/ports/processes.js";
-import { failed } from "../../core/problems.js";
+import { addWorktree, populate } from "./checkout.js";
 import { type GitCaller, gitFailure, records } from "./exec.js";
 
 const HEADS = "refs/heads/";
@@ -46,15 +46,16 @@ export function openRepository(path: string, at: (cwd: string) => GitCaller, env
     },
 
     async branches(remote) {
-      if (remote) {
-        // The local `origin/HEAD` goes stale when the default branch is renamed, so ask the remote.
-        const refs = await git.must(["ls-remote", "--symref", remote.name, "HEAD", `${HEADS}*`], { remote });
-        const names = [...refs.matchAll(/^\w+\trefs\/heads\/(.+)$/gm)].map(([, name = ""]) => name);
-        return { names, default: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(refs)?.[1] ?? usualDefault(names) };
-      }
-      const lines = records(await git.must(["for-each-ref", "--format=%(HEAD)%(refname:lstrip=2)", HEADS]), "\n");
-      const names = lines.map((line) => line.slice(1));
-      return { names, default: usualDefault(names) ?? lines.find((line) => line.startsWith("*"))?.slice(1) };
+      // The local `origin/HEAD` goes stale when the default branch is renamed, so ask the remote.
+      const refs = await (remote
+        ? git.must(["ls-remote", "--symref", remote.name, "HEAD", `${HEADS}*`], { remote })
+        : git.must(["for-each-ref", "--format=%(objectname)%09%(refname)%09%(HEAD)", HEADS]));
+      const tips = new Map(
+        [...refs.matchAll(/^(\w+)\trefs\/heads\/([^\t\n]+)/gm)].map(([, sha = "", name = ""]) => [name, sha]),
+      );
+      const declared = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(refs)?.[1];
+      const current = /\trefs\/heads\/(.+)\t\*$/m.exec(refs)?.[1];
+      return { tips, default: declared ?? ["main", "master", "trunk"].find((name) => tips.has(name)) ?? current };
     },
 
     async fetch(remote, branch) {
@@ -94,28 +95,34 @@ export function openRepository(path: string, at: (cwd: string) => GitCaller, env
       else await at(checkout).must(["merge", "--ff-only", "--quiet", "--no-autostash", "--no-overwrite-ignore", to]);
     },
 
-    async addWorktree(directory, start, branch) {
-      if (!existsSync(join(directory, ".git"))) {
-        // A directory that was deleted by hand stays registered, and would block its branch.
-        const isNew = !branch || !(await resolveRef(HEADS + branch));
-        if (!isNew) await git.ask(["worktree", "remove", "--force", directory]);
-        // Tracking would write to the shared config file, where parallel calls collide.
-        const what = !branch ? ["--detach", start] : isNew ? ["--no-track", "-b", branch, start] : [branch];
-        await git.must(["worktree", "add", "--quiet", directory, ...what]);
-      }
-      const pointer = /^gitdir: (.+)$/m.exec(readFileSync(join(directory, ".git"), "utf8"))?.[1];
-      if (pointer) return resolve(directory, pointer);
-      throw failed(
-        "not_a_worktree",
-        `${directory} is not a git worktree.`,
-        "Move it away, then run the command again.",
-      );
-    },
+    addWorktree: (directory, start, branch) => addWorktree(git, directory, start, branch),
+    populate: (directory) => populate(at(directory), directory),
 
     async removeWorktree(directory) {
       const args = ["worktree", "remove", "--force", directory];
       const exit = await git.attempt(args);
       if (exit.code !== 0 && existsSync(directory)) throw gitFailure(args, path, exit);
+    },
+
+    async untrackedMatching(globs) {
+      const list = async (...args: string[]) => records(await git.must(["ls-files", "--others", "-z", ...args]));
+      const pathspecs = globs.flatMap((glob) => [`:(glob)${glob}`, `:(glob)${glob.replace(/\/$/, "")}/**`]);
+      const included = ["--ignored", "--exclude-from=.worktreeinclude", "--", ":(exclude,glob)**/node_modules/**"];
+      return [
+        ...(globs.length > 0 ? await list("--", ...pathspecs) : []),
+        ...(existsSync(join(path, ".worktreeinclude")) ? await list(...included) : []),
+      ].filter((file) => !file.endsWith("/"));
+    },
+
+    refsUnder: async (prefix) => records(await git.must(["for-each-ref", "--format=%(refname)", prefix]), "\n"),
+
+    stashesOn: async (branch) =>
+      records(await git.must(["stash", "list", "--format=%gd %gs"]), "\n").filter((line) =>
+        line.includes(`n ${branch}:`),
+      ),
+
+    async createRef(ref, sha) {
+      await git.must(["update-ref", ref, sha, ""]);
     },
 
     isAncestor: async (ancestor, descendant) =>
@@ -152,5 +159,3 @@ export function openRepository(path: string, at: (cwd: string) => GitCaller, env
     readFile: async (sha, file) => (await git.ask(["cat-file", "blob", `${sha}:${file}`])) ?? "",
   };
 }
-
-const usualDefault = (names: string[]) => ["main", "master", "trunk"].find((name) => names.includes(name));

@@ -1,4 +1,4 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import type { ChildProcess, ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import type { Exit, Launch } from "../../core/ports/processes.js";
@@ -12,6 +12,9 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A running child that leads a process group of its own. */
 type Child = ChildProcessWithoutNullStreams & { pid: number };
+
+export const exitCodeOf = ({ signalCode, exitCode }: ChildProcess): number =>
+  signalCode ? 128 + constants.signals[signalCode] : Number(exitCode);
 
 /** Waits for the work, but no longer than the grace period and one more look at the pipes. */
 async function withinGrace(work: Promise<unknown>): Promise<void> {
@@ -78,6 +81,6 @@ export async function collect(child: Child, launch: Launch, keep: number, sweep?
   await output.closed;
   for (const abort of aborts) abort.throwIfAborted();
 
-  const code = child.signalCode ? 128 + constants.signals[child.signalCode] : Number(child.exitCode);
+  const code = exitCodeOf(child);
   return { code, stdout: output.stdout.text(), stderr: output.stderr.text(), log: output.log.text(), timedOut };
 }

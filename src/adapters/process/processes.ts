@@ -1,11 +1,12 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { accessSync, closeSync, constants, openSync, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { newMark } from "../../core/environment.js";
 import type { Launch, Processes } from "../../core/ports/processes.js";
 import { failed } from "../../core/problems.js";
-import { collect, KEPT_CHARACTERS } from "./collect.js";
+import { collect, exitCodeOf, KEPT_CHARACTERS } from "./collect.js";
 import { identify, isAlive, processesMarked, signal } from "./identity.js";
 
 /**
@@ -17,6 +18,9 @@ const WATCHER = `( (trap '' TERM; PATH=/usr/bin:/bin:$PATH; read _ <&3; kill -TE
     pid=\${file#/proc/}; kill -KILL "\${pid%/environ}"
   done; kill -KILL 0) >/dev/null 2>&1 & )
 exec 3<&-; export "$1"; shift; exec "$@"`;
+
+const STOP_GRACE_MS = 5000;
+const STOP_POLL_MS = 20;
 
 /** Spawning fails by throwing for some causes and by an event for others. */
 async function start<T extends ChildProcess>(
@@ -61,8 +65,7 @@ export const processes: Processes = {
   async supervise(launch) {
     launch.signal?.throwIfAborted();
     const { program, args, cwd, env } = launch;
-    // The mark is in the variable's name, so that a t3 run by t3 adds its own without replacing it.
-    const mark = `T3_MARK_${randomBytes(8).toString("hex")}=1`;
+    const mark = `${newMark()}=1`;
     const child = await start(launch, () =>
       spawn("/bin/sh", ["-c", WATCHER, "t3", mark, program, ...args], {
         cwd,
@@ -84,6 +87,38 @@ export const processes: Processes = {
     const child = await start(launch, spawnChild).finally(() => closeSync(log));
     child.unref();
     return identify(child.pid);
+  },
+
+  async stopTree(identity, mark) {
+    const leader = identity && isAlive(identity) ? [Number.parseInt(identity)] : [];
+    // The caller may be part of the tree: an idle timer stops the stack that it belongs to.
+    const others = (pids: number[]) => pids.filter((pid) => pid !== process.pid);
+    const groups = others(leader).map((pid) => -pid);
+    const survivors = () => others([...processesMarked(`${mark}=1`), ...(identity && isAlive(identity) ? leader : [])]);
+    for (const name of ["SIGTERM", "SIGKILL"] as const) {
+      for (const pid of [...groups, ...survivors()]) signal(pid, name);
+      for (let waited = 0; waited < STOP_GRACE_MS && survivors().length > 0; waited += STOP_POLL_MS) {
+        await sleep(STOP_POLL_MS);
+        if (name === "SIGKILL") for (const pid of survivors()) signal(pid, name);
+      }
+    }
+    return survivors().length === 0;
+  },
+
+  async attach(launch) {
+    const { program, args, cwd, env } = launch;
+    const mark = newMark();
+    const child = await start(launch, () =>
+      spawn(program, args, { cwd, env: { ...env, [mark]: "1" }, stdio: "inherit" }),
+    );
+    // Ctrl-C reaches the program from the terminal, and a shell or debugger may well want to carry on after it.
+    const keepWaiting = () => {};
+    const passOn = () => child.kill();
+    process.on("SIGINT", keepWaiting).on("SIGTERM", passOn);
+    await once(child, "exit");
+    process.off("SIGINT", keepWaiting).off("SIGTERM", passOn);
+    killMarked(`${mark}=1`);
+    return exitCodeOf(child);
   },
 
   find: (program, env) =>

@@ -3,7 +3,8 @@ import { defineCommand } from "../../runtime/command.js";
 import { decideApproval, readApproval } from "../../store/approvals.js";
 import type { Transaction } from "../../store/store.js";
 import { readTicket } from "../../store/tickets.js";
-import { giveFeedback, jobFor } from "../../workflows/tickets/steer.js";
+import { jobFor } from "../../workflows/job.js";
+import { giveFeedback } from "../../workflows/tickets/steer.js";
 import { wordsInput } from "../shapes.js";
 import { approvalInput, approvalShape, describeApproval } from "./shape.js";
 

@@ -1,20 +1,22 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { expandPath } from "../../workflows/files.js";
 import { readOverlayFile } from "../../workflows/projects/overlay-file.js";
+import { locateOverlay } from "../../workflows/projects/overlay-packages.js";
 import { registerOverlay } from "../../workflows/projects/overlays.js";
 import { openProject } from "../../workflows/projects/project.js";
 
 export const command = defineCommand({
   details: "The file stays where it is, and is read afresh by every command.",
   needs: "configure",
-  input: z.object({ path: z.string().min(1).describe("A JSONC file") }),
+  input: z.object({
+    path: z.string().min(1).describe("A JSONC or TypeScript file, its folder, or an installed package"),
+  }),
   positional: ["path"],
   output: z.object({ name: z.string(), file: z.string(), repos: z.array(z.string()) }),
   async run({ path }, context) {
-    const file = expandPath(path, context.cwd, context.userHome);
-    const overlay = readOverlayFile(file, context.userHome);
+    const file = locateOverlay(context, path);
+    const overlay = await readOverlayFile(context, file);
     await openProject(context, overlay);
     await registerOverlay(context, overlay, file);
     return done({ name: overlay.name, file, repos: overlay.repos.map(({ name }) => name) });

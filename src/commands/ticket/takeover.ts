@@ -4,9 +4,10 @@ import { done } from "../../core/problems.js";
 import { shellWord } from "../../core/text.js";
 import { defineCommand } from "../../runtime/command.js";
 import { readTicket } from "../../store/tickets.js";
+import { jobFor } from "../../workflows/job.js";
 import { workspaceOf } from "../../workflows/tickets/by-hand.js";
 import { findTicket } from "../../workflows/tickets/find.js";
-import { holdTicket, jobFor } from "../../workflows/tickets/steer.js";
+import { holdTicket } from "../../workflows/tickets/steer.js";
 import { lines, ticketInput } from "../shapes.js";
 
 export const command = defineCommand({

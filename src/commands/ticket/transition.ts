@@ -7,10 +7,10 @@ import { suggest } from "../../core/suggest.js";
 import { defineCommand } from "../../runtime/command.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import type { Job } from "../../workflows/job.js";
+import { jobFor } from "../../workflows/job.js";
 import { moveByHand } from "../../workflows/tickets/by-hand.js";
 import { findTicket } from "../../workflows/tickets/find.js";
 import { movePullByHand, moveTaskByHand, taskMovesByHand } from "../../workflows/tickets/parts-by-hand.js";
-import { jobFor } from "../../workflows/tickets/steer.js";
 import { lines, readStanding, renderWaiting, standingShape, ticketInput, wordsInput } from "../shapes.js";
 
 type Mover = (job: Job, flags: { note?: string | undefined; repo?: string | undefined }) => Promise<Parked | void>;

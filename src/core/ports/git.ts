@@ -9,8 +9,8 @@ export interface Git {
   version(): Promise<string>;
   /** The main checkout of the repository that holds a directory. */
   findRoot(directory: string): Promise<string | undefined>;
-  /** Makes a repository whose first commit holds the directory's files, with an identity of its own. */
-  create(directory: string, author: { name: string; email: string }): Promise<void>;
+  /** Makes a repository whose first commit holds the directory's files. `author` becomes its own identity. */
+  create(directory: string, author?: { name: string; email: string }): Promise<void>;
   repository(path: string): GitRepository;
   /** The git directory is named because an agent could rewrite the worktree's `.git` file. */
   worktree(path: string, gitDirectory: string): GitWorktree;
@@ -28,7 +28,7 @@ export interface GitRepository {
   /** The full SHA that a ref names. */
   resolve(ref: string): Promise<string | undefined>;
   /** Local branches, or a remote's, with the default among them. */
-  branches(remote?: Remote): Promise<{ names: string[]; default: string | undefined }>;
+  branches(remote?: Remote): Promise<{ tips: ReadonlyMap<string, string>; default: string | undefined }>;
   /** Updates the remote-tracking branch and returns its tip. Undefined when the remote has no such branch. */
   fetch(remote: Remote, branch: string): Promise<string | undefined>;
   /** Never forces. False when the remote branch has commits that `sha` lacks. */
@@ -37,8 +37,10 @@ export interface GitRepository {
   deleteBranch(branch: string, sha: string, remote?: Remote): Promise<void>;
   /** Fast-forwards a branch, and the checkout that has it if there is one. Fails rather than overwrite an edit. */
   advanceBranch(branch: string, from: string, to: string): Promise<void>;
-  /** Checks out `branch`, first creating it at `start` if it is new, or else `start` alone. Returns the git directory. */
-  addWorktree(path: string, start: string, branch?: string): Promise<string>;
+  /** Checks out `branch`, creating it at `start` if it is new, or else `start` alone. `isFresh` means at `start`. */
+  addWorktree(path: string, start: string, branch?: string): Promise<{ gitDirectory: string; isFresh: boolean }>;
+  /** Fills a worktree that `addWorktree` left empty. This is the slow part, and needs no turn at the repository. */
+  populate(path: string): Promise<void>;
   /** Deletes everything in it. Decide what would be lost first. */
   removeWorktree(path: string): Promise<void>;
   /** False, too, when either commit is unknown here. */
@@ -49,6 +51,12 @@ export interface GitRepository {
   commitTree(tree: string, parents: readonly string[], message: string): Promise<string>;
   changedFiles(from: string, to: string): Promise<string[]>;
   diff(from: string, to: string, options?: { without?: readonly string[] }): Promise<string>;
+  /** Files in the main checkout that git does not track, and that match a glob or a line of `.worktreeinclude`. */
+  untrackedMatching(globs: readonly string[]): Promise<string[]>;
+  /** The names of refs under a prefix, and of stashes that were made on a branch. */
+  refsUnder(prefix: string): Promise<string[]>;
+  stashesOn(branch: string): Promise<string[]>;
+  createRef(ref: string, sha: string): Promise<void>;
   /** Empty when the commit has no such file. */
   readFile(sha: string, path: string): Promise<string>;
 }
@@ -77,6 +85,15 @@ export interface GitWorktree {
   commit(message: string): Promise<string>;
   /** False when it stopped at a conflict, which it leaves in the files. */
   merge(sha: string, message: string): Promise<boolean>;
-  /** Saves the head and these paths' content under `ref`, then returns the branch and its files to `sha`. */
-  setAside(paths: readonly string[], ref: string, restore: { branch: string; sha: string }): Promise<void>;
+  /** A commit on top of the head that holds these paths as they are now. Neither the head nor the index changes. */
+  snapshot(paths: readonly string[], message: string, moreParents?: readonly string[]): Promise<string>;
+  /** Puts the branch and its files at `sha`, and deletes the untracked paths given. Take a snapshot first. */
+  restore(branch: string, sha: string, untracked: readonly string[]): Promise<void>;
+  isIgnored(path: string): Promise<boolean>;
+  isTracked(path: string): Promise<boolean>;
+  wasCommittedHere(sha: string): boolean;
+  /** Commits made here on no branch and then left, which only this worktree's log remembers. */
+  abandonedCommits(): Promise<string[]>;
+  /** Submodules with files, stashes or commits that their remotes do not have. */
+  unpublishedSubmodules(): Promise<string[]>;
 }

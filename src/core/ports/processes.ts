@@ -34,6 +34,10 @@ export interface Processes {
   supervise(launch: Launch): Promise<Exit>;
   /** Starts a program that outlives t3, in a process group of its own, and returns its identity. */
   detach(launch: Pick<Launch, "program" | "args" | "cwd" | "env">, logFile: string): Promise<string>;
+  /** Ends a detached program's group, and whatever else has the variable `mark`. False if something would not end. */
+  stopTree(identity: string | null, mark: string): Promise<boolean>;
+  /** Runs a program on this process's own terminal, and gives its exit code. */
+  attach(launch: Pick<Launch, "program" | "args" | "cwd" | "env" | "signal">): Promise<number>;
   /** The path of a program on the environment's PATH. */
   find(program: string, env: Environment): string | undefined;
   /** This process's identity. Unlike a bare process id, it is not reused. */

@@ -20,7 +20,7 @@ export function painterFor(stream: Output, env: Environment): Paint {
   return (style, text) => (colours && text ? `\u001b[${styles[style][0]}m${text}\u001b[${styles[style][1]}m` : text);
 }
 
-const good = /^(ok|delivered|merged|retrospected|approved|answered|used|ready)$/;
+const good = /^(ok|delivered|merged|retrospected|approved|answered|used|ready|running|passed|fixed)$/;
 const bad = /^(failed|denied|closed)$/;
 const waiting = /^(waiting|pending|paused|taken_over|in_review)$/;
 

@@ -54,6 +54,16 @@ export function createProgress(host: Host, { json }: { json: boolean }): Progres
     settle,
     note: (message) => print(paint("dim", "·"), message),
 
+    output(line) {
+      settle();
+      (json ? host.stderr : host.stdout).write(`${inert(line)}\n`);
+    },
+
+    yieldTerminal() {
+      settle();
+      return !json && host.stdout === process.stdout;
+    },
+
     event(event) {
       if (json && !host.stderr.isTTY) return;
       const mark = markOf(event, paint);

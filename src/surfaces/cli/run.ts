@@ -16,9 +16,10 @@ import { createProgress, type Progress } from "./progress.js";
 import type { Route } from "./route.js";
 
 function show(host: Host, command: Command | undefined, result: Result<unknown>): void {
-  if (command && result.value !== undefined) {
-    host.stdout.write(`${command.render(disarm(result.value), createLayout(painterFor(host.stdout, host.env)))}\n`);
-  }
+  const text =
+    result.value !== undefined &&
+    command?.render(disarm(result.value), createLayout(painterFor(host.stdout, host.env)));
+  if (text) host.stdout.write(`${text}\n`);
   if (!("problems" in result)) return;
   const paint = painterFor(host.stderr, host.env);
   for (const { message, next } of result.problems) {
@@ -41,6 +42,21 @@ async function loadCommand(name: string, [word = ""]: readonly string[] = []): P
   const help = name ? `t3 ${name} --help` : "t3 --help";
   if (!word) throw badUsage("unknown_command", `${`t3 ${name}`.trim()} needs a command.`, help);
   throw badUsage("unknown_command", `There is no command ${typed}.`, suggest(typed, known, help));
+}
+
+/** `t3 OVERLAY NAME …` runs one of the overlay's own commands, which takes the rest as it is. */
+async function overlayCommand(context: Context, route: Route): Promise<Route> {
+  const [prefix = "", ...words] = route.rest;
+  const { listRegistrations } = await import("../../workflows/projects/overlays.js");
+  const known = await listRegistrations(context).finally(() => context.store.close());
+  if (prefix !== "teatree" && !known.some(({ name }) => name === prefix)) return route;
+  const overlay = route.overlay ?? (prefix === "teatree" ? undefined : ({ name: prefix, by: "prefix" } as const));
+  return {
+    ...route,
+    overlay,
+    name: "overlay run",
+    rest: ["--", ...words.filter((word, index) => word !== "--" || index > 1)],
+  };
 }
 
 /** What a waiting command needs from a person, if that is what it waits for. */
@@ -82,20 +98,13 @@ export async function runCommand(host: Host, route: Route): Promise<number> {
   let context: Context | undefined;
   let result: Result<unknown>;
   try {
-    command = await loadCommand(route.name, route.rest);
-    const input = parseFlags(route.name, command, route.rest);
     const audience = createProgress(host, route);
     const actor = isAgentShell(env) ? "agent" : "person";
-    context = await host.open({
-      actor,
-      cwd,
-      env,
-      packageRoot,
-      signal,
-      audience,
-      overlay: route.overlay,
-      now: Date.now,
-    });
+    const caller = { actor, cwd, env, packageRoot, signal, audience, now: Date.now } as const;
+    if (!route.name && route.rest.length > 1) route = await overlayCommand(await host.open(caller), route);
+    command = await loadCommand(route.name, route.rest);
+    const input = parseFlags(route.name, command, route.rest);
+    context = await host.open({ ...caller, overlay: route.overlay });
     result = await converse(host, context, audience, route, command, input);
   } catch (error) {
     result = setbackOf(error);

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import * as z from "zod";
-import { agentEnvironment, credentialPaths } from "../../core/environment.js";
+import { credentialPaths } from "../../core/environment.js";
 import type { Phase, RunOutcome, RunRequest } from "../../core/ports/runner.js";
 import { failed, Failure, refused } from "../../core/problems.js";
 import { clip, dollars } from "../../core/text.js";
@@ -9,6 +9,7 @@ import { listQuestions } from "../../store/questions.js";
 import { listRuns, type Run, startRun, totalCost } from "../../store/runs.js";
 import { type Job, nameOf, rerun } from "../job.js";
 import type { Checkout } from "../workspace/checkout.js";
+import { ticketEnvironment } from "../workspace/environment.js";
 import { buildPrompt, type Section } from "./prompt.js";
 import { type PhaseResult, questionSchema, resultJsonSchema, resultSchemas } from "./results.js";
 import { recordRun, type RunRecorder } from "./run-recorder.js";
@@ -65,11 +66,15 @@ function conversationToResume(runs: readonly Run[], phase: Phase, runner: string
   };
 }
 
-function confinement({ context, project, ticket }: Job, checkouts: readonly Checkout[]) {
+async function confinement(job: Job, checkouts: readonly Checkout[]) {
+  const { context, project, ticket } = job;
   const [only, ...others] = checkouts;
   return {
     cwd: only && others.length === 0 ? only.worktree.path : (ticket.dir ?? ""),
-    env: agentEnvironment(context.env),
+    env: await ticketEnvironment(
+      job,
+      checkouts.map(({ repo }) => repo),
+    ),
     hiddenPaths: [context.home, ...credentialPaths(context.userHome, context.env)],
     readOnlyPaths: checkouts.flatMap(({ worktree }) => [
       join(worktree.path, ".git"),
@@ -143,7 +148,7 @@ export async function runAgent<P extends Phase>(
   context.audience.activity(activity, cost);
 
   const request: RunRequest = {
-    ...confinement(job, checkouts),
+    ...(await confinement(job, checkouts)),
     phase,
     prompt,
     resultSchema: resultJsonSchema(phase),

@@ -1,25 +1,48 @@
-import { join } from "node:path";
+import { hasCode, messageOf } from "../../core/problems.js";
 import { shortSha } from "../../core/text.js";
 import { remark } from "../../runtime/context.js";
 import { latestEvidence, recordEvidence } from "../../store/evidence.js";
 import type { Job } from "../job.js";
 import { isDependencyFile } from "../projects/detect.js";
+import { startServices } from "../services/stack.js";
+import { onBase } from "../workspace/base-copy.js";
 import { type Checkout, setAside, uncommitted } from "../workspace/checkout.js";
-import { type CommandFailure, runCommands, watching } from "../workspace/project-code.js";
+import { runSetupCommands } from "../workspace/dependencies.js";
+import { type CommandFailure, runCommands, runWatched } from "../workspace/project-code.js";
 import { runSetup } from "../workspace/provision.js";
 
 /** Sets up again if the dependencies have changed since the last time. */
-export async function refreshSetup(job: Job, checkout: Checkout): Promise<CommandFailure | undefined> {
+async function refreshSetup(job: Job, checkout: Checkout): Promise<CommandFailure | undefined> {
   const { repo, worktree } = checkout;
   if (repo.commands.setup.length === 0 || worktree.setup_sha === worktree.head) return undefined;
   const changed = await repo.git.changedFiles(worktree.setup_sha ?? worktree.base_sha, worktree.head);
   return changed.some(isDependencyFile) ? runSetup(job, checkout) : undefined;
 }
 
+/** Starts the ticket's services on its latest commits. That they cannot start is something for the agent to fix. */
+export async function tryServices(job: Job, checkouts: readonly Checkout[]): Promise<CommandFailure | undefined> {
+  try {
+    await startServices(job, checkouts);
+    return undefined;
+  } catch (error) {
+    if (hasCode(error, "service_not_ready")) return { command: "starting the services", log: messageOf(error) };
+    throw error;
+  }
+}
+
+/** Brings the dependencies and the running services up to the commits that are about to be checked. */
+export async function readyForChecks(job: Job, checkouts: readonly Checkout[]): Promise<CommandFailure | undefined> {
+  for (const checkout of checkouts) {
+    const failure = await refreshSetup(job, checkout);
+    if (failure) return failure;
+  }
+  return tryServices(job, checkouts);
+}
+
 /** Runs one check on exactly the head's files, and leaves them as it found them. */
 export async function runCheck(job: Job, checkout: Checkout, command: string): Promise<CommandFailure | undefined> {
   const { worktree } = checkout;
-  const failure = await watching(job, [checkout], "command", () => runCommands(job, worktree.path, [command]));
+  const failure = await runWatched(job, checkout, [command]);
   if (uncommitted(checkout).length > 0 || checkout.status.head !== worktree.head) {
     await remark(
       job.context,
@@ -50,23 +73,18 @@ export async function passedChecks({ context }: Job, { worktree }: Checkout): Pr
 }
 
 /** Whether a check fails without the ticket's commits too, in a scratch worktree of the base. */
-export async function failsOnBase(job: Job, { repo, worktree }: Checkout, command: string): Promise<boolean> {
+export async function failsOnBase(job: Job, checkout: Checkout, command: string): Promise<boolean> {
+  const { worktree } = checkout;
   const base = { ...worktree, head: worktree.base_sha };
   const known = await latestEvidence(job.context.store, base, "checks");
   if (known?.passed && known.detail === command) return false;
 
-  // Beside the worktree, so that relative paths to the ticket's other repositories still work.
-  const path = join(worktree.path, "..", `.base-${repo.name}`);
-  await repo.exclusively(async () => {
-    await repo.git.removeWorktree(path);
-    await repo.git.addWorktree(path, base.head);
+  const passed = await onBase(checkout, async (site) => {
+    const failure =
+      (await runSetupCommands(job, site, { pristine: true })) ?? (await runCommands(job, site, [command]));
+    return !failure;
   });
-  try {
-    const passed = !(await runCommands(job, path, [...repo.commands.setup, command]));
-    const message = `${command} ${passed ? "passes" : "fails"} on ${worktree.base} without this change`;
-    await job.context.store.write((tx) => recordEvidence(tx, base, "checks", { passed, message, detail: command }));
-    return !passed;
-  } finally {
-    await repo.git.removeWorktree(path);
-  }
+  const message = `${command} ${passed ? "passes" : "fails"} on ${worktree.base} without this change`;
+  await job.context.store.write((tx) => recordEvidence(tx, base, "checks", { passed, message, detail: command }));
+  return !passed;
 }

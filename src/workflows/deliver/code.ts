@@ -1,9 +1,11 @@
 import { clip, fenced, oneLine, shortSha } from "../../core/text.js";
 import type { Feedback } from "../../core/ticket.js";
 import type { Job } from "../job.js";
+import { viewServices } from "../services/view.js";
 import { type Checkout, headsOf, uncommitted } from "../workspace/checkout.js";
 import { watching } from "../workspace/project-code.js";
 import { refuseStrangersCode, runAgent, stoppedToAsk } from "./agent-run.js";
+import { tryServices } from "./checks.js";
 import { commitWork, type Objection } from "./commit.js";
 import type { PhaseResult } from "./results.js";
 import { type Advance, changesOf, type Outcome, requireRoundsLeft } from "./step.js";
@@ -27,6 +29,16 @@ function commitMessage({ ticket }: Job, { summary, commit_message }: PhaseResult
   return subject === summary ? subject : `${subject}\n\n${summary}`;
 }
 
+/** Starts the ticket's services for the agent to try its work against, and says what came of it. */
+async function offerServices(job: Job, checkouts: readonly Checkout[]): Promise<string> {
+  const failure = await tryServices(job, checkouts);
+  if (failure) return `They do not start:\n\n${fenced(failure.log)}`;
+  const lines = (await viewServices(job)).map(({ name, url }) => `- ${name}${url ? `: ${url}` : ""}`);
+  return lines.length > 0
+    ? ["These are running, and are restarted on your commit before the checks:", ...lines].join("\n")
+    : "";
+}
+
 /** Whether somebody has finished the work in commits since it was asked for: a person, or a run that t3 died after. */
 function isDoneAlready({ ticket }: Job, checkouts: readonly Checkout[], changes: readonly Checkout[]): boolean {
   const isSettled = checkouts.every((checkout) => uncommitted(checkout).length === 0 && !checkout.status.merging);
@@ -46,11 +58,13 @@ export async function code(job: Job, checkouts: Checkout[]): Promise<Outcome> {
   refuseStrangersCode(job);
   if (feedback) requireRoundsLeft(job, feedback);
 
+  const services = await offerServices(job, checkouts);
   const headsBefore = headsOf(checkouts);
   const thisRound = feedback && [introductions[feedback.source], feedback.text && fenced(feedback.text)].join("\n\n");
   const ran = await watching(job, checkouts, "agent", () =>
     runAgent(job, "code", checkouts, [
       ["The plan", plan],
+      ["The ticket's services", services],
       ["What to do in this round", thisRound],
     ]),
   );

@@ -16,13 +16,14 @@ import { moveTicket, readTicket, updateTicket } from "../../store/tickets.js";
 import { verifyRepo } from "../projects/project.js";
 import { admit, type Admitted } from "../tickets/intake.js";
 import { awaitRelease } from "../tickets/overview.js";
+import { withNeeds } from "../workspace/scope.js";
 import { chooseRunner } from "./runners.js";
 import { deliveryHandler, enqueueNextStep, nextStep } from "./steps.js";
 
 /** Admits a ticket. A new one is stored only once its forge, its base and its agents are known to work. */
 export function admitForDelivery(context: Context, typed: string, options: TicketOptions): Promise<Admitted> {
   return admit(context, typed, async ({ text }, project) => {
-    await inParallel(project.repos, verifyRepo);
+    await inParallel(options.repos ? withNeeds(project, options.repos) : project.repos, verifyRepo);
     const settings = await readSettings(context, project.overlay.id);
     const needed: readonly Phase[] = options.until === "plan" || text.fromStranger ? ["plan"] : phases;
     for (const phase of needed) await chooseRunner(context, settings, { text, options }, phase);
@@ -49,7 +50,10 @@ export function queueDelivery(context: Context, id: number, given: TicketOptions
 
     const agent = given.agent?.default ? given.agent : { ...options.agent, ...given.agent };
     const checks = given.checks ?? options.checks;
-    await updateTicket(tx, id, { hold: null, options: { agent, checks, until: given.until } });
+    await updateTicket(tx, id, {
+      hold: null,
+      options: { agent, checks, until: given.until, repos: given.repos ?? options.repos },
+    });
     if (JSON.stringify(checks) !== JSON.stringify(options.checks) && allows(ticketMachine, state, "recheck")) {
       await cancelTasks(tx, id);
       await moveTicket(tx, id, "recheck", "The checks have changed; running them");

@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Phase } from "../../core/ports/runner.js";
 import { fenced } from "../../core/text.js";
 import type { Question } from "../../store/schema.js";
 import { readTextFile } from "../files.js";
 import type { Job } from "../job.js";
+import { skillFiles } from "../projects/overlay-code.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { resultJsonSchema } from "./results.js";
 
@@ -13,10 +14,13 @@ export type Section = [heading: string, text: string | null | undefined];
 
 const skillOfPhase: Record<Phase, string> = { plan: "ticket", code: "code", review: "review", retro: "retro" };
 
-const readSkill = ({ context }: Job, name: string): string =>
-  readFileSync(join(context.packageRoot, "plugin/skills", name, "SKILL.md"), "utf8")
+const skillBody = (file: string) =>
+  readTextFile(file)
     .replace(/^---\n[^]*?\n---\n/, "")
     .trim();
+
+const readSkill = ({ context }: Job, name: string) =>
+  skillBody(join(context.packageRoot, "plugin/skills", name, "SKILL.md"));
 
 /** Read from the user's checkout, so that one agent cannot instruct the next by editing the worktree's copy. */
 function instructionsOf({ repo }: Checkout): string | undefined {
@@ -56,6 +60,7 @@ export function buildPrompt(
     ...job.ticket.guidance,
   ];
   const all: Section[] = [
+    [`Skills of ${job.project.overlay.name}`, skillFiles(job.context, job.project.overlay).map(skillBody).join("\n\n")],
     ...checkouts.map((checkout): Section => [
       `Instructions of the repository ${checkout.repo.name}`,
       instructionsOf(checkout),

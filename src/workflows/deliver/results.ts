@@ -11,7 +11,10 @@ const finding = z.object({
 
 /** What each phase must produce. */
 export const resultSchemas = {
-  plan: z.object({ plan: words.describe("The plan, in Markdown") }),
+  plan: z.object({
+    plan: words.describe("The plan, in Markdown"),
+    repos: z.array(z.string()).nullish().describe("The repositories to change or run, if there are several"),
+  }),
   code: z.object({
     summary: words.describe("What the whole branch changes and why, for the pull request's description"),
     commit_message: z.string().max(10_000).nullish().describe("For this round's edits, in the repository's style"),

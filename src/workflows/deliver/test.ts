@@ -6,7 +6,7 @@ import { type Job, rerun } from "../job.js";
 import { type Checkout, requireClean } from "../workspace/checkout.js";
 import { refuseStrangersCode } from "./agent-run.js";
 import { catchUp } from "./catch-up.js";
-import { failsOnBase, recordChecks, refreshSetup, runCheck } from "./checks.js";
+import { failsOnBase, readyForChecks, recordChecks, runCheck } from "./checks.js";
 import { describeFailure } from "./commit.js";
 import { ask, awaitAnswer, changesOf, type Outcome, sendBack } from "./step.js";
 
@@ -86,7 +86,7 @@ export async function test(job: Job, checkouts: Checkout[]): Promise<Outcome> {
   for (const checkout of await changesOf(job, checkouts)) {
     const commands = await checksFor(job, checkout);
     if ("waiting" in commands) return commands;
-    const setupFailure = await refreshSetup(job, checkout);
+    const setupFailure = await readyForChecks(job, checkouts);
     if (setupFailure) return sendBack(job, checkouts, "checks", describeFailure(checkout, setupFailure));
     for (const command of commands) {
       const setback = await judge(job, checkouts, checkout, command);

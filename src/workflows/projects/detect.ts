@@ -75,13 +75,21 @@ function makeTargets(checkout: Checkout): string[] {
   return target ? [`make ${target}`] : [];
 }
 
+const checkoutAt = (root: string): Checkout => ({
+  has: (name) => existsSync(join(root, name)),
+  read: (name) => (isFile(join(root, name)) ? new TextDecoder().decode(readFileSync(join(root, name))) : ""),
+  list: (name) => (existsSync(`${join(root, name)}/`) ? readdirSync(join(root, name)) : []),
+});
+
+/** The project's own scripts that a package manager runs as part of an install. */
+export function lifecycleCommands(root: string, manager: string): string[] {
+  const scripts = readPackageJson(checkoutAt(root))?.scripts ?? {};
+  return ["postinstall", "prepare"].filter((name) => name in scripts).map((name) => `${manager} run ${name}`);
+}
+
 /** How a project installs and tests itself, going by the manifests in the user's own checkout. */
 export function detectCommands(root: string): Detected {
-  const checkout: Checkout = {
-    has: (name) => existsSync(join(root, name)),
-    read: (name) => (isFile(join(root, name)) ? new TextDecoder().decode(readFileSync(join(root, name))) : ""),
-    list: (name) => (existsSync(`${join(root, name)}/`) ? readdirSync(join(root, name)) : []),
-  };
+  const checkout = checkoutAt(root);
   const found = [node, python, rust, go].map((detector) => detector(checkout));
   const checks = found.flatMap((commands) => commands?.checks ?? []);
   return {

@@ -4,14 +4,22 @@ import { asFailure, badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import { slug } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
+import type { Reader } from "../../store/store.js";
 import { readOverlayFile } from "./overlay-file.js";
+import { discoverOverlays } from "./overlay-packages.js";
 
-export const listRegistrations = ({ store }: Context) =>
-  store.db.selectFrom("overlays").selectAll().orderBy("name").execute();
+/** A registered overlay wins over an installed package of the same name. */
+export async function listRegistrations(context: Context): Promise<{ name: string; file: string }[]> {
+  const registered = await context.store.db.selectFrom("overlays").selectAll().orderBy("name").execute();
+  return [
+    ...registered,
+    ...discoverOverlays(context).filter(({ name }) => !registered.some((row) => row.name === name)),
+  ];
+}
 
 /** A registration's name stays the overlay's id even if the file is edited to give another. */
-const load = (context: Context, { name, file }: { name: string; file: string }): Overlay => ({
-  ...readOverlayFile(file, context.userHome),
+const load = async (context: Context, { name, file }: { name: string; file: string }): Promise<Overlay> => ({
+  ...(await readOverlayFile(context, file)),
   id: name,
 });
 
@@ -39,7 +47,7 @@ export async function findOverlays(context: Context, matches: (overlay: Overlay)
   const failures = [];
   for (const registration of await listRegistrations(context)) {
     try {
-      const overlay = load(context, registration);
+      const overlay = await load(context, registration);
       if (await matches(overlay)) found.push(overlay);
     } catch (error) {
       failures.push(asFailure(error));
@@ -62,7 +70,7 @@ export function onlyOverlay(found: Overlay[], subject: string): Overlay | undefi
 /** With nothing registered for it, a repository is an overlay of its own. */
 export function implicitOverlay(root: string): Overlay {
   const name = slug(basename(root)) || "repo";
-  return { ...overlaySchema.parse({ name, repos: [{ name, path: root }] }), id: root };
+  return { ...overlaySchema.parse({ name, repos: [{ name, path: root }] }), id: root, dir: root };
 }
 
 export const overlayById = async (context: Context, id: string): Promise<Overlay> =>
@@ -93,19 +101,22 @@ export async function requirePlace(context: Context): Promise<Place> {
   );
 }
 
+/** Throws if another file has the name. True if this one has it already. */
+export async function requireFreeName({ db }: Reader, name: string, file: string): Promise<boolean> {
+  const earlier = await db.selectFrom("overlays").select("file").where("name", "=", name).executeTakeFirst();
+  if (!earlier || earlier.file === file) return Boolean(earlier);
+  throw badUsage(
+    "overlay_exists",
+    `${earlier.file} is already registered as ${name}.`,
+    `Rename one, or run t3 overlay remove ${name}`,
+  );
+}
+
 /** Tickets and settings that a repository had before it had an overlay come along, if it keeps its name. */
 export async function registerOverlay(context: Context, overlay: Overlay, file: string): Promise<void> {
   const { name } = overlay;
   await context.store.write(async (tx) => {
-    const earlier = await tx.db.selectFrom("overlays").select("file").where("name", "=", name).executeTakeFirst();
-    if (earlier?.file === file) return;
-    if (earlier) {
-      throw badUsage(
-        "overlay_exists",
-        `${earlier.file} is already registered as ${name}.`,
-        `Rename one, or run t3 overlay remove ${name}`,
-      );
-    }
+    if (await requireFreeName(tx, name, file)) return;
     await tx.db.insertInto("overlays").values({ name, file }).execute();
     for (const repo of overlay.repos) {
       await tx.db
@@ -128,7 +139,9 @@ export async function registerOverlay(context: Context, overlay: Overlay, file: 
 export async function unregisterOverlay(context: Context, name: string): Promise<{ name: string; file: string }> {
   const registration = await findRegistration(context, name);
   await context.store.write(async (tx) => {
-    await tx.db.deleteFrom("overlays").where("name", "=", name).execute();
+    const { numDeletedRows } = await tx.db.deleteFrom("overlays").where("name", "=", name).executeTakeFirstOrThrow();
+    if (numDeletedRows === 0n)
+      throw badUsage("overlay_is_package", `${name} comes from an installed package.`, "Uninstall it with npm.");
     await tx.log({ kind: "overlay.removed", message: `Forgot the overlay ${name}` });
   });
   return registration;

@@ -70,7 +70,7 @@ async function openRepo(context: Context, config: RepoConfig): Promise<Repo> {
 
   const base = once(async () => {
     const branch = config.base ?? (await branches()).default;
-    const sha = branch && (await fetch(branch));
+    const sha = branch && (hosting.remote ? await fetch(branch) : (await branches()).tips.get(branch));
     if (branch && sha) return { name: branch, sha };
     const where = hosting.remote ? `${name}'s remote ${hosting.remote}` : path;
     throw failed(

@@ -8,7 +8,7 @@ import { recordEvidence } from "../../store/evidence.js";
 import { cancelTasks } from "../../store/tasks.js";
 import { requireEvidence } from "../../store/tickets.js";
 import { catchUp } from "../deliver/catch-up.js";
-import { recordChecks, refreshSetup, runCheck } from "../deliver/checks.js";
+import { readyForChecks, recordChecks, runCheck } from "../deliver/checks.js";
 import { describeFailure } from "../deliver/commit.js";
 import { cleanUp, recordLessons } from "../deliver/finish.js";
 import { problemsOf, readGate, recordReading } from "../deliver/gate.js";
@@ -21,15 +21,17 @@ import { type Job, nameOf } from "../job.js";
 import { verifyRepo } from "../projects/project.js";
 import { type Checkout, headsOf, requireClean } from "../workspace/checkout.js";
 import { cleanWorkspace } from "../workspace/cleanup.js";
-import { layOutWorkspace, openWorkspace } from "../workspace/provision.js";
+import { openWorkspace } from "../workspace/provision.js";
+import { affectedRepos, layOutWorkspace } from "../workspace/scope.js";
 import { awaitStop } from "./steer.js";
 
 /** Does the mechanical part of a move that a person makes, so that the store finds its evidence. */
 type Gather = (job: Job, note: string | undefined) => Promise<Partial<Advance> | Parked | void>;
 
 async function layOut(job: Job): Promise<void> {
-  await inParallel(job.project.repos, verifyRepo);
-  job.ticket = await layOutWorkspace(job, job.project.repos);
+  const repos = await affectedRepos(job);
+  await inParallel(repos, verifyRepo);
+  job.ticket = await layOutWorkspace(job, repos);
 }
 
 /** The ticket's checkouts, made now if it has not got that far. */
@@ -55,11 +57,12 @@ const takeCommits: Gather = async (job) => {
 };
 
 const runChecks: Gather = async (job) => {
-  for (const change of await changesIn(job)) {
+  const checkouts = await workspaceOf(job);
+  for (const change of await changesOf(job, checkouts)) {
     requireClean(job, change);
     const commands = await checksFor(job, change);
     if ("waiting" in commands) return commands;
-    let failure = await refreshSetup(job, change);
+    let failure = await readyForChecks(job, checkouts);
     for (const command of commands) failure ??= await runCheck(job, change, command);
     await recordChecks(job, change, commands, failure);
     if (failure)

@@ -4,7 +4,6 @@ import { hasMerged, isFinished, ticketMachine, ticketName } from "../../core/mac
 import { refused } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { writeOutside } from "../../runtime/outside-writes.js";
-import { readSettings } from "../../runtime/settings.js";
 import { listPullRequests, recordPull } from "../../store/pull-requests.js";
 import { withdrawQuestions } from "../../store/questions.js";
 import { listRuns } from "../../store/runs.js";
@@ -15,21 +14,14 @@ import { moveTicket, readTicket, updateTicket } from "../../store/tickets.js";
 import { tidyPermit } from "../deliver/finish.js";
 import { moveBack } from "../deliver/step.js";
 import { enqueueNextStep } from "../deliver/steps.js";
-import type { Job } from "../job.js";
+import { type Job, jobFor } from "../job.js";
 import { repoNamed } from "../projects/project.js";
 import { headsOf } from "../workspace/checkout.js";
 import { cleanWorkspace } from "../workspace/cleanup.js";
 import { openWorkspace } from "../workspace/provision.js";
-import { withProject } from "./intake.js";
 
 const STOP_POLL_MS = 50;
 const STOP_POLLS = 100;
-
-export const jobFor = async (context: Context, ticket: Ticket): Promise<Job> => ({
-  context,
-  ...(await withProject(context, ticket)),
-  settings: await readSettings(context, ticket.overlay),
-});
 
 /** Gives a running agent a few seconds to notice that its task has gone, so that the worktree is quiet. */
 export async function awaitStop(context: Context, cancelled: readonly Task[]): Promise<void> {

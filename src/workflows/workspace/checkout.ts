@@ -1,11 +1,13 @@
+import { existsSync } from "node:fs";
 import type { GitWorktree, WorktreeStatus } from "../../core/ports/git.js";
 import { refused } from "../../core/problems.js";
 import { shellWord } from "../../core/text.js";
 import type { Worktree } from "../../store/schema.js";
-import { updateWorktree, type WorktreeChanges } from "../../store/worktrees.js";
+import { listWorktrees, updateWorktree, type WorktreeChanges } from "../../store/worktrees.js";
 import { type Job, rerun } from "../job.js";
 import { type Repo, repoNamed } from "../projects/project.js";
-import { isLeftover } from "./footprint.js";
+import { databaseFiles } from "./databases.js";
+import { finishInterrupted, leftoversOf } from "./footprint.js";
 
 /** A worktree that is on disk: its record, its repository, and its status when it was last looked at. */
 export interface Checkout {
@@ -15,9 +17,27 @@ export interface Checkout {
   status: WorktreeStatus;
 }
 
-export async function lookAt(job: Job, worktree: Worktree, gitDirectory: string): Promise<Checkout> {
+/** `known` spares reading the status, which on a large, new worktree takes as long as making it. */
+export async function lookAt(
+  job: Job,
+  worktree: Worktree,
+  gitDirectory: string,
+  known?: WorktreeStatus,
+): Promise<Checkout> {
   const git = (await job.context.adapters.git()).worktree(worktree.path, gitDirectory);
-  return { worktree, repo: repoNamed(job.project, worktree.repo), git, status: await git.status() };
+  const status = known ?? (await git.status());
+  const footprint = finishInterrupted(worktree.path, worktree.footprint, status);
+  return { worktree: { ...worktree, footprint }, repo: repoNamed(job.project, worktree.repo), git, status };
+}
+
+/** The worktrees that are on disk, as they are. Nothing is made or repaired. */
+export async function lookAtWorkspace(job: Job): Promise<Checkout[]> {
+  const worktrees = await listWorktrees(job.context.store, job.ticket.id);
+  return Promise.all(
+    worktrees.flatMap((worktree) =>
+      worktree.git_dir && existsSync(worktree.path) ? lookAt(job, worktree, worktree.git_dir) : [],
+    ),
+  );
 }
 
 export async function record({ context }: Job, checkout: Checkout, changes: WorktreeChanges): Promise<void> {
@@ -37,15 +57,21 @@ export async function followHead(job: Job, checkout: Checkout): Promise<void> {
   const baseRef = repo.hosting.remote
     ? `refs/remotes/${repo.hosting.remote}/${worktree.base}`
     : `refs/heads/${worktree.base}`;
-  const base_sha = (await repo.git.mergeBase(status.head, baseRef)) ?? worktree.base_sha;
+  const shared = await repo.git.mergeBase(status.head, baseRef);
+  // A head that the base contains is either a newer base, or this ticket's own work that was merged by hand.
+  const wasMerged = shared === status.head && checkout.git.wasCommittedHere(status.head);
+  const base_sha = shared && !wasMerged ? shared : worktree.base_sha;
   await record(job, checkout, { head: status.head, base_sha });
 }
 
 /** Files that differ from the head and that t3's own commands did not leave there. */
-export const uncommitted = ({ status, worktree }: Checkout): string[] => [
-  ...status.changed,
-  ...status.untracked.filter((path) => !isLeftover(worktree.footprint, path)),
-];
+export function uncommitted({ status, worktree, repo }: Checkout): string[] {
+  const isLeftover = leftoversOf(worktree.footprint);
+  const database = databaseFiles(repo);
+  return [...status.changed, ...status.untracked.filter((path) => !isLeftover(path))].filter(
+    (path) => !database.includes(path),
+  );
+}
 
 export const listed = (paths: readonly string[]): string =>
   paths.slice(0, 5).join(", ") + (paths.length > 5 ? ` and ${paths.length - 5} more` : "");
@@ -62,7 +88,8 @@ export function requireClean(job: Job, checkout: Checkout): void {
 export async function setAside(job: Job, checkout: Checkout): Promise<string> {
   const ref = `refs/teatree/aside/${job.ticket.id}-${job.context.now()}`;
   const files = uncommitted(checkout).filter((path) => !path.endsWith("/"));
-  await checkout.git.setAside(files, ref, { branch: job.ticket.branch ?? "", sha: checkout.worktree.head });
+  await checkout.repo.git.createRef(ref, await checkout.git.snapshot(files, "Set aside by t3"));
+  await checkout.git.restore(job.ticket.branch ?? "", checkout.worktree.head, files);
   checkout.status = await checkout.git.status();
   return ref;
 }

@@ -1,61 +1,135 @@
-import { lstatSync, readdirSync } from "node:fs";
+import { hash } from "node:crypto";
+import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import type { WorktreeStatus } from "../../core/ports/git.js";
 import type { Footprint } from "../../core/ticket.js";
+
+export type Maker = Footprint["periods"][number][2];
 
 /** File systems stamp files from a clock that can lag ours by a few milliseconds. */
 const CLOCK_LAG_MS = 12;
 
 /** Never source code, even in a project that forgot to ignore them. */
-const caches = /^(.*?(^|\/)(node_modules|__pycache__|\.(venv|tox|pytest_cache|mypy_cache|ruff_cache|nyc_output))\/)/;
+const caches = /^((?:.*?\/)??(node_modules|__pycache__|\.(venv|tox|pytest_cache|mypy_cache|ruff_cache|nyc_output))\/)/;
 
-/** Build output by its usual names. It counts only where the project ignores it. */
+/** Build output and logs, by their usual names. They count only where the project ignores them. */
 const builds =
-  /(^|\/)((dist|build|out|target|coverage|\.next|\.turbo|\.cache|[^/]+\.egg-info)\/|\.coverage|\.eslintcache|[^/]+\.(pyc|o|tsbuildinfo))$/;
+  /(^|\/)((_?build|dist|target|coverage|\.(next|nuxt|svelte-kit|turbo|cache|gradle)|[^/]+\.egg-info)\/|(\.coverage|\.eslintcache|[^/]+\.(pyc|o|tsbuildinfo))$)/;
+const logs = /(^|\/)((logs?|tmp|out|test-results|playwright-report)\/|[^/]+\.(log|pid|sock)$)/;
 
-const covers = ({ paths }: Footprint, path: string) =>
-  paths.some((known) => known === path || (known.endsWith("/") && path.startsWith(known)));
+/** The entry of `paths` that is the path or holds it. */
+function entryFor(paths: ReadonlySet<string>, path: string): string | undefined {
+  for (let end = path.indexOf("/"); end >= 0; end = path.indexOf("/", end + 1)) {
+    if (paths.has(path.slice(0, end + 1))) return path.slice(0, end + 1);
+  }
+  return paths.has(path) ? path : undefined;
+}
 
-export const isLeftover = (footprint: Footprint, untracked: string): boolean =>
-  caches.test(untracked) || covers(footprint, untracked);
+/** Tells the untracked files that must never be committed. */
+export function leftoversOf(footprint: Footprint): (path: string) => boolean {
+  const paths = new Set([...footprint.paths, ...Object.keys(footprint.written)]);
+  return (path) => caches.test(path) || entryFor(paths, path) !== undefined;
+}
 
 /** Paths that git does not track, with a cache as one entry however many files it holds. */
 export const outsideGit = ({ untracked, ignored }: WorktreeStatus): string[] => [
   ...new Set([...untracked, ...ignored].map((path) => caches.exec(path)?.[1] ?? path)),
 ];
 
+/** The change time, unlike the modification time, also moves when a file is copied or moved in. */
+const changedDuring = ({ ctimeMs }: Stats, { periods }: Footprint, makers: readonly Maker[]) =>
+  periods.some(([start, end, by]) => ctimeMs >= start && ctimeMs <= end && makers.includes(by));
+
+/** Agents and services run for hours while the user works too, so their time explains only builds and logs. */
+const makersOf = (path: string): Maker[] =>
+  [caches, builds, logs].some((kind) => kind.test(path)) ? ["command", "agent", "service"] : ["command"];
+
+export const hashOf = (file: string): string =>
+  hash("sha256", lstatSync(file).isSymbolicLink() ? readlinkSync(file) : readFileSync(file));
+
+/** Notes edits to files that a command made, before the next command touches them and hides the trace. */
+export function noteEdits(root: string, footprint: Footprint): Footprint {
+  const edited = footprint.paths.filter((path) => {
+    const stats = path.endsWith("/") ? undefined : lstatSync(join(root, path), { throwIfNoEntry: false });
+    return stats && !logs.test(path) && !changedDuring(stats, footprint, makersOf(path));
+  });
+  return { ...footprint, edited: [...new Set([...footprint.edited, ...edited])] };
+}
+
 /**
  * The footprint after something ran from `start` until now. All that a project's command makes can be made again.
- * What an agent makes is its work, unless it is plainly a cache or a build.
+ * What appears while an agent or a service runs is somebody's work, unless it is plainly a cache, a build or a log.
  */
 export function widen(
   footprint: Footprint,
-  by: "command" | "agent",
+  by: Maker,
   start: number,
-  before: WorktreeStatus,
+  before: readonly string[],
   after: WorktreeStatus,
 ): Footprint {
-  const earlier = new Set([...outsideGit(before), ...footprint.paths]);
-  const isOutput = (path: string) => caches.test(path) || (builds.test(path) && after.ignored.includes(path));
+  const earlier = new Set([...before, ...footprint.paths, ...Object.keys(footprint.written)]);
+  const ignored = new Set(after.ignored);
+  const isOutput = (path: string) => caches.test(path) || (ignored.has(path) && makersOf(path).includes(by));
   const made = outsideGit(after).filter((path) => !earlier.has(path) && (by === "command" || isOutput(path)));
   return {
+    ...footprint,
     paths: [...footprint.paths, ...made],
-    periods: [...footprint.periods, [start - CLOCK_LAG_MS, Date.now() + 1]],
+    periods: [...footprint.periods, [start - CLOCK_LAG_MS, Date.now() + 1, by]],
   };
 }
 
-/** The first file at or under a path that somebody other than t3's commands made or changed. */
-export function findHandiwork(root: string, path: string, footprint: Footprint): string | undefined {
+/** Accounts for a command that t3 died during. What appeared after it was last seen is somebody else's. */
+export function finishInterrupted(
+  root: string,
+  { unfinished, ...footprint }: Footprint,
+  status: WorktreeStatus,
+): Footprint {
+  if (!unfinished) return footprint;
+  const { before, start, end } = unfinished;
+  const later = outsideGit(status).filter(
+    (path) => (lstatSync(join(root, path), { throwIfNoEntry: false })?.ctimeMs ?? 0) > end,
+  );
+  return {
+    ...widen(footprint, "command", start, [...before, ...later], status),
+    periods: [...footprint.periods, [start - CLOCK_LAG_MS, end, "command"]],
+  };
+}
+
+function* filesUnder(root: string, path: string): Generator<[string, Stats]> {
   const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
-  if (!stats) return undefined;
-  if (!stats.isDirectory()) {
-    // The change time, unlike the modification time, also moves when a file is copied or moved in.
-    const isOurs = footprint.periods.some(([start, end]) => stats.ctimeMs >= start && stats.ctimeMs <= end);
-    return isOurs && covers(footprint, path) ? undefined : path;
+  if (stats?.isDirectory()) for (const name of readdirSync(join(root, path))) yield* filesUnder(root, join(path, name));
+  else if (stats?.isFile() || stats?.isSymbolicLink()) yield [path, stats];
+}
+
+export interface Belongings {
+  /** Files that somebody made or changed. They exist nowhere else. */
+  handiwork: string[];
+  /** Files that are t3's going by when they changed, which is good evidence but not proof. */
+  probablyOurs: string[];
+}
+
+/** Sorts out the files that git does not have. Those in neither list can certainly be made again. */
+export function sortOut(
+  root: string,
+  status: WorktreeStatus,
+  footprint: Footprint,
+  isDisposable: (path: string) => boolean,
+): Belongings {
+  const paths = new Set(footprint.paths);
+  const belongings: Belongings = { handiwork: [], probablyOurs: [] };
+  for (const entry of outsideGit(status).filter((path) => !isDisposable(path))) {
+    for (const [path, stats] of filesUnder(root, entry)) {
+      if (isDisposable(path)) continue;
+      const written = Object.hasOwn(footprint.written, path) ? footprint.written[path] : undefined;
+      if (written && written === hashOf(join(root, path))) continue;
+      const isOurs =
+        !written &&
+        entryFor(paths, path) &&
+        !footprint.edited.includes(path) &&
+        changedDuring(stats, footprint, makersOf(path));
+      if (!isOurs) belongings.handiwork.push(path);
+      else if (!caches.test(path) && !builds.test(path)) belongings.probablyOurs.push(path);
+    }
   }
-  for (const name of readdirSync(join(root, path))) {
-    const found = findHandiwork(root, join(path, name), footprint);
-    if (found) return found;
-  }
-  return undefined;
+  return belongings;
 }

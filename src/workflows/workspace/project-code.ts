@@ -1,13 +1,17 @@
 import { accessSync, constants } from "node:fs";
 import { join, resolve } from "node:path";
-import { agentEnvironment } from "../../core/environment.js";
-import type { Exit } from "../../core/ports/processes.js";
+import type { Environment, Exit, Launch } from "../../core/ports/processes.js";
 import { inert, tail } from "../../core/text.js";
+import type { Footprint } from "../../core/ticket.js";
 import type { Job } from "../job.js";
+import type { Repo } from "../projects/project.js";
 import { type Checkout, record } from "./checkout.js";
-import { widen } from "./footprint.js";
+import { ticketEnvironment } from "./environment.js";
+import { type Maker, noteEdits, outsideGit, widen } from "./footprint.js";
 
 const LOG_CHARACTERS = 8000;
+/** How long a command may outlive the last record that it was running. */
+const SIGHTING_MS = 2000;
 
 /** A command that did not succeed, and the end of what it printed. */
 export interface CommandFailure {
@@ -15,23 +19,38 @@ export interface CommandFailure {
   log: string;
 }
 
-/** Checks, setup commands and git hooks all run code that an agent could have written. This is their one way in. */
-async function runProjectCode(job: Job, cwd: string, [program = "", ...args]: string[], input?: string): Promise<Exit> {
-  const { context, settings } = job;
-  const processes = await context.adapters.processes();
-  const env = { ...agentEnvironment(context.env), CI: "true" };
-  return processes.supervise({
-    program,
-    args,
-    cwd,
-    env,
-    input,
-    signal: context.signal,
-    timeoutMs: settings.command_timeout_seconds * 1000,
-  });
+/** Where a project's command runs: a directory, with a repository's variables and any more. */
+export interface Site {
+  repo: Repo;
+  cwd: string;
+  env?: Environment;
 }
 
-function failureOf(job: Job, command: string, { code, log, timedOut }: Exit): CommandFailure | undefined {
+export const siteOf = ({ repo, worktree }: Checkout): Site => ({ repo, cwd: worktree.path });
+
+export const shell = (command: string): string[] => ["/bin/sh", "-c", command];
+
+/** Checks, setup commands, services and git hooks all run code that an agent could have written. All start here. */
+export async function launchOf(
+  job: Job,
+  { repo, cwd, env }: Site,
+  [program = "", ...args]: readonly string[],
+): Promise<Launch> {
+  return { program, args, cwd, env: { ...(await ticketEnvironment(job, [repo])), ...env }, signal: job.context.signal };
+}
+
+export async function runProjectCode(
+  job: Job,
+  site: Site,
+  argv: readonly string[],
+  options: Partial<Launch> = {},
+): Promise<Exit> {
+  const launch = await launchOf(job, { ...site, env: { CI: "true", ...site.env } }, argv);
+  const timeoutMs = job.settings.command_timeout_seconds * 1000;
+  return (await job.context.adapters.processes()).supervise({ ...launch, timeoutMs, ...options });
+}
+
+export function failureOf(job: Job, command: string, { code, log, timedOut }: Exit): CommandFailure | undefined {
   if (code === 0 && !timedOut) return undefined;
   const ending = timedOut
     ? `Stopped after ${job.settings.command_timeout_seconds} seconds (command_timeout_seconds).`
@@ -42,39 +61,66 @@ function failureOf(job: Job, command: string, { code, log, timedOut }: Exit): Co
 /** Runs shell commands in order, and stops at the first that fails. */
 export async function runCommands(
   job: Job,
-  cwd: string,
+  site: Site,
   commands: readonly string[],
 ): Promise<CommandFailure | undefined> {
   for (const command of commands) {
     job.context.audience.activity(command);
-    const failure = failureOf(job, command, await runProjectCode(job, cwd, ["/bin/sh", "-c", command]));
+    const failure = failureOf(job, command, await runProjectCode(job, site, shell(command)));
     if (failure) return failure;
   }
   return undefined;
+}
+
+/** What was left behind is worth knowing even when the task has been taken away, so this writes unfenced. */
+const recordFootprint = (job: Job, checkout: Checkout, footprint: Footprint) =>
+  record({ ...job, context: { ...job.context, store: job.context.store.as("worker") } }, checkout, { footprint });
+
+/** Refreshes a checkout's status, and notes what has been left in it since `start`. */
+export async function noteLeftovers(job: Job, checkout: Checkout, by: Maker, start: number, before: readonly string[]) {
+  checkout.status = await checkout.git.status();
+  const footprint = { ...checkout.worktree.footprint, unfinished: undefined };
+  await recordFootprint(job, checkout, widen(footprint, by, start, before, checkout.status));
 }
 
 /** Runs `work`, then refreshes each checkout's status and notes what was left behind in it. */
 export async function watching<T>(
   job: Job,
   checkouts: readonly Checkout[],
-  by: "command" | "agent",
+  by: Maker,
   work: () => Promise<T>,
 ): Promise<T> {
+  for (const { worktree } of checkouts) worktree.footprint = noteEdits(worktree.path, worktree.footprint);
   const start = Date.now();
+  async function stillRunning() {
+    for (const checkout of by === "command" ? checkouts : []) {
+      const unfinished = { before: outsideGit(checkout.status), start, end: Date.now() + SIGHTING_MS };
+      await recordFootprint(job, checkout, { ...checkout.worktree.footprint, unfinished });
+    }
+  }
+  let sighting = stillRunning();
+  await sighting;
+  const timer = setInterval(() => {
+    sighting = stillRunning().catch(() => {});
+  }, SIGHTING_MS / 2);
   try {
     return await work();
   } finally {
-    for (const checkout of checkouts) {
-      const before = checkout.status;
-      checkout.status = await checkout.git.status();
-      const footprint = widen(checkout.worktree.footprint, by, start, before, checkout.status);
-      // What was left behind is worth knowing even when the task has been taken away.
-      await record({ ...job, context: { ...job.context, store: job.context.store.as("worker") } }, checkout, {
-        footprint,
-      });
-    }
+    clearInterval(timer);
+    await sighting;
+    for (const checkout of checkouts) await noteLeftovers(job, checkout, by, start, outsideGit(checkout.status));
   }
 }
+
+/** Runs shell commands in a worktree, noting what they leave there. */
+export const runWatched = async (
+  job: Job,
+  checkout: Checkout,
+  commands: readonly string[],
+): Promise<CommandFailure | undefined> =>
+  commands.length > 0
+    ? watching(job, [checkout], "command", () => runCommands(job, siteOf(checkout), commands))
+    : undefined;
 
 /** Runs one of the repository's git hooks, if it has it, as git would but with no credentials in reach. */
 export async function runHook(job: Job, checkout: Checkout, name: string, args: string[] = [], input?: string) {
@@ -91,7 +137,7 @@ export async function runHook(job: Job, checkout: Checkout, name: string, args: 
   }
   job.context.audience.activity(`The ${name} hook`);
   const exit = await watching(job, [checkout], "command", () =>
-    runProjectCode(job, worktree.path, [hook, ...args], input),
+    runProjectCode(job, siteOf(checkout), [hook, ...args], { input }),
   );
   return failureOf(job, `the ${name} hook`, exit);
 }

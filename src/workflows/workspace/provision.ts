@@ -2,111 +2,148 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { inParallel } from "../../core/async.js";
 import { failed } from "../../core/problems.js";
-import { slug } from "../../core/text.js";
-import type { Ticket, Worktree } from "../../store/schema.js";
-import { updateTicket } from "../../store/tickets.js";
-import { addWorktree, listWorktrees, moveWorktree, updateWorktree } from "../../store/worktrees.js";
-import { expandPath } from "../files.js";
-import { type Job, nameOf, rerun } from "../job.js";
-import { type Repo, repoNamed } from "../projects/project.js";
-import { type Checkout, followHead, lookAt, record } from "./checkout.js";
-import { type CommandFailure, runCommands, watching } from "./project-code.js";
+import { noFootprint } from "../../core/ticket.js";
+import { passedAt } from "../../store/evidence.js";
+import { withLock } from "../../store/locks.js";
+import type { Worktree } from "../../store/schema.js";
+import { listWorktrees, moveWorktree, updateWorktree } from "../../store/worktrees.js";
+import { type Job, nameOf } from "../job.js";
+import { callHook, hookTicket } from "../projects/overlay-code.js";
+import { repoNamed } from "../projects/project.js";
+import { reservePorts } from "../services/ports.js";
+import { type Checkout, followHead, hasCommits, lookAt, record, uncommitted } from "./checkout.js";
+import { ensureDatabase, nameDatabase } from "./databases.js";
+import { runSetupCommands } from "./dependencies.js";
+import { placeholderValues, repoVariables } from "./environment.js";
+import { placeLocalFiles } from "./local-files.js";
+import { type CommandFailure, runCommands, runWatched, siteOf, watching } from "./project-code.js";
 
-async function firstFree(name: string, isTaken: (candidate: string) => boolean | Promise<boolean>): Promise<string> {
-  for (let attempt = 1; ; attempt++) {
-    const candidate = attempt === 1 ? name : `${name}-${attempt}`;
-    if (!(await isTaken(candidate))) return candidate;
-  }
-}
-
-/** Chooses a branch and a directory that nothing else has, and records a worktree for each repository. */
-export async function layOutWorkspace(job: Job, repos: readonly Repo[]): Promise<Ticket> {
-  const { context, project, settings, ticket } = job;
-  const bases = await inParallel(repos, async (repo) => ({ repo, base: await repo.base() }));
-  const branchLists = await inParallel(repos, async (repo) => [
-    await repo.branches(),
-    ...(repo.hosting.remote ? [await repo.git.branches()] : []),
-  ]);
-  const existing = new Set(branchLists.flat().flatMap(({ names }) => names));
-  const words = slug(ticket.title);
-  const parent = join(expandPath(settings.workspace_dir, "/", context.userHome), project.overlay.name);
-
-  return context.store.write(async (tx) => {
-    const isReserved = async (branch: string) =>
-      Boolean(
-        await tx.db
-          .selectFrom("tickets")
-          .select("id")
-          .where((eb) => eb.and({ branch, overlay: ticket.overlay }))
-          .executeTakeFirst(),
-      );
-    const wanted = `t3/${[ticket.issue, words].filter(Boolean).join("-") || `ticket-${ticket.id}`}`;
-    const branch = ticket.branch ?? (await firstFree(wanted, async (name) => existing.has(name) || isReserved(name)));
-    const dir =
-      ticket.dir ?? (await firstFree(join(parent, [nameOf(job), words].filter(Boolean).join("-")), existsSync));
-    await updateTicket(tx, ticket.id, { branch, dir });
-    for (const { repo, base } of bases) {
-      const place = { repo: repo.name, machine: context.machine, path: join(dir, repo.name) };
-      await addWorktree(tx, { ticket_id: ticket.id, ...place, base: base.name, base_sha: base.sha });
-    }
-    return { ...ticket, branch, dir };
-  });
-}
+/** Whatever makes, starts, stops or removes a ticket's workspace takes turns here. It cannot be nested. */
+export const inTurn = <T>(job: Job, work: () => Promise<T>): Promise<T> =>
+  withLock(job.context, `workspace ${job.ticket.id}`, work);
 
 /** Installs the dependencies of the commit that is checked out. */
 export async function runSetup(job: Job, checkout: Checkout): Promise<CommandFailure | undefined> {
   const { worktree, repo } = checkout;
-  const { setup } = repo.commands;
-  const failure =
-    setup.length > 0
-      ? await watching(job, [checkout], "command", () => runCommands(job, worktree.path, setup))
-      : undefined;
+  const pristine = !hasCommits(checkout) && uncommitted(checkout).length === 0;
+  const work = () => runSetupCommands(job, siteOf(checkout), { pristine });
+  const failure = repo.commands.setup.length > 0 ? await watching(job, [checkout], "command", work) : undefined;
   if (!failure) await record(job, checkout, { setup_sha: worktree.head });
   return failure;
 }
 
-async function putOnDisk(job: Job, worktree: Worktree): Promise<Worktree & { git_dir: string }> {
+function requireSuccess(job: Job, { repo }: Checkout, failure: CommandFailure | undefined): void {
+  if (!failure) return;
+  const next = `Fix it, or the overlay (t3 init writes one), then run the command again or t3 worktree provision ${nameOf(job)}`;
+  throw failed("setup_failed", `Setting up ${repo.name} failed at ${failure.command}:\n${failure.log}`, next);
+}
+
+async function setUpOnce(job: Job, checkout: Checkout): Promise<void> {
+  if (!checkout.worktree.setup_sha) requireSuccess(job, checkout, await runSetup(job, checkout));
+}
+
+/** Setup comes in the middle: it may need the database, and the steps after a restore may need what it installs. */
+function provideDatabase(job: Job, checkout: Checkout, afresh: boolean): Promise<void> {
+  const finish = async () => {
+    await setUpOnce(job, checkout);
+    requireSuccess(job, checkout, await runWatched(job, checkout, checkout.repo.config.database?.after_restore ?? []));
+  };
+  return ensureDatabase(job, checkout.repo, finish, { afresh });
+}
+
+async function runProvisionHook(job: Job, checkout: Checkout): Promise<void> {
+  const { overlay } = job.project;
+  const { repo, worktree } = checkout;
+  if (!overlay.provision) return;
+  const given = {
+    ticket: hookTicket(job.ticket),
+    repo: repo.name,
+    path: worktree.path,
+    env: repoVariables(repo, await placeholderValues(job)),
+    run: async (command: string) => requireSuccess(job, checkout, await runCommands(job, siteOf(checkout), [command])),
+  };
+  await watching(job, [checkout], "command", () => callHook(overlay, "provision", () => overlay.provision?.(given)));
+}
+
+/** Work that has not landed comes back with its worktree. Otherwise the worktree starts from the base as it is now. */
+async function startingPoint(job: Job, worktree: Worktree): Promise<Pick<Worktree, "head" | "base_sha">> {
+  const hasWork = worktree.head !== worktree.base_sha && !(await passedAt(job.context.store, worktree)).has("merge");
+  if (hasWork) return { head: worktree.head, base_sha: worktree.base_sha };
+  const repo = repoNamed(job.project, worktree.repo);
+  const base = await repo.base();
+  const sha = base.name === worktree.base ? base.sha : ((await repo.fetch(worktree.base)) ?? worktree.base_sha);
+  return { head: sha, base_sha: sha };
+}
+
+async function putOnDisk(job: Job, worktree: Worktree): Promise<Checkout> {
   const repo = repoNamed(job.project, worktree.repo);
   const { store } = job.context;
+  const branch = job.ticket.branch ?? undefined;
   if (worktree.state !== "created") {
     await store.write((tx) =>
       moveWorktree(tx, worktree.id, "teardown", `${worktree.path} has gone, so it is being made again`),
     );
   }
-  // A worktree that was deleted by hand keeps its commits. One that t3 removed starts again from a fresh base.
-  const start = worktree.git_dir ? worktree.head : (await repo.base()).sha;
-  const git_dir = await repo.exclusively(() =>
-    repo.git.addWorktree(worktree.path, start, job.ticket.branch ?? undefined),
+  const start = await startingPoint(job, worktree);
+  const { gitDirectory, isFresh } = await repo.exclusively(() =>
+    repo.git.addWorktree(worktree.path, start.head, branch),
   );
-  const changes = {
-    git_dir,
-    footprint: { paths: [], periods: [] },
-    ...(!worktree.git_dir && { head: start, base_sha: start }),
-  };
+  const populate = () => repo.git.populate(worktree.path);
+  // Setting up submodules writes to the shared config file.
+  await (existsSync(join(repo.config.path, ".gitmodules")) ? repo.exclusively(populate) : populate());
+
+  const changes = { ...start, git_dir: gitDirectory, footprint: noFootprint(), setup_sha: null };
   await store.write((tx) => updateWorktree(tx, worktree.id, changes));
-  return { ...worktree, ...changes, state: "created" };
+  const untouched = { head: start.head, branch, merging: false, changed: [], untracked: [], ignored: [] };
+  return lookAt(job, { ...worktree, ...changes, state: "created" }, gitDirectory, isFresh ? untouched : undefined);
 }
 
-async function provision(job: Job, recorded: Worktree): Promise<Checkout> {
-  const { git_dir } = recorded;
-  const worktree = git_dir && existsSync(recorded.path) ? { ...recorded, git_dir } : await putOnDisk(job, recorded);
-  const checkout = await lookAt(job, worktree, worktree.git_dir);
+async function look(job: Job, worktree: Worktree): Promise<Checkout> {
+  const checkout = await (worktree.git_dir && existsSync(worktree.path)
+    ? lookAt(job, worktree, worktree.git_dir)
+    : putOnDisk(job, worktree));
   await followHead(job, checkout);
-  if (worktree.state !== "created") return checkout;
-
-  const failure = await runSetup(job, checkout);
-  if (failure) {
-    const next = `Fix it, or set "setup" in the overlay (t3 init writes one), then run ${rerun(job)}`;
-    throw failed("setup_failed", `Setting up ${worktree.repo} failed at ${failure.command}:\n${failure.log}`, next);
-  }
-  const message = `${worktree.repo} is ready in ${worktree.path}`;
-  worktree.state = await job.context.store.write((tx) => moveWorktree(tx, worktree.id, "provision", message));
   return checkout;
 }
 
-/** The ticket's worktrees in merge order, each on disk, set up and on its branch. Does only what is missing. */
+/** Each step does only what is missing. */
+async function furnish(job: Job, checkout: Checkout, refresh: readonly string[]): Promise<void> {
+  const { worktree, repo } = checkout;
+  await placeLocalFiles(job, checkout);
+  await provideDatabase(job, checkout, refresh.includes(repo.name));
+  await setUpOnce(job, checkout);
+  if (worktree.state !== "created") return;
+  await runProvisionHook(job, checkout);
+  const message = `${repo.name} is set up in ${worktree.path}`;
+  worktree.state = await job.context.store.write((tx) => moveWorktree(tx, worktree.id, "provision", message));
+}
+
+async function worktreesInOrder({ context, ticket, project }: Job): Promise<Worktree[]> {
+  const position = ({ repo }: Worktree) => project.repos.findIndex(({ name }) => name === repo);
+  return (await listWorktrees(context.store, ticket.id)).sort((a, b) => position(a) - position(b));
+}
+
+/**
+ * Makes whatever the workspace lacks, in parallel, and the databases of the repositories in `refresh` anew. One
+ * repository's failure does not stop the others.
+ */
+export const provisionWorkspace = (
+  job: Job,
+  { refresh = [] }: { refresh?: readonly string[] } = {},
+): Promise<Checkout[]> =>
+  inTurn(job, async () => {
+    const worktrees = await worktreesInOrder(job);
+    // Ports and names come first, because any repository's variables may refer to any other's.
+    for (const worktree of worktrees) await nameDatabase(job, repoNamed(job.project, worktree.repo), worktree);
+    await reservePorts(job, worktrees);
+    const checkouts = await inParallel(worktrees, (worktree) => look(job, worktree));
+    await inParallel(checkouts, (checkout) => furnish(job, checkout, refresh));
+    return checkouts;
+  });
+
+/** The ticket's worktrees in merge order, each on disk, set up and on its branch. */
 export async function openWorkspace(job: Job): Promise<Checkout[]> {
-  const worktrees = await listWorktrees(job.context.store, job.ticket.id);
-  const checkouts = await inParallel(worktrees, (worktree) => provision(job, worktree));
-  return checkouts.sort((a, b) => job.project.repos.indexOf(a.repo) - job.project.repos.indexOf(b.repo));
+  const worktrees = await worktreesInOrder(job);
+  const isWhole = worktrees.every(({ state, path }) => state !== "created" && existsSync(path));
+  return isWhole ? inParallel(worktrees, (worktree) => look(job, worktree)) : provisionWorkspace(job);
 }

@@ -1,0 +1,115 @@
+import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import { userInfo } from "node:os";
+import pg from "pg";
+import { pickVariables } from "../../core/environment.js";
+import type { PostgresServer } from "../../core/ports/postgres.js";
+import type { Environment, Processes } from "../../core/ports/processes.js";
+import { Failure, failed, messageOf } from "../../core/problems.js";
+import { tail } from "../../core/text.js";
+
+const CONNECT_TIMEOUT_MS = 10_000;
+const OBJECT_IN_USE = "55006";
+
+const RESTORE = "pg_restore --no-owner --no-acl --exit-on-error";
+const PSQL = "psql --quiet --no-psqlrc --set ON_ERROR_STOP=1 --output /dev/null";
+
+/** The shell command that loads the dump `$2` into the database `$1`, going by what the file is and not its name. */
+function restoreCommand(dump: string): string {
+  if (!existsSync(dump))
+    throw failed("dump_missing", `There is no dump at ${dump}.`, 'Put one there, or correct "dump" in the overlay.');
+  if (statSync(dump).isDirectory()) return `${RESTORE} --dbname "$1" "$2"`;
+  const start = Buffer.alloc(262);
+  const file = openSync(dump, "r");
+  readSync(file, start);
+  closeSync(file);
+  const magic = start.toString("latin1");
+  if (magic.startsWith("PGDMP") || magic.endsWith("ustar")) return `${RESTORE} --dbname "$1" "$2"`;
+  return magic.startsWith("\x1f\x8b") ? `gzip -dc < "$2" | ${PSQL} --dbname "$1"` : `${PSQL} --dbname "$1" --file "$2"`;
+}
+
+export function createPostgres(
+  adminUrl: string,
+  processes: Processes,
+  userEnv: Environment,
+  signal: AbortSignal,
+): PostgresServer {
+  // A socket's URL may have a user and no host, which `URL` refuses.
+  const [, scheme = "", user = "", password = "", host = "", database = "", query = ""] =
+    /^(\w+:\/\/)(?:([^:@/]*)(?::([^/]*))?@)?([^/?]*)\/?([^?]*)(.*)$/.exec(adminUrl) ?? [];
+  // Libraries disagree on who connects when the URL does not say, so it always says.
+  const login = user || (/[?&]user=/.test(query) ? "" : encodeURIComponent(userEnv.PGUSER ?? userInfo().username));
+  const address = (name: string, secret: string) =>
+    `${scheme}${login && `${login}${secret && `:${secret}`}@`}${host}/${name}${query}`;
+  const urlOf = (name: string) => address(encodeURIComponent(name), password);
+
+  async function connected<T>(work: (client: pg.Client) => Promise<T>): Promise<T> {
+    const client = new pg.Client({
+      connectionString: address(database || "postgres", password),
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    });
+    try {
+      await client.on("error", () => {}).connect();
+      return await work(client);
+    } catch (error) {
+      if (error instanceof Failure || signal.aborted) throw error;
+      const message = `Postgres at ${host || "its socket"}: ${messageOf(error) || "it cannot be reached"}.`;
+      throw failed("database_failed", message, 'Check that it is running, and "database" in the overlay.', error);
+    } finally {
+      await client.end();
+    }
+  }
+
+  /** The password goes by the environment, since any user can read a command line. */
+  async function runClient(script: string, name: string, source: string) {
+    const env = {
+      ...pickVariables(userEnv, (key) => /^(PG|PATH$|HOME$)/.test(key)),
+      ...(password && { PGPASSWORD: decodeURIComponent(password) }),
+    };
+    const args = ["-o", "pipefail", "-c", script, "t3", address(name, ""), source];
+    const exit = await processes.supervise({ program: "bash", args, cwd: "/", env, signal });
+    if (exit.code === 0) return;
+    const next =
+      exit.code === 127 ? "Install the Postgres client programs." : "Put that right, then run the command again.";
+    throw failed("database_failed", `Could not fill the database ${name}: ${tail(exit.log.trim(), 2000)}`, next);
+  }
+
+  /** False when the template has a connection. Those are the user's, so they are never ended. */
+  async function clone(client: pg.Client, name: string, template: string): Promise<boolean> {
+    const busy = await client.query(
+      "select 1 from pg_stat_activity where datname = $1 and backend_type = 'client backend' and pid <> pg_backend_pid()",
+      [template],
+    );
+    if (busy.rows.length > 0) return false;
+    try {
+      await client.query(`create database ${pg.escapeIdentifier(name)} template ${pg.escapeIdentifier(template)}`);
+      return true;
+    } catch (error) {
+      if (error instanceof pg.DatabaseError && error.code === OBJECT_IN_USE) return false;
+      throw error;
+    }
+  }
+
+  return {
+    urlOf,
+    create: (name, { template, dump }) =>
+      connected(async (client) => {
+        if (template && (await clone(client, name, template))) return;
+        const restore = dump && restoreCommand(dump);
+        await client.query(`create database ${pg.escapeIdentifier(name)} template template0`);
+        if (template)
+          await runClient(
+            `pg_dump --no-owner --no-acl --dbname "$2" | ${PSQL} --dbname "$1"`,
+            name,
+            address(encodeURIComponent(template), ""),
+          );
+        if (restore) await runClient(restore, name, dump);
+      }),
+    async drop(name) {
+      await connected((client) => client.query(`drop database if exists ${pg.escapeIdentifier(name)} with (force)`));
+    },
+    exists: (name) =>
+      connected(
+        async (client) => (await client.query("select 1 from pg_database where datname = $1", [name])).rows.length > 0,
+      ),
+  };
+}

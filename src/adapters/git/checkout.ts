@@ -1,0 +1,39 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { failed } from "../../core/problems.js";
+import type { GitCaller } from "./exec.js";
+
+// Making a worktree comes in two halves, because only the quick first one touches what all worktrees share.
+
+function gitDirectoryOf(directory: string): string {
+  const pointer = /^gitdir: (.+)$/m.exec(readFileSync(join(directory, ".git"), "utf8"))?.[1];
+  if (pointer) return resolve(directory, pointer);
+  throw failed("not_a_worktree", `${directory} is not a git worktree.`, "Move it away, then run the command again.");
+}
+
+export async function addWorktree(git: GitCaller, directory: string, start: string, branch: string | undefined) {
+  const add = ["worktree", "add", "--quiet", "--no-checkout", directory];
+  if (existsSync(join(directory, ".git"))) return { gitDirectory: gitDirectoryOf(directory), isFresh: false };
+  // Tracking would write to the shared config file.
+  const asNew = [...add, ...(branch ? ["--no-track", "-b", branch] : ["--detach"]), start];
+  const isFresh = (await git.ask(asNew)) !== undefined;
+  if (!isFresh) {
+    // A directory that was deleted by hand stays registered, and blocks its path and its branch.
+    if (!existsSync(directory)) await git.ask(["worktree", "remove", "--force", directory]);
+    const exists = branch && (await git.ask(["rev-parse", "--verify", `refs/heads/${branch}`]));
+    await git.must(branch && exists ? [...add, branch] : asNew);
+  }
+  return { gitDirectory: gitDirectoryOf(directory), isFresh };
+}
+
+export async function populate(git: GitCaller, directory: string): Promise<void> {
+  // Git writes the index last, so one that exists means that the files are there, and may have been edited since.
+  if (!existsSync(join(gitDirectoryOf(directory), "index"))) {
+    await git.must(["-c", "checkout.workers=0", "read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"]);
+  }
+  if (!existsSync(join(directory, ".gitmodules"))) return;
+  // Git refuses a submodule at a local path unless told otherwise. If the user has set these up, they have told it.
+  const areSetUp = await git.ask(["config", "--get-regexp", String.raw`^submodule\..*\.url$`]);
+  const trust = areSetUp ? ["-c", "protocol.file.allow=always"] : [];
+  await git.must([...trust, "submodule", "--quiet", "update", "--init", "--recursive", "--checkout"]);
+}

@@ -1,0 +1,48 @@
+import { existsSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import { badUsage } from "../../core/problems.js";
+import type { Context } from "../../runtime/context.js";
+import type { Ticket } from "../../store/schema.js";
+import { findTicket } from "../tickets/find.js";
+
+export const isWithin = (path: string, folder: string) =>
+  existsSync(folder) && `${realpathSync(path)}/`.startsWith(`${realpathSync(folder)}/`);
+
+/** The ticket that was named, or else the one whose workspace the caller is in. */
+export async function ticketHere(context: Context, typed: string | undefined): Promise<Ticket> {
+  if (typed) return findTicket(context, typed);
+  // The directory's name starts with the ticket's, which finds it even through a link.
+  for (let folder = context.cwd; folder !== dirname(folder); folder = dirname(folder)) {
+    const id = /\/T(\d{1,9})(-[^/]*)?$/.exec(folder)?.[1];
+    const ticket =
+      id && (await context.store.db.selectFrom("tickets").selectAll().where("id", "=", Number(id)).executeTakeFirst());
+    if (ticket && ticket.dir && isWithin(context.cwd, ticket.dir)) return ticket;
+  }
+  throw badUsage(
+    "no_ticket",
+    "No ticket was named, and this is not a ticket's workspace.",
+    "Name one; t3 workspace list shows them.",
+  );
+}
+
+/** Tickets that have something on this machine's disk. */
+export function ticketsWithWorkspaces(
+  { store: { db }, machine }: Context,
+  overlay: string | undefined,
+): Promise<Ticket[]> {
+  const onDisk = db
+    .selectFrom("worktrees")
+    .select("ticket_id")
+    .where("git_dir", "is not", null)
+    .where("machine", "=", machine);
+  const holders = onDisk
+    .union(db.selectFrom("ports").select("ticket_id"))
+    .union(db.selectFrom("databases").select("ticket_id"));
+  return db
+    .selectFrom("tickets")
+    .selectAll()
+    .where("id", "in", holders)
+    .$if(overlay !== undefined, (query) => query.where("overlay", "=", overlay ?? ""))
+    .orderBy("id")
+    .execute();
+}

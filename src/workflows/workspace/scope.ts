@@ -1,0 +1,109 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { inParallel } from "../../core/async.js";
+import { placeholdersIn } from "../../core/placeholders.js";
+import { slug } from "../../core/text.js";
+import type { Ticket } from "../../store/schema.js";
+import { readTicket, updateTicket } from "../../store/tickets.js";
+import { addWorktree } from "../../store/worktrees.js";
+import { expandPath } from "../files.js";
+import { type Job, nameOf } from "../job.js";
+import { callHook, hookTicket } from "../projects/overlay-code.js";
+import { type Project, type Repo, repoNamed } from "../projects/project.js";
+
+/** The repositories whose services, databases or paths this one's configuration names. */
+function neededBy({ repos }: Project, { config }: Repo): Repo[] {
+  const services = Object.values(config.services);
+  const texts = [config.env, ...services.map(({ env, run }) => ({ ...env, run }))].flatMap((group) =>
+    Object.values(group),
+  );
+  const names = [
+    ...texts.flatMap(placeholdersIn),
+    ...services.flatMap(({ after }) => after.map((name) => `services.${name}.`)),
+  ];
+  const declares = (prefix: string) =>
+    repos.some((repo) => Object.keys(repo.config.services).some((name) => prefix.startsWith(`services.${name}.`)));
+  // A service that no repository declares can only come from a Compose file.
+  const needsCompose = names.some((name) => name.startsWith("services.") && !declares(name));
+  return repos.filter((other) => {
+    const prefixes = [
+      `repos.${other.name}.`,
+      `databases.${other.name}.`,
+      ...Object.keys(other.config.services).map((name) => `services.${name}.`),
+    ];
+    return (
+      (needsCompose && other.config.compose) || names.some((name) => prefixes.some((prefix) => name.startsWith(prefix)))
+    );
+  });
+}
+
+/** The named repositories and all that they need, in merge order. */
+export function withNeeds(project: Project, names: readonly string[]): Repo[] {
+  const chosen = new Set(names.map((name) => repoNamed(project, name)));
+  for (const repo of chosen) for (const needed of neededBy(project, repo)) chosen.add(needed);
+  return project.repos.filter((repo) => chosen.has(repo));
+}
+
+const mentions = (text: string, words: string) =>
+  new RegExp(`(?<![\\p{L}\\p{N}])${words.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}(?![\\p{L}\\p{N}])`, "iu").test(text);
+
+/** What a person or the overlay's rules say that the ticket needs. Undefined if they say nothing. */
+export async function ruledRepos({ project, ticket }: Job): Promise<string[] | undefined> {
+  const { select_repos } = project.overlay;
+  const chosen =
+    ticket.options.repos ??
+    (select_repos && (await callHook(project.overlay, "select_repos", () => select_repos(hookTicket(ticket)))));
+  if (chosen?.length) return chosen;
+  const text = `${ticket.title}\n${ticket.text.body}`;
+  const matching = project.repos
+    .filter(({ config }) => config.when.some((words) => mentions(text, words)))
+    .map(({ name }) => name);
+  return matching.length > 0 ? [...matching, ...(ticket.issue === null ? [] : [ticket.repo])] : undefined;
+}
+
+export async function affectedRepos(job: Job): Promise<Repo[]> {
+  const names = await ruledRepos(job);
+  return names ? withNeeds(job.project, names) : job.project.repos;
+}
+
+async function firstFree(name: string, isTaken: (candidate: string) => boolean | Promise<boolean>): Promise<string> {
+  for (let attempt = 1; ; attempt++) {
+    const candidate = attempt === 1 ? name : `${name}-${attempt}`;
+    if (!(await isTaken(candidate))) return candidate;
+  }
+}
+
+/** Chooses a branch and a directory that nothing else has, and records a worktree for each repository that lacks one. */
+export async function layOutWorkspace(job: Job, repos: readonly Repo[]): Promise<Ticket> {
+  const { context, project, settings } = job;
+  const found = await inParallel(repos, async (repo) => ({
+    repo,
+    base: await repo.base(),
+    branches: [await repo.branches(), ...(repo.hosting.remote ? [await repo.git.branches()] : [])],
+  }));
+  const exists = (name: string) => found.some(({ branches }) => branches.some(({ tips }) => tips.has(name)));
+  const parent = join(expandPath(settings.workspace_dir, "/", context.userHome), project.overlay.name);
+
+  return context.store.write(async (tx) => {
+    const ticket = await readTicket(tx, job.ticket.id);
+    const words = slug(ticket.title);
+    const isReserved = async (branch: string) =>
+      Boolean(
+        await tx.db
+          .selectFrom("tickets")
+          .select("id")
+          .where((eb) => eb.and({ branch, overlay: ticket.overlay }))
+          .executeTakeFirst(),
+      );
+    const wanted = `t3/${[ticket.issue, words].filter(Boolean).join("-") || `ticket-${ticket.id}`}`;
+    const branch = ticket.branch ?? (await firstFree(wanted, async (name) => exists(name) || isReserved(name)));
+    const dir =
+      ticket.dir ?? (await firstFree(join(parent, [nameOf(job), words].filter(Boolean).join("-")), existsSync));
+    await updateTicket(tx, ticket.id, { branch, dir });
+    for (const { repo, base } of found) {
+      const place = { repo: repo.name, machine: context.machine, path: join(dir, repo.name) };
+      await addWorktree(tx, { ticket_id: ticket.id, ...place, base: base.name, base_sha: base.sha });
+    }
+    return { ...ticket, branch, dir };
+  });
+}
