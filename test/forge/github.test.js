@@ -139,31 +139,102 @@ describe("merging", () => {
   test.each([
     ["Base branch was modified. Review and try the merge again.", { kind: "not_ready" }],
     ["Pull Request is not mergeable", { kind: "not_ready" }],
-    ["Changes must be made through the merge queue", { kind: "blocked", reason: expect.stringContaining("queue") }],
+    ["At least 1 approving review is required", { kind: "blocked", reason: expect.stringContaining("approving") }],
   ])("understands %j", async (message, outcome) => {
     const { server, forge, pull } = await openGitHubPull();
     server.fail(/^PUT/, { status: 405, message });
     expect(await forge.merge(pull.number, mergeOf(pull))).toEqual(outcome);
   });
 
-  test("takes at most eight requests with its gate, and an unchanged gate costs no quota", async () => {
-    const { server, remote, forgeWith, pull } = await openGitHubPull();
-    await remote.setCheck(pull.head, "test", "passed");
-    const forge = forgeWith({});
-    await forge.verifyAccess();
-    async function quotaSpentBy(work) {
+  test("takes eight requests with its gate when only the repository is in the cache, and two when all is", async () => {
+    const { server, remote, forge, pull: earlier, openPull, forgeWith } = await openGitHubPull();
+    await remote.requireChecks("main", ["test"]);
+    async function gate(client, { number }) {
+      await client.verifyAccess();
+      await client.visibility();
+      const pull = await client.readPull(number);
+      await client.canWrite(pull.author);
+      await client.readChecks(pull);
+      await client.changesRequestedBy(number);
+    }
+    async function quotaToMerge(client, pull) {
       server.requests.length = 0;
-      await work();
+      await gate(client, pull);
+      await client.merge(pull.number, mergeOf(pull));
+      expect((await client.readPull(pull.number)).state).toBe("merged");
       return server.requests.filter(({ status }) => status !== 304).length;
     }
-    async function gate() {
-      await forge.readChecks(await forge.readPull(pull.number));
-      await forge.changesRequestedBy(pull.number);
-    }
-    expect(await quotaSpentBy(gate)).toBe(7);
-    expect(await quotaSpentBy(gate)).toBe(0);
-    expect(await quotaSpentBy(() => forge.merge(pull.number, mergeOf(pull)))).toBe(1);
-    expect((await forge.readPull(pull.number)).state).toBe("merged");
+    const pull = await openPull({ branch: "next" });
+    for (const { head } of [earlier, pull]) await remote.setCheck(head, "test", "passed");
+    const client = forgeWith({});
+    await gate(client, earlier);
+    expect(await quotaToMerge(client, pull)).toBe(8);
+
+    await forge.readPull(earlier.number);
+    await gate(client, earlier);
+    expect(await quotaToMerge(client, earlier)).toBe(2);
+  });
+});
+
+describe("access", () => {
+  test.each([{ fineGrained: true }, { app: true }])("is confirmed through git, once, for a %o token", async (grant) => {
+    const { server, forgeWith } = await openGitHubPull();
+    const forge = forgeWith({ token: server.issueToken("owner", grant) });
+    await forge.verifyAccess();
+    await forge.verifyAccess();
+    expect(server.requests.filter(({ query }) => query.service === "git-receive-pack")).toHaveLength(1);
+    expect(await forge.whoami()).toBe(grant.app ? "app[bot]" : "owner");
+
+    const readOnly = forgeWith({ token: server.issueToken("owner", { ...grant, readOnly: true }) });
+    expect((await problemOf(readOnly.verifyAccess())).message).toContain("not push");
+  });
+
+  test("to an internal repository is not private", async () => {
+    const { forge, remote } = await openGitHubPull();
+    await remote.setVisibility("internal");
+    expect(await forge.visibility()).toBe("public");
+    await remote.setVisibility("novel");
+    expect(await forge.visibility()).toBe("unknown");
+  });
+
+  test("to a branch is protected by a ruleset too", async () => {
+    const { forge, remote } = await openGitHubPull();
+    remote.requireChecksByRule("main", ["test"]);
+    expect(await forge.isProtected("main")).toBe(true);
+  });
+});
+
+describe("the conversation", () => {
+  test("tells bots from people, and leaves out a review that is not submitted", async () => {
+    const { forge, remote, pull } = await openGitHubPull();
+    await remote.commentOnPull(pull.number, "Coverage fell.", "coverage[bot]");
+    expect(await forge.listComments({ kind: "pull", number: pull.number })).toMatchObject([{ isBot: true }]);
+    for (const state of ["PENDING", "DISMISSED"]) remote.addReview(pull.number, state);
+    expect(await forge.listReviews(pull.number)).toMatchObject([{ verdict: "comment", dismissed: true }]);
+  });
+
+  test("has no blockers on a server without dependencies", async () => {
+    const { server, forge, remote } = await openGitHubPull();
+    const { number } = await remote.createIssue({ title: "Sums" });
+    server.fail(/blocked_by$/, { status: 404 });
+    expect(await forge.blockedBy(number)).toEqual([]);
+  });
+
+  test.each([".", ".."])("does not let the label %j change which path is deleted", async (name) => {
+    const { server, forge, remote } = await openGitHubPull();
+    const { number } = await remote.createIssue({ title: "Sums", labels: [name] });
+    expect((await problemOf(forge.removeLabel({ kind: "issue", number }, name))).code).toBe("bad_name");
+    expect(server.requests.map(({ method }) => method)).toEqual(["GET"]);
+  });
+
+  test.each([
+    [{ type: "FORBIDDEN", message: "Not yours" }, "forge_error"],
+    [{ type: "RATE_LIMITED", message: "API rate limit exceeded" }, "forge_rate_limited"],
+  ])("does not take GraphQL's %o for a success", async (error, code) => {
+    const { server, forge, remote, pull } = await openGitHubPull();
+    await remote.markDraft(pull.number);
+    server.fail(/graphql$/, { status: 200, body: { data: null, errors: [error] } });
+    expect((await problemOf(forge.markReady(pull.number))).code).toBe(code);
   });
 });
 

@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createGitea } from "../../src/adapters/forge/gitea/forge.js";
 import { createGitHub } from "../../src/adapters/forge/github/forge.js";
+import { createGitLab } from "../../src/adapters/forge/gitlab/forge.js";
 import { problemOf } from "../support/forge-contract.js";
 import { openGitHubPull } from "../support/github/project.js";
 import { startGitHub } from "../support/github/server.js";
@@ -27,11 +28,26 @@ test.each([
   [createGitHub, "https://example.ghe.com", "https://api.example.ghe.com/repos/owner/name"],
   [createGitHub, "https://github.com.example.invalid", "https://github.com.example.invalid/api/v3/repos/owner/name"],
   [createGitea, "https://example.invalid:3000/git", "https://example.invalid:3000/git/api/v1/repos/owner/name"],
+  [createGitLab, "https://example.invalid/git", "https://example.invalid/git/api/v4/projects/owner%2Fname"],
 ])("finds the API of forge %#", async (create, url, expected) => {
-  const facts = { owner: { login: "owner" }, archived: false, permissions: { push: true } };
+  const facts = { owner: { login: "owner" }, archived: false, merge_method: "merge" };
   const fetch = spyOn(globalThis, "fetch").mockResolvedValue(Response.json(facts));
-  await create({ url, repo: "owner/name" }, "dummy", new AbortController().signal).verifyAccess();
+  await create({ url, repo: "owner/name" }, "dummy", new AbortController().signal).visibility();
   expect(fetch.mock.calls.map(([address]) => address)).toEqual([expected]);
+});
+
+test("writes to GitHub wait their turn, across the clients of one token", async () => {
+  spyOn(Date, "now").mockReturnValue(Date.now());
+  const fetch = spyOn(globalThis, "fetch");
+  for (let n = 0; n < 3; n++) fetch.mockResolvedValueOnce(Response.json({}, { status: 422 }));
+  const controller = new AbortController();
+  const clientOf = (repo) => createGitHub({ url: "https://example.invalid", repo }, "dummy-paced", controller.signal);
+  await problemOf(clientOf("owner/one").closePull(1));
+  const second = clientOf("owner/two").closePull(1);
+  await problemOf(clientOf("owner/two").whoami());
+  controller.abort();
+  await expect(second).rejects.toMatchObject({ name: "AbortError" });
+  expect(fetch.mock.calls.map(([, { method }]) => method)).toEqual(["PATCH", "GET"]);
 });
 
 describe("retries", () => {
@@ -40,7 +56,7 @@ describe("retries", () => {
     async (fault) => {
       const { server, forge, pull } = await openGitHubPull();
       server.fail(/^GET/, fault);
-      expect((await forge.readPull(pull.number)).head).toBe(pull.head);
+      expect(await forge.listPulls()).toMatchObject([{ head: pull.head }]);
       expect(server.requests).toHaveLength(2);
     },
   );
@@ -61,7 +77,7 @@ describe("retries", () => {
     const { server, forge, pull } = await openGitHubPull();
     server.fail(/^PUT/, fault);
     expect((await problemOf(forge.merge(pull.number, mergeOf(pull)))).code).toBe(code);
-    expect(server.requests).toHaveLength(1);
+    expect(server.requests.filter(({ method }) => method !== "GET")).toHaveLength(1);
     expect((await forge.readPull(pull.number)).state).toBe(state);
   });
 });
@@ -167,7 +183,8 @@ describe("an answer that is not the API's", () => {
     [{ status: 200, body: { merged: false } }, "an unexpected"],
   ])("%o passes for neither a read nor a merge", async (fault, words) => {
     const { server, forge, pull } = await openGitHubPull();
-    server.fail(/pulls/, { ...fault, times: 2 });
+    server.fail(/^GET/, fault);
+    server.fail(/^PUT/, fault);
     const problem = { code: "forge_error", message: expect.stringContaining(words) };
     expect(await problemOf(forge.readPull(pull.number))).toMatchObject(problem);
     expect(await problemOf(forge.merge(pull.number, mergeOf(pull)))).toMatchObject(problem);

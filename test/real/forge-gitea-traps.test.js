@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { createGitea } from "../../src/adapters/forge/gitea/forge.js";
 import { connectTo, openProject, problemOf } from "../support/forge-contract.js";
 import { startGitea } from "../support/gitea.js";
@@ -74,12 +74,46 @@ test("matches required checks as Gitea's globs do, and fails on a warning", asyn
   expect(await checksOf(pull)).toContain("audit: failed");
 });
 
-test("does not take a fork's branch for ours", async () => {
-  const { forge, api, push } = await open({ private: false });
+test("does not take what a reader pushed for review for a branch of ours", async () => {
+  const { forge, remote, git, push } = await open({ private: false });
   await push("fix/sum");
-  await api("POST", "/forks", {}, "stranger");
-  await api("POST", "/pulls", { title: "Theirs", head: "stranger:fix/sum", base: "main" }, "stranger");
+  const theirUrl = remote.cloneUrl.replace("//", `//stranger:${server.tokens.stranger}@`);
+  await git("push", theirUrl, "fix/sum:refs/for/main/fix/sum");
+  expect(await forge.listPulls()).toMatchObject([{ author: "stranger", fromFork: true }]);
   expect(await forge.findPull("fix/sum")).toBeUndefined();
+});
+
+test("finds an old pull request, and proves a miss in two requests", async () => {
+  const { forge, remote, git, push, merge } = await open();
+  await push("release/1");
+  const branch = "fix/a+b#1";
+  await push(branch);
+  await forge.createPull({ branch, base: "release/1", title: "Fix", body: "" });
+  const old = await forge.findPull(branch);
+  await merge(old);
+  await git("push", remote.pushUrl, `:${branch}`);
+  await push("later");
+  for (let n = 0; n < 31; n++) await remote.closePull((await remote.createPull({ branch: "later" })).number);
+  expect(await forge.findPull(branch, "release/1")).toMatchObject({ number: old.number, state: "merged" });
+
+  const fetch = vi.spyOn(globalThis, "fetch");
+  onTestFinished(() => fetch.mockRestore());
+  expect(await forge.findPull("never/pushed", "main")).toBeUndefined();
+  expect(fetch.mock.calls.map(([address]) => new URL(address).searchParams.get("page"))).toEqual([null, "1"]);
+});
+
+test("fails to add a label that the repository lacks", async () => {
+  const { forge, remote } = await open();
+  const { number } = await remote.createIssue({ title: "Sums" });
+  expect((await problemOf(forge.addLabels({ kind: "issue", number }, ["novel"]))).code).toBe("label_not_changed");
+});
+
+test("has no blockers where dependencies are turned off", async () => {
+  const { forge, remote, api } = await open();
+  const [blocked, blocker] = [await remote.createIssue({ title: "B" }), await remote.createIssue({ title: "A" })];
+  await remote.blockIssue(blocked.number, blocker.number);
+  await api("PATCH", "", { has_issues: true, internal_tracker: { enable_issue_dependencies: false } });
+  expect(await forge.blockedBy(blocked.number)).toEqual([]);
 });
 
 test("forgets a dismissed request for changes", async () => {
@@ -88,6 +122,7 @@ test("forgets a dismissed request for changes", async () => {
   const review = await remote.requestChanges(number);
   await api("POST", `/pulls/${number}/reviews/${review.id}/dismissals`, { message: "Settled." });
   expect(await forge.changesRequestedBy(number)).toEqual([]);
+  expect(await forge.listReviews(number)).toMatchObject([{ verdict: "changes", dismissed: true }]);
 });
 
 test("trusts only itself and the owner when the token is no administrator's", async () => {

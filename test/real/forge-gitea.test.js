@@ -1,6 +1,7 @@
 import { afterAll, beforeAll } from "vitest";
 import { createGitea } from "../../src/adapters/forge/gitea/forge.js";
-import { connectTo, forgeContract, hostedForgeContract } from "../support/forge-contract.js";
+import { collaborationContract } from "../forge/contracts/collaboration.js";
+import { connectTo, forgeContract, hostedForgeContract, requiredChecksContract } from "../support/forge-contract.js";
 import { startGitea } from "../support/gitea.js";
 
 let server;
@@ -10,3 +11,5 @@ afterAll(() => server?.stop());
 const connect = connectTo(() => server, createGitea);
 forgeContract(connect);
 hostedForgeContract(connect);
+requiredChecksContract(connect);
+collaborationContract(connect);

@@ -1,19 +1,35 @@
+import { createRequire } from "node:module";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createGitHub } from "../../src/adapters/forge/github/forge.js";
-import { connectTo, forgeContract, hostedForgeContract, openProject } from "../support/forge-contract.js";
+import { collaborationContract } from "../forge/contracts/collaboration.js";
+import { queueContract } from "../forge/contracts/queue.js";
+import {
+  connectTo,
+  forgeContract,
+  hostedForgeContract,
+  openProject,
+  requiredChecksContract,
+} from "../support/forge-contract.js";
 import { loadDescription } from "../support/github/openapi.js";
-import { routes } from "../support/github/routes.js";
+import { restRoutes } from "../support/github/routes.js";
 import { startGitHub } from "../support/github/server.js";
+import { npmTool } from "../support/npm-tool.js";
 
 const server = await startGitHub();
 afterAll(server.stop);
 
 const connect = connectTo(() => server, createGitHub);
-const traffic = () => server.requests.filter(({ route }) => route);
+const traffic = () => server.requests.filter(({ route }) => route && route !== "/graphql");
 
 // These run first, and make the traffic that the rest of this file examines.
 forgeContract(connect);
 hostedForgeContract(connect);
+requiredChecksContract(connect);
+collaborationContract(connect);
+queueContract(connect, "ruleset");
+queueContract(connect, "protection");
 
 test("reads the statuses and rulesets that the contract leaves out", async () => {
   const { remote, openPull, checksOf } = await openProject(connect);
@@ -23,12 +39,28 @@ test("reads the statuses and rulesets that the contract leaves out", async () =>
   expect(await checksOf(pull)).toEqual(["deploy: passed", "scan: pending"]);
 });
 
-test("every route of the fake has been used", () => {
-  const used = traffic().flatMap(({ method, route, status }) => (status < 400 ? `${method} ${route}` : []));
-  expect(new Set(used)).toEqual(new Set(routes.map(({ method, template }) => `${method} ${template}`)));
+test("GitHub's GraphQL schema agrees with every query", async () => {
+  const { forgeWith } = await openProject(connect);
+  await forgeWith({ token: server.issueToken("owner", { app: true }) }).whoami();
+  const folder = await npmTool("@octokit/graphql-schema", "16.0.0");
+  const { buildClientSchema, parse, validate } = createRequire(join(folder, "index.js"))("graphql");
+  const schema = buildClientSchema(JSON.parse(await readFile(join(folder, "schema.json"), "utf8")));
+  const objectionsTo = (query) => validate(schema, parse(query)).map(({ message }) => message);
+
+  const queries = [...new Set(server.requests.flatMap(({ body }) => body?.query ?? []))];
+  expect(queries.map(objectionsTo)).toEqual([[], [], []]);
+  expect(objectionsTo("{ viewer { logon } }")).not.toEqual([]);
 });
 
-describe.each(["api.github.com", "ghes-3.17"])("GitHub's description of %s", (name) => {
+test("every route of the fake has been used", () => {
+  const used = traffic().flatMap(({ method, route, status }) => (status < 400 ? `${method} ${route}` : []));
+  expect(new Set(used)).toEqual(new Set(restRoutes.map(({ method, template }) => `${method} ${template}`)));
+});
+
+describe.each([
+  ["api.github.com", []],
+  ["ghes-3.17", ["GET /repos/{owner}/{repo}/issues/{issue_number}/dependencies/blocked_by does not exist"]],
+])("GitHub's description of %s", (name, knownGaps) => {
   let departuresOf;
   beforeAll(async () => {
     departuresOf = await loadDescription(name);
@@ -36,7 +68,7 @@ describe.each(["api.github.com", "ghes-3.17"])("GitHub's description of %s", (na
 
   test("agrees with every request and reply", () => {
     expect(traffic()).not.toEqual([]);
-    expect([...new Set(traffic().flatMap(departuresOf))]).toEqual([]);
+    expect([...new Set(traffic().flatMap(departuresOf))]).toEqual(knownGaps);
   });
 
   test.each([

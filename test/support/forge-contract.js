@@ -1,13 +1,13 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { promisify } from "node:util";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createScratch } from "./scratch.js";
 
 const run = promisify(execFile);
 
 const patience = { timeout: 30_000, interval: 100 };
-const eventually = (read) => expect.poll(read, patience);
+export const eventually = (read) => expect.poll(read, patience);
 
 /** The one problem that a call fails with. */
 export async function problemOf(call) {
@@ -74,10 +74,22 @@ export async function openProject(connect, options) {
 export const connectTo = (getServer, createForge) => async (_scratch, path, options) => {
   const server = getServer();
   const remote = await server.createRepo(`project-${randomUUID()}`, { from: path, ...options });
-  const forgeWith = ({ token = server.token, signal = new AbortController().signal, ...address }) =>
-    createForge({ kind: server.kind, url: server.url, repo: remote.repo, ...address }, token, signal);
+  const forgeWith = ({ token = server.token, signal = new AbortController().signal, cache, reserve, ...address }) =>
+    createForge({ kind: server.kind, url: server.url, repo: remote.repo, ...address }, token, signal, {
+      cache,
+      reserve,
+    });
   return { server, remote, forgeWith, forge: forgeWith({}) };
 };
+
+/** A project with one open pull request, on a fake that is this test's own. Its list of requests starts out empty. */
+export async function openPullOnFake(server, createForge, options) {
+  onTestFinished(server.stop);
+  const project = await openProject(connectTo(() => server, createForge));
+  const pull = await project.openPull(options);
+  server.requests.length = 0;
+  return { ...project, pull };
+}
 
 /** What every `Forge` does, the local one included. */
 export function forgeContract(connect) {
@@ -90,6 +102,8 @@ export function forgeContract(connect) {
       expect(pull).toMatchObject({ state: "open", draft: false, branch: "fix/sum", base: "main", head });
       expect(pull.url).toMatch(new RegExp(`/${pull.number}$`));
       expect(await forge.findPull("fix")).toBeUndefined();
+      expect(await forge.findPull("fix", "main")).toBeUndefined();
+      expect((await forge.findPull("fix/sum", "main")).number).toBe(pull.number);
 
       const pushed = await push("fix/sum");
       expect((await forge.readPull(pull.number)).head).toBe(pushed);
@@ -134,7 +148,9 @@ export function forgeContract(connect) {
       { method: "merge", parents: 2, subject: /^Land the fix/ },
       { method: "rebase", parents: 1, subject: /^Change files/ },
     ])("merges with the method $method", async ({ method, parents, subject }) => {
-      const { forge, openPull, merge, fetchBase, git } = await openProject(connect);
+      const { forge, remote, openPull, merge, fetchBase, git } = await openProject(connect);
+      // On GitLab it is the project's settings that decide whether there is a merge commit.
+      await remote.allowMergeMethods?.(method ? [method] : ["squash", "rebase"]);
       const pull = await openPull({ files: { "sum.js": "a + b\n" } });
       expect(await merge(pull, { method })).toEqual({ kind: "merged" });
 
@@ -198,6 +214,8 @@ export function hostedForgeContract(connect) {
       await forgeWith({ token: server.tokens.reviewer }).verifyAccess();
       const codeWith = async (options) => (await problemOf(forgeWith(options).verifyAccess())).code;
       expect(await codeWith({ token: server.tokens.stranger })).toBe("forge_token_rejected");
+      const readOnly = await server.issueToken("owner", { readOnly: true });
+      expect(await codeWith({ token: readOnly })).toBe("forge_token_rejected");
       expect(await codeWith({ token: "dummy-unknown" })).toBe("forge_token_rejected");
       expect(await codeWith({ repo: "owner/missing" })).toBe("forge_not_found");
       expect(await codeWith({ url: `${server.url}/wrong/place` })).toBe("forge_error");
@@ -225,16 +243,17 @@ export function hostedForgeContract(connect) {
         body: `No. ${n}`,
       }));
       for (const { body, author } of comments) await remote.comment(number, body, author);
-      expect(await forge.readIssue(number)).toEqual({ ...issue, url, open: true, comments });
+      expect(await forge.readIssue(number)).toMatchObject({ ...issue, number, url, open: true, comments });
 
       const bare = await remote.createIssue({ title: "No body" });
       expect(await forge.readIssue(bare.number)).toMatchObject({ body: "", comments: [] });
     });
 
     test("takes neither a pull request nor nothing for an issue", async () => {
-      const { forge, openPull } = await openProject(connect);
+      const { server, forge, openPull } = await openProject(connect);
       const { number } = await openPull();
-      expect((await problemOf(forge.readIssue(number))).code).toBe("not_an_issue");
+      const code = server.kind === "gitlab" ? "forge_not_found" : "not_an_issue";
+      expect((await problemOf(forge.readIssue(number))).code).toBe(code);
       expect((await problemOf(forge.readIssue(404))).code).toBe("forge_not_found");
     });
 
@@ -277,22 +296,6 @@ export function hostedForgeContract(connect) {
       expect(checks.filter((check) => !check.endsWith("passed"))).toEqual([`job ${place}: failed`]);
     });
 
-    test("waits for a required check that has not reported", async () => {
-      const { forge, remote, push, merge, checksOf } = await openProject(connect);
-      await push("release/1");
-      await push("fix/sum");
-      await forge.createPull({ branch: "fix/sum", base: "release/1", title: "Fix", body: "" });
-      const pull = await forge.findPull("fix/sum");
-      await remote.requireChecks("release/1", ["CI / test (push)"]);
-      await remote.setCheck(pull.head, "lint", "pending");
-      expect(await checksOf(pull)).toEqual(["CI / test (push): pending", "lint: pending"]);
-      expect(await merge(pull)).toEqual({ kind: "blocked", reason: expect.stringMatching(/required status check/i) });
-
-      await remote.setCheck(pull.head, "CI / test (push)", "passed");
-      expect(await checksOf(pull)).toEqual(["CI / test (push): passed", "lint: pending"]);
-      expect(await merge(pull)).toEqual({ kind: "merged" });
-    });
-
     test("keeps a request for changes standing until its reviewer approves", async () => {
       const { forge, remote, openPull, push } = await openProject(connect);
       const { number } = await openPull();
@@ -331,5 +334,24 @@ export function hostedForgeContract(connect) {
       expect((await forge.readPull(pull.number)).state).toBe("open");
       expect([await merge(pull), await merge(pull)]).toEqual([{ kind: "merged" }, { kind: "merged" }]);
     });
+  });
+}
+
+/** What a forge does whose branches can require checks by name, which GitLab's cannot. */
+export function requiredChecksContract(connect) {
+  test("waits for a required check that has not reported", async () => {
+    const { forge, remote, push, merge, checksOf } = await openProject(connect);
+    await push("release/1");
+    await push("fix/sum");
+    await forge.createPull({ branch: "fix/sum", base: "release/1", title: "Fix", body: "" });
+    const pull = await forge.findPull("fix/sum");
+    await remote.requireChecks("release/1", ["CI / test (push)"]);
+    await remote.setCheck(pull.head, "lint", "pending");
+    expect(await checksOf(pull)).toEqual(["CI / test (push): pending", "lint: pending"]);
+    expect(await merge(pull)).toEqual({ kind: "blocked", reason: expect.stringMatching(/required status check/i) });
+
+    await remote.setCheck(pull.head, "CI / test (push)", "passed");
+    expect(await checksOf(pull)).toEqual(["CI / test (push): passed", "lint: pending"]);
+    expect(await merge(pull)).toEqual({ kind: "merged" });
   });
 }

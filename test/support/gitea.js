@@ -1,4 +1,5 @@
 import { execFile, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { chown, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
@@ -43,7 +44,7 @@ async function freePort() {
   return port;
 }
 
-/** A real Gitea on loopback, with the same driver as the GitHub fake. `subPath`, such as "/git", ends its URL. */
+/** A real Gitea on loopback, with the same driver as the fakes. `subPath`, such as "/git", ends its URL. */
 export async function startGitea({ subPath = "" } = {}) {
   const bin = await installFromConda("gitea", VERSION);
   const dir = await mkdtemp(join(tmpdir(), "t3-gitea-"));
@@ -55,22 +56,19 @@ export async function startGitea({ subPath = "" } = {}) {
   const options = { ...unprivileged, cwd: dir, env };
   const gitea = async (...args) => (await run("gitea", ["--config", config, ...args], options)).stdout.trim();
 
+  function issueToken(account, { readOnly = false } = {}) {
+    const scopes = readOnly ? "read:repository,read:issue,read:user" : "all";
+    const details = ["--username", account, "--token-name", randomUUID(), "--scopes", scopes, "--raw"];
+    return gitea("admin", "user", "generate-access-token", ...details);
+  }
+
   await gitea("migrate");
   const tokens = {};
   for (const name of ["owner", "reviewer", "stranger"]) {
     const account = ["--username", name, "--email", `${name}@example.invalid`, "--password", "dummy-password"];
     // Gitea would make its first account an administrator.
     await gitea("admin", "user", "create", ...account, "--must-change-password=false", "--admin=false");
-    tokens[name] = await gitea(
-      "admin",
-      "user",
-      "generate-access-token",
-      "--username",
-      name,
-      "--scopes",
-      "all",
-      "--raw",
-    );
+    tokens[name] = await issueToken(name);
   }
 
   const child = spawn("sh", ["-c", TIED_TO_STDIN, "sh", "gitea", "--config", config, "web"], {
@@ -106,7 +104,7 @@ export async function startGitea({ subPath = "" } = {}) {
     await git("push", "--quiet", "--all", pushUrl);
     // Gitea takes note of a push in the background, and until then treats the repository as empty.
     await vi.waitUntil(async () => !(await api("GET", `/repos/${repo}`)).empty, { timeout: 30_000 });
-    const driver = driveRepository((method, path, ...rest) => api(method, `/repos/${repo}${path}`, ...rest));
+    const driver = driveRepository(name, (method, path, ...rest) => api(method, `/repos/${repo}${path}`, ...rest));
     return { repo, cloneUrl: `${url}/${repo}.git`, pushUrl, ...driver };
   }
 
@@ -116,23 +114,49 @@ export async function startGitea({ subPath = "" } = {}) {
       await stop();
       throw new Error(`Gitea did not start:\n${log}`, { cause });
     });
-  return { kind: "gitea", url, token: tokens.owner, tokens, api, createRepo, stop };
+  return { kind: "gitea", url, token: tokens.owner, tokens, issueToken, api, createRepo, stop };
 }
 
-function driveRepository(api) {
+const reviewEvents = { approve: "APPROVED", changes: "REQUEST_CHANGES", comment: "COMMENT" };
+
+function driveRepository(repoName, api) {
   async function list(path, query = "", page = 1) {
     const rows = (await api("GET", `${path}?page=${page}${query}`)) ?? [];
     return rows.length === 0 ? [] : [...rows, ...(await list(path, query, page + 1))];
   }
-  const review = (number, event, author = "reviewer") =>
-    api("POST", `/pulls/${number}/reviews`, { event, body: "Reviewed." }, author);
+
+  function review(number, { verdict, author = "reviewer", body = "Reviewed.", comments = [] }) {
+    const inline = comments.map(({ path, line, body }) => ({ path, new_position: line, body }));
+    return api("POST", `/pulls/${number}/reviews`, { event: reviewEvents[verdict], body, comments: inline }, author);
+  }
+
+  async function createLabel(name) {
+    const known = (await list("/labels")).find((label) => label.name === name);
+    return known ?? api("POST", "/labels", { name, color: "#ededed" });
+  }
+
+  async function labelIssue(number, labels) {
+    for (const name of labels) await createLabel(name);
+    await api("PUT", `/issues/${number}/labels`, { labels });
+  }
+
+  const assign = (number, assignees) => api("PATCH", `/issues/${number}`, { assignees });
+  const comment = (number, body, author) => api("POST", `/issues/${number}/comments`, { body }, author);
 
   return {
-    async createIssue({ title, body, author = "owner" }) {
+    async createIssue({ title, body, author = "owner", labels, assignees }) {
       const { number, html_url } = await api("POST", "/issues", { title, body }, author);
+      if (labels) await labelIssue(number, labels);
+      if (assignees) await assign(number, assignees);
       return { number, url: html_url };
     },
-    comment: (number, body, author) => api("POST", `/issues/${number}/comments`, { body }, author),
+    comment,
+    assign,
+    createLabel,
+    labelIssue,
+    blockIssue: (number, index) =>
+      api("POST", `/issues/${number}/dependencies`, { owner: "owner", repo: repoName, index }),
+    closeIssue: (number) => api("PATCH", `/issues/${number}`, { state: "closed" }),
     issueIsOpen: async (number) => (await api("GET", `/issues/${number}`)).state === "open",
 
     setCheck(sha, name, result, log = "") {
@@ -145,6 +169,7 @@ function driveRepository(api) {
         enable_status_check: true,
         status_check_contexts: names,
       }),
+    protectBranch: (branch) => api("POST", "/branch_protections", { rule_name: branch }),
     allowMergeMethods: (methods) =>
       api("PATCH", "", {
         has_pull_requests: true,
@@ -153,9 +178,18 @@ function driveRepository(api) {
         allow_rebase: methods.includes("rebase"),
       }),
 
-    requestChanges: (number) => review(number, "REQUEST_CHANGES"),
-    approve: (number) => review(number, "APPROVED"),
-    commentInReview: (number) => review(number, "COMMENT"),
+    async createPull({ branch, base = "main", title = "Their change", body = "", author = "reviewer", fork = false }) {
+      if (fork) await api("POST", "/forks", {}, author);
+      const head = fork ? `${author}:${branch}` : branch;
+      const { number, html_url } = await api("POST", "/pulls", { head, base, title, body }, author);
+      return { number, url: html_url };
+    },
+    commentOnPull: comment,
+    requestReview: (number, reviewers) => api("POST", `/pulls/${number}/requested_reviewers`, { reviewers }),
+    review,
+    requestChanges: (number) => review(number, { verdict: "changes" }),
+    approve: (number) => review(number, { verdict: "approve" }),
+    commentInReview: (number) => review(number, { verdict: "comment" }),
     closePull: (number) => api("PATCH", `/pulls/${number}`, { state: "closed" }),
     async markDraft(number) {
       const { title } = await api("GET", `/pulls/${number}`);

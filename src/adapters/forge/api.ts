@@ -1,173 +1,136 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type * as z from "zod";
-import type { HostedRepo } from "../../core/ports/forge.js";
-import { messageOf } from "../../core/problems.js";
-import { oneLine } from "../../core/text.js";
-import { failuresOf, jsonOf, pauseAskedBy, type Reply } from "./failures.js";
+import * as z from "zod";
+import type { ForgeOptions, HostedRepo } from "../../core/ports/forge.js";
+import { badUsage } from "../../core/problems.js";
+import { clip, oneLine } from "../../core/text.js";
+import { failuresOf, jsonOf, type Reply } from "./failures.js";
+import { createMemory } from "./memory.js";
+import { createQuota, DEFAULT_PAUSE_MS } from "./quota.js";
+import { type Call, createTransport } from "./transport.js";
 
-const TIMEOUT_MS = 30_000;
-const RETRY_DELAYS_MS = [200, 800];
-/** A rate limit that ends this soon is waited out. */
-const SHORT_PAUSE_MS = 5000;
 const MOST_PAGES = 1000;
-const KEPT_REPLIES = 200;
-const KEPT_LOG_CHARACTERS = 64_000;
+const PUSH_CONFIRMED_MS = 24 * 60 * 60_000;
+
+export type Query = Record<string, string>;
 
 /** How one kind of forge differs from the others in plain HTTP. */
 export interface Dialect {
-  /** The repository's address in the API. Every path is relative to it. */
-  root: string;
+  /** The address of the REST API. */
+  server: string;
+  /** The repository's path below it. */
+  repoPath: string;
   headers: Record<string, string>;
   /** The query that asks for the largest page. */
   pageSize: Query;
   isLastPage(rows: number, headers: Headers): boolean;
+  writeGapMs?: number;
 }
 
-type Query = Record<string, string>;
+/** The arguments of every hosted forge's constructor. */
+export type Connection = [repo: HostedRepo, token: string, signal: AbortSignal, options?: ForgeOptions];
 
-interface Call {
-  method: "GET" | "POST" | "PATCH" | "PUT";
-  path: string;
-  body?: object;
-  /** A log lives elsewhere, is not JSON, and may be huge. */
-  isLog?: boolean;
+function segment(value: string | number): string {
+  // However they are escaped, these would name the parent of the thing that was meant.
+  if (!/^\.{0,2}$/.test(String(value))) return encodeURIComponent(value);
+  throw badUsage("bad_name", `A forge's API cannot be asked about the name "${value}".`, "Use another name.");
 }
 
 /** Tags a path, so that each value in it stays one segment. */
 export const route = (parts: TemplateStringsArray, ...values: (string | number)[]): string =>
-  String.raw(parts, ...values.map(encodeURIComponent));
+  String.raw(parts, ...values.map(segment));
 
-export const repoRoute = (repo: string): string => `/repos/${repo.split("/").map(encodeURIComponent).join("/")}`;
+export const encodedPath = (repo: string): string => repo.split("/").map(segment).join("/");
 
-async function endOf(response: Response): Promise<string> {
-  let text = "";
-  for await (const chunk of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
-    text = (text + chunk).slice(-KEPT_LOG_CHARACTERS);
-  }
-  return text;
-}
+const graphqlSchema = z.object({
+  data: z.unknown().optional(),
+  errors: z.array(z.object({ message: z.string(), type: z.string().optional() })).default([]),
+});
 
 export type Api = ReturnType<typeof createApi>;
 
-/**
- * One repository's REST API. The token goes to `dialect.root` and nowhere else: pages are asked for by number, and
- * redirects are reported, because following one turns a write into a GET or reads another repository's issue.
- */
-export function createApi(repo: HostedRepo, token: string, signal: AbortSignal, dialect: Dialect) {
+/** One repository's API. The token goes to its forge and nowhere else: pages are asked for by number, not by link. */
+export function createApi([repo, token, signal, { cache, reserve } = {}]: Connection, dialect: Dialect) {
   const failures = failuresOf(repo);
-  const remembered = new Map<string, Reply>();
-  let pausedUntil = 0;
+  const memory = createMemory(dialect.server, token, cache);
+  const quota = createQuota(memory, failures, signal, { reserve, writeGapMs: dialect.writeGapMs });
+  const transport = createTransport({ token, signal, headers: dialect.headers, failures, memory, quota });
 
-  /** One round trip. Trouble with the connection is returned, for the caller to retry or report. */
-  async function exchange({ method, path, body, isLog }: Call, etag?: string | null): Promise<Reply | string> {
-    const url = dialect.root + path;
-    const timeout = AbortSignal.timeout(TIMEOUT_MS);
-    try {
-      const response = await fetch(url, {
-        method,
-        headers: {
-          ...dialect.headers,
-          authorization: `Bearer ${token}`,
-          "user-agent": "teatree",
-          ...(etag && { "if-none-match": etag }),
-          ...(body && { "content-type": "application/json" }),
-        },
-        ...(body && { body: JSON.stringify(body) }),
-        // fetch drops the token when it follows a redirect to another origin.
-        redirect: isLog ? "follow" : "manual",
-        signal: AbortSignal.any([signal, timeout]),
-      });
-      const { status, headers, ok } = response;
-      const text = await (isLog ? endOf(response) : response.text());
-      const request = `${method} ${new URL(url).pathname}`;
-      return { request, status, headers, text: ok && !isLog ? text : text.replaceAll(token, "[token]") };
-    } catch (error) {
-      signal.throwIfAborted();
-      if (timeout.aborted) return `no answer in ${TIMEOUT_MS / 1000} seconds`;
-      const cause = (error instanceof Error && error.cause) || error;
-      return oneLine(messageOf(cause instanceof AggregateError ? cause.errors[0] : cause));
-    }
-  }
-
-  /** Reads are retried. A write is sent once, because a lost reply does not mean that nothing happened. */
-  async function send(call: Call, etag?: string | null): Promise<Reply> {
-    // fetch would quote such a token in its error.
-    if (!/^[!-~]+$/.test(token)) throw failures.tokenRejected("The token is empty, or holds a space or line break.");
-    const delays = call.method === "GET" ? [...RETRY_DELAYS_MS] : [];
-    for (;;) {
-      const pause = pausedUntil - Date.now();
-      if (pause > SHORT_PAUSE_MS) throw failures.rateLimited(pause);
-      if (pause > 0) await sleep(pause, undefined, { signal });
-
-      const reply = await exchange(call, etag);
-      const delay = delays.shift();
-      if (typeof reply === "string") {
-        if (delay === undefined) throw failures.unreachable(reply);
-      } else {
-        const asked = pauseAskedBy(reply);
-        if (asked === undefined && (reply.status < 500 || delay === undefined)) return reply;
-        if (asked !== undefined) pausedUntil = Date.now() + asked;
-        if (delay === undefined) throw failures.rateLimited(Math.max(asked ?? 0, 1));
-      }
-      await sleep(delay, undefined, { signal });
-    }
-  }
-
-  /** Always asks the forge, but a reply that has not changed costs no quota. */
-  async function get(path: string): Promise<Reply> {
-    const known = remembered.get(path);
-    const fresh = await send({ method: "GET", path }, known?.headers.get("etag"));
-    const reply = fresh.status === 304 && known ? known : fresh;
-    remembered.delete(path);
-    if (reply.status === 200 && reply.headers.has("etag")) remembered.set(path, reply);
-    const [oldest] = remembered.keys();
-    if (oldest !== undefined && remembered.size > KEPT_REPLIES) remembered.delete(oldest);
-    return reply;
+  function check<T>({ request }: Reply, json: unknown, schema: z.ZodType<T>): T {
+    const { success, data, error } = schema.safeParse(json);
+    if (success) return data;
+    throw failures.notUnderstood(request, `an unexpected ${error.issues[0]?.path.join(".") || "body"}`);
   }
 
   /** Throws unless the reply is a success of the expected shape. An empty one is `undefined`. */
   function parse<T>(reply: Reply, schema: z.ZodType<T>): T {
     const json = jsonOf(reply.text);
     if (reply.status >= 300 || (json === undefined && reply.text !== "")) throw failures.explain(reply);
-    const { success, data, error } = schema.safeParse(json);
-    if (success) return data;
-    throw failures.notUnderstood(reply.request, `an unexpected ${error.issues[0]?.path.join(".") || "body"}`);
+    return check(reply, json, schema);
   }
 
-  /** Every row of a list, a page at a time. `absent` recognises a refusal that only means "there is no such list". */
-  async function* rows<T>(path: string, schema: z.ZodType<T[]>, query: Query = {}, absent?: (reply: Reply) => boolean) {
-    for (let page = 1; page <= MOST_PAGES; page++) {
-      const search = new URLSearchParams({ ...query, ...dialect.pageSize, page: String(page) });
-      const reply = await get(`${path}?${search.toString()}`);
-      if (page === 1 && absent?.(reply)) return;
-      const found = parse(reply, schema);
-      yield* found;
-      if (dialect.isLastPage(found.length, reply.headers)) return;
+  /** The calls whose paths are relative to `prefix`. */
+  function below(prefix: string) {
+    const root = dialect.server + prefix;
+    const get = (path: string) => transport.get(root + path);
+
+    /** Every row of a list, a page at a time. `absent` recognises a refusal that only means "there is no such list". */
+    async function* rows<T>(
+      path: string,
+      schema: z.ZodType<T[]>,
+      query: Query = {},
+      absent?: (reply: Reply) => boolean,
+    ) {
+      for (let page = 1; page <= MOST_PAGES; page++) {
+        const search = new URLSearchParams({ ...query, ...dialect.pageSize, page: String(page) });
+        const reply = await get(`${path}?${search.toString()}`);
+        if (page === 1 && absent?.(reply)) return;
+        const found = parse(reply, schema);
+        yield* found;
+        if (dialect.isLastPage(found.length, reply.headers)) return;
+      }
+      throw failures.notUnderstood(`GET ${path}`, `more than ${MOST_PAGES} pages`);
     }
-    throw failures.notUnderstood(`GET ${path}`, `more than ${MOST_PAGES} pages`);
+
+    async function list<T>(...args: Parameters<typeof rows<T>>): Promise<T[]> {
+      const all: T[] = [];
+      for await (const row of rows(...args)) all.push(row);
+      return all;
+    }
+
+    return {
+      get,
+      rows,
+      list,
+      read: async <T>(path: string, schema: z.ZodType<T>) => parse(await get(path), schema),
+      readLog: (path: string) => transport.getLog(root + path),
+      write: (method: Exclude<Call["method"], "GET">, path: string, body?: object) =>
+        transport.send({ method, url: root + path, body }),
+    };
   }
 
-  async function list<T>(...args: Parameters<typeof rows<T>>): Promise<T[]> {
-    const all: T[] = [];
-    for await (const row of rows(...args)) all.push(row);
-    return all;
+  /** GraphQL refuses with HTTP 200, so the outcome is either the data or the forge's words for its refusal. */
+  async function graphql<T>(query: string, variables: object, schema: z.ZodType<T>) {
+    const url = `${dialect.server.replace(/\/api\/v\d$/, "/api")}/graphql`;
+    const reply = await transport.send({ method: "POST", url, body: { query, variables } });
+    const { data, errors } = parse(reply, graphqlSchema);
+    if (errors.some(({ type }) => type?.startsWith("RATE_LIMIT")))
+      throw failures.rateLimited(Date.now() + DEFAULT_PAUSE_MS);
+    if (errors.length === 0) return { data: check(reply, data, schema) };
+    return { refusal: clip(oneLine(errors.map(({ message }) => message).join("; ")), 400).replace(/\.$/, "") };
   }
 
-  /** The end of an Actions job's log. Undefined when it has expired, or is out of the token's or the network's reach. */
-  async function readJobLog(job: number): Promise<string | undefined> {
-    const reply = await exchange({ method: "GET", path: route`/actions/jobs/${job}/logs`, isLog: true });
-    if (typeof reply === "string" || reply.status !== 200) return undefined;
-    return reply.text.replace(/^\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "");
+  /**
+   * An API tells what the account may do, which can be more than its token may. So this takes the first step of a
+   * push, which changes nothing, and gives git's refusal if there is one. A success is remembered for a day.
+   */
+  async function pushRefusal(): Promise<Reply | undefined> {
+    const url = `${repo.url.replace("//www.github.com", "//github.com")}/${encodedPath(repo.repo)}.git/info/refs`;
+    if ((await memory.recallDeadline(url)) > Date.now()) return undefined;
+    const headers = { accept: "*/*", authorization: `Basic ${btoa(`x-access-token:${token}`)}` };
+    const reply = await transport.send({ method: "GET", url: `${url}?service=git-receive-pack`, headers });
+    if (reply.status !== 200) return reply;
+    await memory.keepDeadline(url, Date.now() + PUSH_CONFIRMED_MS);
+    return undefined;
   }
 
-  return {
-    failures,
-    get,
-    parse,
-    rows,
-    list,
-    readJobLog,
-    read: async <T>(path: string, schema: z.ZodType<T>) => parse(await get(path), schema),
-    write: (method: Exclude<Call["method"], "GET">, path: string, body: object) => send({ method, path, body }),
-  };
+  return { ...below(dialect.repoPath), server: below(""), below, failures, parse, graphql, pushRefusal };
 }

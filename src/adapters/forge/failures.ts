@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { HostedRepo } from "../../core/ports/forge.js";
+import { type HostedRepo, RateLimited } from "../../core/ports/forge.js";
 import { type Failure, failed } from "../../core/problems.js";
 import { clip, oneLine } from "../../core/text.js";
 
@@ -11,10 +11,17 @@ export interface Reply {
   text: string;
 }
 
-const DEFAULT_PAUSE_MS = 60_000;
-
 const complaint = z.object({
-  message: z.string(),
+  // GitLab's may be a list, or an object of lists by field.
+  message: z
+    .union([
+      z.string(),
+      z.array(z.string()).transform((lines) => lines.join(", ")),
+      z.record(z.string(), z.unknown()).transform((fields) => JSON.stringify(fields)),
+    ])
+    .optional(),
+  error: z.string().optional(),
+  error_description: z.string().optional(),
   errors: z.array(z.union([z.string(), z.object({ message: z.string().optional() })])).nullish(),
 });
 
@@ -31,25 +38,17 @@ export function jsonOf(text: string): unknown {
 export function reasonOf({ status, text }: Reply): string {
   const { data } = complaint.safeParse(jsonOf(text));
   const details = (data?.errors ?? []).map((error) => (typeof error === "string" ? error : error.message));
-  const words = clip(oneLine([data?.message, ...details].filter(Boolean).join(": ")), 400);
+  const words = clip(
+    oneLine([data?.message, data?.error, data?.error_description, ...details].filter(Boolean).join(": ")),
+    400,
+  );
   return words.replace(/\.$/, "") || `HTTP ${status}`;
 }
 
 /** The server has no such thing, or keeps it from this token. */
 export const isHidden = ({ status }: Reply): boolean => status === 403 || status === 404;
 
-/** How many milliseconds the forge wants to be left alone. Undefined unless the reply is about a rate limit. */
-export function pauseAskedBy(reply: Reply): number | undefined {
-  const { status, headers } = reply;
-  if (status !== 403 && status !== 429) return undefined;
-  const retryAfter = Number.parseInt(headers.get("retry-after") ?? "") * 1000;
-  if (retryAfter >= 0) return retryAfter;
-  if (headers.get("x-ratelimit-remaining") === "0") {
-    const untilReset = Number(headers.get("x-ratelimit-reset")) * 1000 - Date.now();
-    return untilReset > 0 ? untilReset : DEFAULT_PAUSE_MS;
-  }
-  return status === 429 || /rate limit/i.test(reasonOf(reply)) ? DEFAULT_PAUSE_MS : undefined;
-}
+export type Failures = ReturnType<typeof failuresOf>;
 
 /** Everything that can go wrong between t3 and one repository's forge, in words. */
 export function failuresOf({ kind, url, repo }: HostedRepo) {
@@ -64,12 +63,13 @@ export function failuresOf({ kind, url, repo }: HostedRepo) {
       "Check the address and your connection, then run the same command again.",
     );
 
-  const rateLimited = (pauseMs: number) =>
-    failed(
-      "forge_rate_limited",
-      `The rate limit of ${url} is used up.`,
-      `Run the same command again in ${Math.ceil(pauseMs / 60_000)} min.`,
-    );
+  const limited = (message: string) => (resetsAt: number) => {
+    const minutes = Math.max(1, Math.ceil((resetsAt - Date.now()) / 60_000));
+    return new RateLimited(resetsAt, { message, next: `Run the same command again in ${minutes} min.` });
+  };
+
+  const declined = (what: string, reason: string) =>
+    failed("forge_error", `${url} could not ${what}: ${reason}.`, "Put that right, then run the same command again.");
 
   const notUnderstood = (request: string, what: string) =>
     failed(
@@ -92,7 +92,9 @@ export function failuresOf({ kind, url, repo }: HostedRepo) {
     if (status >= 300 && status < 400) return redirected(reply);
     if (status === 401) return tokenRejected(`${url} rejected the token: ${reason}.`);
     if ([502, 503, 504].includes(status)) return unreachable(`it answered HTTP ${status}`);
-    if (status < 500 && jsonOf(reply.text) === undefined) {
+    // Gitea forbids some things without a word.
+    const isBareRefusal = status === 403 && reply.text === "";
+    if (status < 500 && !isBareRefusal && jsonOf(reply.text) === undefined) {
       return notUnderstood(request, `a page that is not JSON (HTTP ${status})`);
     }
     if (status === 403) return tokenRejected(`${url} does not allow the token to ${request}: ${reason}.`);
@@ -100,10 +102,19 @@ export function failuresOf({ kind, url, repo }: HostedRepo) {
       const message = `${url} has nothing at ${request}, or hides it from the token.`;
       return failed("forge_not_found", message, `Check the address, and that the token has access to ${repo}.`);
     }
-    const next =
-      status < 500 ? "Put that right, then run the same command again." : "Run the same command again later.";
-    return failed("forge_error", `${url} could not ${request}: ${reason}.`, next);
+    if (status < 500) return declined(request, reason);
+    return failed("forge_error", `${url} could not ${request}: ${reason}.`, "Run the same command again later.");
   }
 
-  return { tokenRejected, unreachable, rateLimited, notUnderstood, explain };
+  return {
+    tokenRejected,
+    unreachable,
+    notUnderstood,
+    declined,
+    explain,
+    rateLimited: limited(`The rate limit of ${url} is used up.`),
+    reserveReached: limited(`What is left of the rate limit of ${url} is kept for your own commands.`),
+    archived: () => failed("forge_error", `${repo} is archived, so it is read-only.`, `Unarchive ${url}/${repo}.`),
+    cannotPush: () => tokenRejected(`The token may read ${repo}, but not push to it.`),
+  };
 }

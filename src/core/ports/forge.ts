@@ -1,6 +1,6 @@
 import { Failure, type Problem } from "../problems.js";
 
-// Times are in milliseconds since the epoch. Logins and labels are matched without regard to case.
+// Times are in milliseconds since the epoch. Logins are matched without regard to case.
 
 export const hostedKinds = ["github", "gitea"] as const;
 
@@ -231,7 +231,7 @@ export interface HostedForge extends Forge {
   /** Fails likewise if the label stays. One that is not there is no error. */
   removeLabel(target: Target, label: string): Promise<void>;
 
-  /** The submitted reviews, oldest first. */
+  /** The submitted reviews, oldest first. On GitLab each inline comment is one, and a summary is a plain comment. */
   listReviews(number: number): Promise<Review[]>;
   /** Refuses, with the code `head_moved`, unless `sha` is the head. */
   postReview(number: number, review: NewReview): Promise<void>;

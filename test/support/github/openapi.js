@@ -35,13 +35,16 @@ export async function loadDescription(name) {
   }
 
   // The description allows fields that it does not name, which would let a misspelt optional one through.
-  const closed = (schema) => ({ ...(schema.anyOf?.at(-1) ?? schema), additionalProperties: false });
+  const closed = (schema) => ({
+    ...(schema.anyOf?.at(-1) ?? schema.oneOf?.[0] ?? schema),
+    additionalProperties: false,
+  });
 
   return ({ method, route, query, body, status, reply }) => {
     const label = `${method} ${route}`;
     const operation = paths[route]?.[method.toLowerCase()];
     if (!operation) return [`${label} does not exist`];
-    const parameters = operation.parameters.map(resolve).filter((parameter) => parameter.in === "query");
+    const parameters = (operation.parameters ?? []).map(resolve).filter((parameter) => parameter.in === "query");
     const properties = Object.fromEntries(parameters.map((parameter) => [parameter.name, parameter.schema]));
     const replySchema = jsonSchemaOf(operation.responses[status]);
     // Any operation may answer these, and few say so.

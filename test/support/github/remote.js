@@ -1,16 +1,11 @@
-import { rawGit } from "./git.js";
-import { nextId } from "./repository.js";
+import { driveFake } from "../../forge/fake/driver.js";
+import { nextId } from "../../forge/fake/repository.js";
 
 const actions = { id: 15368, slug: "github-actions" };
 const conclusions = { passed: "success", failed: "failure", pending: null };
+const reviewStates = { approve: "APPROVED", changes: "CHANGES_REQUESTED", comment: "COMMENTED" };
 
-/** What a test does to a repository of the fake, as its people and its CI would. */
 export function driveRepository(repo) {
-  function addReview(number, state, author = "reviewer") {
-    const pull = repo.item(number);
-    pull.reviews.push({ id: nextId(), author, state, sha: pull.head });
-  }
-
   const requirement = (check) => (typeof check === "string" ? { context: check } : check);
 
   function addCheckRun(sha, fields) {
@@ -35,57 +30,21 @@ export function driveRepository(repo) {
     addCheckRun(sha, { name, suite: run.suite, conclusion, log });
   }
 
-  const sharedWithGitea = {
-    async createIssue({ title, body, author = "owner" }) {
-      const { number } = repo.addItem({ title, body, author });
-      return { number, url: `${repo.serverUrl}/${repo.fullName}/issues/${number}` };
-    },
-    comment: async (number, body, author = "owner") => repo.item(number).comments.push({ id: nextId(), author, body }),
-    issueIsOpen: async (number) => repo.item(number).state === "open",
-
+  return driveFake(repo, {
     setCheck,
     requireChecks: async (branch, checks) => repo.protections.set(branch, checks.map(requirement)),
+    protectBranch: async (branch) => repo.protections.set(branch, []),
     allowMergeMethods: async (methods) => (repo.mergeMethods = methods),
+    markDraft: async (number) => repo.change(repo.pull(number), { draft: true }),
+    /** `fields` may have a `body`, and `comments` as `{ path, line, body }`. */
+    review: async (number, { verdict, author = "reviewer", ...fields }) =>
+      repo.addReview(repo.pull(number), { state: reviewStates[verdict], author, ...fields }),
+    requireMergeQueue: async (branch, by = "ruleset") => repo.queues.set(branch, by),
 
-    requestChanges: async (number) => addReview(number, "CHANGES_REQUESTED"),
-    approve: async (number) => addReview(number, "APPROVED"),
-    commentInReview: async (number) => addReview(number, "COMMENTED"),
-    closePull: async (number) => (repo.item(number).state = "closed"),
-    markDraft: async (number) => (repo.item(number).draft = true),
-    pulls: async () =>
-      repo.pulls.map(({ number, state, mergeCommit, head, branch, base, title, body = "" }) => ({
-        number,
-        head,
-        branch,
-        base,
-        title,
-        body,
-        state: mergeCommit ? "merged" : state,
-      })),
-
-    readFile: async (ref, path) => (await rawGit(repo.directory, ["cat-file", "blob", `${ref}:${path}`])).toString(),
-    branches: async () => [...repo.tips.keys()],
-  };
-
-  return {
-    ...sharedWithGitea,
-    /** The records themselves, for what is too rare to have a method. */
-    state: repo,
-    addReview,
+    addReview: (number, state, author = "reviewer") => repo.addReview(repo.pull(number), { state, author }),
     addCheckRun,
     addWorkflowRun,
     addStatus: (sha, fields) => repo.statuses.push({ id: nextId(), sha, ...fields }),
     requireChecksByRule: (branch, checks) => repo.rulesets.set(branch, checks.map(requirement)),
-
-    /**
-     * Gives each head that is pushed from now on a check named "ci", before the push returns. `decide(sha, branch)`
-     * answers "passed", "failed" or "pending", or `{ state, name?, log? }`, or nothing for no check. It may be async.
-     */
-    autoCheck(decide) {
-      repo.onPush = async ({ sha, branch }) => {
-        const verdict = await decide(sha, branch);
-        if (verdict) await setCheck(sha, verdict.name ?? "ci", verdict.state ?? verdict, verdict.log);
-      };
-    },
-  };
+  });
 }

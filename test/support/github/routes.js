@@ -1,10 +1,11 @@
+import { ok, pageOf, refuse, routesOf } from "../../forge/fake/http.js";
+import { accounts } from "../../forge/fake/repository.js";
+import { answerGraphql } from "./graphql.js";
 import * as shapes from "./shapes.js";
 
 const LONGEST_BODY = 65_536;
 
-const ok = (body, status = 200) => ({ status, body });
-export const refuse = (status, message, more) => ({ status, body: { message, ...more } });
-export const notFound = refuse(404, "Not Found");
+const notFound = refuse(404, "Not Found");
 
 const invalid = (error) => {
   const errors = [{ resource: "PullRequest", code: "custom", ...error }];
@@ -12,13 +13,11 @@ const invalid = (error) => {
 };
 
 /** One page of `rows`, which `present` turns into the reply's body. */
-function paged({ query, url }, rows, present) {
-  const size = Math.min(Number(query.per_page ?? 30), 100);
-  const page = Number(query.page ?? 1);
-  const next = new URL(url);
-  next.searchParams.set("page", page + 1);
-  const headers = page * size < rows.length ? { link: `<${next}>; rel="next"` } : {};
-  return { ...ok(present(rows.slice((page - 1) * size, page * size))), headers };
+function paged({ query, url }, all, present) {
+  const { rows, next } = pageOf(query, all, 30);
+  const link = new URL(url);
+  link.searchParams.set("page", next);
+  return { ...ok(present(rows)), headers: next ? { link: `<${link}>; rel="next"` } : {} };
 }
 
 const pagedList = (call, rows, shape) => paged(call, rows, (page) => page.map((row) => shape(call.repo, row)));
@@ -32,6 +31,50 @@ function textError({ title, body }) {
   if (body?.length > LONGEST_BODY)
     return invalid({ message: `body is too long (maximum is ${LONGEST_BODY} characters)` });
   return undefined;
+}
+
+/** Only a classic token tells its scopes. */
+function getRepository({ repo, account, grant }) {
+  const isClassic = !grant.readOnly && !grant.fineGrained && !grant.app;
+  return {
+    ...ok(shapes.repository(repo, account, grant)),
+    headers: isClassic ? { "x-oauth-scopes": "gist, repo" } : {},
+  };
+}
+
+function listIssues(call) {
+  const { state = "open", assignee, labels } = call.query;
+  const has = (names, wanted) => names.some((name) => name.toLowerCase() === wanted.toLowerCase());
+  const items = call.repo.items.filter(
+    (item) =>
+      item.state === state &&
+      (!assignee || has(item.assignees, assignee)) &&
+      (!labels || labels.split(",").every((name) => has(item.labels, name))),
+  );
+  return pagedList(call, items.toReversed(), shapes.issue);
+}
+
+const createComment = ({ repo, issue, account, body: { body } }) =>
+  textError({ body }) ?? ok(shapes.comment(repo, repo.addComment(issue, { author: account, body })), 201);
+
+/** Without push access, a change of labels is dropped in silence. */
+function setLabels({ repo, issue, account }, labels) {
+  if (repo.mayPush(account)) repo.change(issue, { labels: [...new Set(labels)] });
+  return ok(issue.labels.map((name) => shapes.label(repo, name)));
+}
+
+function createReview({ repo, pull, account, body: { event, body, commit_id: sha } }) {
+  const state = { APPROVE: "APPROVED", REQUEST_CHANGES: "CHANGES_REQUESTED", COMMENT: "COMMENTED" }[event] ?? "PENDING";
+  if (account === pull.author && ["APPROVE", "REQUEST_CHANGES"].includes(event)) {
+    const errors = ["Can not review your own pull request"];
+    return refuse(422, "Unprocessable Entity", { errors, documentation_url: "https://docs.github.com/rest" });
+  }
+  return ok(shapes.review(repo, repo.addReview(pull, { author: account, state, body, sha })));
+}
+
+function listInlineComments(call) {
+  const comments = call.pull.reviews.flatMap((review) => review.comments.map((comment) => ({ ...comment, review })));
+  return pagedList(call, comments, shapes.inlineComment);
 }
 
 function listPulls(call) {
@@ -48,9 +91,7 @@ async function createPull({ repo, account, body: { title = "", body, head, base,
   if (error) return error;
   if (!repo.tips.has(branch)) return invalid({ field: "head", code: "invalid" });
   if (!repo.tips.has(base)) return invalid({ field: "base", code: "invalid" });
-  if (
-    repo.pulls.some((pull) => pull.state === "open" && pull.branch === branch && pull.base === base && !pull.forkId)
-  ) {
+  if (repo.hasOpenPull(branch, base)) {
     return invalid({ message: `A pull request already exists for owner:${branch}.` });
   }
   if (await repo.contains(repo.tips.get(base), repo.tips.get(branch))) {
@@ -71,7 +112,7 @@ function updatePull({ repo, pull, account, body }) {
   if (body.state && pull.mergeCommit) return invalid({ message: "state cannot be changed after a merge" });
   const error = textError(body);
   if (error) return error;
-  for (const field of ["title", "body", "state"]) pull[field] = body[field] ?? pull[field];
+  for (const field of ["title", "body", "state"]) repo.change(pull, { [field]: body[field] ?? pull[field] });
   return ok(shapes.fullPull(repo, pull));
 }
 
@@ -82,6 +123,9 @@ async function mergePull({ repo, pull, account, body }) {
   if (pull.state !== "open") return notMergeable;
   if (sha !== pull.head) return refuse(409, "Head branch was modified. Review and try the merge again.");
   if (pull.draft) return refuse(405, "Pull Request is still a draft");
+  // An administrator may be allowed to bypass a ruleset.
+  const isBypassing = account === "owner" && repo.queues.get(pull.base) === "ruleset";
+  if (repo.queues.has(pull.base) && !isBypassing) return refuse(405, "Changes must be made through the merge queue");
   if (!repo.mergeMethods.includes(method))
     return refuse(405, `The ${method} method is not allowed on this repository.`);
   const unmet = repo.unmetRequirement(pull);
@@ -109,21 +153,33 @@ function getLog({ repo, params, storeLog }) {
 
 function getPermission({ repo, account, params: { username } }) {
   if (!repo.mayPush(account)) return refuse(403, "Must have push access to view collaborator permission.");
-  return shapes.accounts.includes(username) ? ok(shapes.permission(repo, username)) : notFound;
+  return accounts.includes(username) ? ok(shapes.permission(repo, username)) : notFound;
 }
 
 /** Keyed as in GitHub's OpenAPI description, below `/repos/{owner}/{repo}`. */
 const handlers = {
-  "GET ": ({ repo, account }) => ok(shapes.repository(repo, account)),
+  "GET ": getRepository,
   "GET /collaborators/{username}/permission": getPermission,
   "GET /issues/{issue_number}": ({ repo, issue }) => ok(shapes.issue(repo, issue)),
   "GET /issues/{issue_number}/comments": (call) => pagedList(call, call.issue.comments, shapes.comment),
+  "POST /issues/{issue_number}/comments": createComment,
+  "GET /issues": listIssues,
+  "GET /issues/{issue_number}/timeline": (call) => pagedList(call, call.issue.events, shapes.queueEvent),
+  "GET /issues/{issue_number}/dependencies/blocked_by": (call) => pagedList(call, call.issue.blockers, shapes.issue),
+  "POST /issues/{issue_number}/labels": (call) => setLabels(call, [...call.issue.labels, ...call.body.labels]),
+  "DELETE /issues/{issue_number}/labels/{name}": (call) =>
+    setLabels(
+      call,
+      call.issue.labels.filter((name) => name !== call.params.name),
+    ),
   "GET /pulls": listPulls,
   "POST /pulls": createPull,
   "GET /pulls/{pull_number}": getPull,
   "PATCH /pulls/{pull_number}": updatePull,
   "PUT /pulls/{pull_number}/merge": mergePull,
   "GET /pulls/{pull_number}/reviews": (call) => pagedList(call, call.pull.reviews, shapes.review),
+  "POST /pulls/{pull_number}/reviews": createReview,
+  "GET /pulls/{pull_number}/comments": listInlineComments,
   "GET /commits/{ref}/check-runs": (call) =>
     countedList(call, "check_runs", call.repo.latestCheckRuns(call.params.ref), shapes.checkRun),
   "GET /commits/{ref}/status": getCombinedStatus,
@@ -134,19 +190,27 @@ const handlers = {
   "GET /rules/branches/{branch}": (call) => paged(call, shapes.rules(call.repo, call.params.branch), (page) => page),
 };
 
-export const routes = Object.entries(handlers).map(([key, handle]) => {
-  const [method, below] = key.split(" ");
-  const template = `/repos/{owner}/{repo}${below}`;
-  const pattern = new RegExp(`^/api/v3${template.replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`);
-  return { method, template, pattern, handle };
-});
+const getUser = (call) =>
+  call.grant.app ? refuse(403, "Resource not accessible by integration") : ok(shapes.account(call, call.account));
 
-/** Runs a route for an account that may see the repository. */
+export const restRoutes = [
+  ...routesOf("/api/v3", "/repos/{owner}/{repo}", handlers),
+  ...routesOf("/api/v3", "", { "GET /user": getUser }),
+];
+
+export const routes = [...restRoutes, ...routesOf("/api", "", { "POST /graphql": answerGraphql })];
+
 export function answer(route, call) {
-  const { repo, params, method } = call;
-  const issue = repo.item(params.issue_number);
-  const pull = repo.pulls.find(({ number }) => number === Number(params.pull_number));
-  if ((params.issue_number && !issue) || (params.pull_number && !pull)) return notFound;
-  if (repo.archived && method !== "GET") return refuse(403, "Repository was archived so is read-only.");
-  return route.handle({ ...call, issue, pull });
+  const { params, method, headers, grant, repositories } = call;
+  if (!headers["user-agent"]) return refuse(403, "Please make sure your request has a User-Agent header.");
+  if (grant.readOnly && method !== "GET") return refuse(403, "Resource not accessible by personal access token");
+  if (!params.repo) return route.handle(call);
+  const repo = repositories.find((each) => each.isNamed(`${params.owner}/${params.repo}`));
+  if (!repo) return notFound;
+  return repo.inTurn(() => {
+    const [issue, pull] = [repo.item(params.issue_number), repo.pull(params.pull_number)];
+    if ((params.issue_number && !issue) || (params.pull_number && !pull)) return notFound;
+    if (repo.archived && method !== "GET") return refuse(403, "Repository was archived so is read-only.");
+    return route.handle({ ...call, repo, issue, pull });
+  });
 }

@@ -1,5 +1,7 @@
 // The fake's records as GitHub's JSON, with every field that its OpenAPI description requires.
 
+import { accounts } from "../../forge/fake/repository.js";
+
 const TIME = "2024-01-01T00:00:00Z";
 const times = { created_at: TIME, updated_at: TIME };
 
@@ -18,8 +20,6 @@ const entity = (repo, id, path) => ({
   html_url: webUrl(repo) + path,
 });
 
-export const accounts = ["owner", "reviewer", "stranger"];
-
 /** A deleted account is null. */
 function user({ serverUrl }, login) {
   if (login === null) return null;
@@ -29,13 +29,20 @@ function user({ serverUrl }, login) {
     id: accounts.indexOf(login) + 1,
     node_id: `node-${login}`,
     url,
-    type: "User",
+    type: login.endsWith("[bot]") ? "Bot" : "User",
     site_admin: false,
     gravatar_id: null,
     ...links(url, "avatar html events followers following gists organizations received_events repos starred"),
     ...links(url, "subscriptions"),
   };
 }
+
+export const account = (server, login) => ({
+  ...user(server, login),
+  ...each("name company blog location email hireable bio", () => null),
+  ...each("public_repos public_gists followers following", () => 0),
+  ...times,
+});
 
 const repositorySummary = (repo) => ({
   ...entity(repo, repo.id, ""),
@@ -54,18 +61,20 @@ const repositorySummary = (repo) => ({
   name: repo.name,
   full_name: repo.fullName,
   owner: user(repo, "owner"),
-  private: repo.isPrivate,
+  private: repo.visibility !== "public",
+  visibility: repo.visibility,
   archived: repo.archived,
   default_branch: repo.defaultBranch,
   clone_url: `${webUrl(repo)}.git`,
 });
 
-export const repository = (repo, account) => ({
+/** `permissions` are the account's, whatever its token may do, and an app is shown none. */
+export const repository = (repo, login, { app }) => ({
   ...repositorySummary(repo),
   network_count: 0,
   subscribers_count: 0,
-  permissions: { admin: account === "owner", push: repo.mayPush(account), pull: true },
-  ...(repo.mayPush(account) && {
+  permissions: { admin: !app && login === "owner", push: !app && repo.mayPush(login), pull: !app },
+  ...(repo.mayPush(login) && {
     allow_squash_merge: repo.mergeMethods.includes("squash"),
     allow_merge_commit: repo.mergeMethods.includes("merge"),
     allow_rebase_merge: repo.mergeMethods.includes("rebase"),
@@ -80,17 +89,31 @@ export function permission(repo, login) {
 /** NONE even for members, as GitHub says of those whose membership is private. */
 const authorship = (repo, author) => ({ user: user(repo, author), author_association: "NONE" });
 
+export const label = (repo, name) => ({
+  id: 1,
+  node_id: `node-${name}`,
+  url: `${apiUrl(repo)}/labels/${encodeURIComponent(name)}`,
+  name,
+  description: "",
+  color: "ededed",
+  archived_at: null,
+  archived_by: null,
+  default: false,
+});
+
 const issueOrPull = (repo, item) => ({
   ...entity(repo, item.id, `/${item.branch ? "pull" : "issues"}/${item.number}`),
   ...authorship(repo, item.author),
   ...times,
+  updated_at: item.updatedAt,
   number: item.number,
   title: item.title,
   body: item.body || null,
   state: item.state,
   closed_at: item.state === "open" ? null : TIME,
   locked: false,
-  labels: [],
+  labels: item.labels.map((name) => label(repo, name)),
+  assignees: item.assignees.map((login) => user(repo, login)),
   assignee: null,
   milestone: null,
 });
@@ -102,11 +125,12 @@ export const issue = (repo, item) => ({
   ...(item.branch && { pull_request: { url: apiUrl(repo), ...links(webUrl(repo), "html diff patch") } }),
 });
 
-export const comment = (repo, { id, author, body }) => ({
+export const comment = (repo, { id, author, body, createdAt }) => ({
   ...entity(repo, id, `/issues/comments/${id}`),
   ...links(apiUrl(repo), "issue"),
   ...authorship(repo, author),
-  ...times,
+  created_at: createdAt,
+  updated_at: createdAt,
   body,
 });
 
@@ -124,6 +148,7 @@ export const listedPull = (repo, pull) => ({
   head: side(repo, pull.branch, pull.head, pull.forkId),
   base: side(repo, pull.base, pull.baseSha),
   draft: pull.draft,
+  requested_reviewers: pull.reviewers.map((login) => user(repo, login)),
   auto_merge: null,
   merged_at: pull.mergeCommit ? TIME : null,
   merge_commit_sha: pull.mergeCommit ?? null,
@@ -139,14 +164,39 @@ export const fullPull = (repo, pull) => ({
   mergeable_state: { true: "clean", false: "dirty", null: "unknown" }[pull.mergeable],
 });
 
-export const review = (repo, { id, author, state, sha }) => ({
+export const review = (repo, { id, author, state, sha, body, createdAt }) => ({
   ...entity(repo, id, `/reviews/${id}`),
   ...links(apiUrl(repo), "pull_request"),
   ...authorship(repo, author),
   _links: hrefs(repo, "html pull_request"),
-  body: "Reviewed.",
+  body,
   state,
   commit_id: sha,
+  ...(state !== "PENDING" && { submitted_at: createdAt }),
+});
+
+export const inlineComment = (repo, { id, path, line, body, review: { id: reviewId, author, sha } }) => ({
+  ...entity(repo, id, `/pulls/comments/${id}`),
+  ...links(apiUrl(repo), "pull_request"),
+  ...authorship(repo, author),
+  ...times,
+  _links: hrefs(repo, "self html pull_request"),
+  pull_request_review_id: reviewId,
+  diff_hunk: "",
+  commit_id: sha,
+  original_commit_id: sha,
+  path,
+  line,
+  original_line: line,
+  body,
+});
+
+export const queueEvent = (repo, { id, queued }) => ({
+  ...entity(repo, id, `/issues/events/${id}`),
+  ...each("commit_id commit_url performed_via_github_app", () => null),
+  actor: user(repo, "owner"),
+  event: queued ? "added_to_merge_queue" : "removed_from_merge_queue",
+  created_at: TIME,
 });
 
 const progress = ({ conclusion }) => ({ status: conclusion ? "completed" : "in_progress", conclusion });
@@ -247,9 +297,21 @@ export function branch(repo, name) {
   };
 }
 
+const queueRule = {
+  type: "merge_queue",
+  parameters: {
+    ...each("check_response_timeout_minutes max_entries_to_build max_entries_to_merge", () => 5),
+    ...each("min_entries_to_merge min_entries_to_merge_wait_minutes", () => 1),
+    grouping_strategy: "ALLGREEN",
+    merge_method: "SQUASH",
+  },
+};
+
 export function rules(repo, name) {
   const required = repo.rulesets.get(name)?.map(({ context, app }) => ({ context, integration_id: app }));
-  if (!required) return [];
   const parameters = { strict_required_status_checks_policy: false, required_status_checks: required };
-  return [{ type: "deletion" }, { type: "required_status_checks", parameters }];
+  return [
+    ...(required ? [{ type: "deletion" }, { type: "required_status_checks", parameters }] : []),
+    ...(repo.queues.get(name) === "ruleset" ? [queueRule] : []),
+  ];
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Check, Pull } from "../../../core/ports/forge.js";
 import { type Api, route } from "../api.js";
-import { awaitedCheck, newestBy, stateOf } from "../checks.js";
+import { awaitedCheck, newestBy, readJobLog, stateOf } from "../checks.js";
 import { isHidden } from "../failures.js";
 
 const statusesSchema = z.array(
@@ -31,7 +31,7 @@ async function readActionsLog(api: Api, head: string, link: string): Promise<str
   const run = runs.find(({ html_url }) => html_url.endsWith(runPath));
   const jobs = run ? await api.list(route`/actions/runs/${run.id}/jobs`, jobsSchema, {}, isHidden) : [];
   const job = jobs.find(({ html_url }) => html_url.endsWith(jobPath));
-  return job && api.readJobLog(job.id);
+  return job && readJobLog(api, job.id);
 }
 
 const escaped = (text: string) => text.replace(/[^\w\s]/g, "\\$&");

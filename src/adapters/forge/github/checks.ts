@@ -1,8 +1,9 @@
 import * as z from "zod";
 import type { Check, Pull } from "../../../core/ports/forge.js";
 import { type Api, route } from "../api.js";
-import { awaitedCheck, newestBy, stateOf } from "../checks.js";
-import { isHidden, type Reply, reasonOf } from "../failures.js";
+import { awaitedCheck, newestBy, readJobLog, stateOf } from "../checks.js";
+import { isHidden } from "../failures.js";
+import { type Requirement, readRequirements } from "./rules.js";
 
 const progressSchema = z.object({
   id: z.number(),
@@ -38,29 +39,8 @@ const workflowRunsSchema = z
   .object({ workflow_runs: z.array(workflowRunSchema) })
   .transform((page) => page.workflow_runs);
 
-const protectedChecksSchema = z.object({
-  enforcement_level: z.string().optional(),
-  contexts: z.array(z.string()),
-  checks: z.array(z.object({ context: z.string(), app_id: z.number().nullable() })).default([]),
-});
-
-const branchSchema = z.object({
-  protection: z.object({ required_status_checks: protectedChecksSchema.optional() }).optional(),
-});
-
-const ruleCheckSchema = z.object({ context: z.string(), integration_id: z.number().nullish() });
-const rulesSchema = z.array(
-  z.object({ parameters: z.object({ required_status_checks: z.array(ruleCheckSchema).optional() }).optional() }),
-);
-
 type CheckRun = z.infer<typeof checkRunSchema>;
 type WorkflowRun = z.infer<typeof workflowRunSchema>;
-
-interface Requirement {
-  name: string;
-  /** The app that must report it. Any will do when this is missing or -1. */
-  app?: number | null | undefined;
-}
 
 const progressOf = ({ status, conclusion }: z.infer<typeof progressSchema>) =>
   status === "completed" ? stateOf(conclusion) : "pending";
@@ -68,25 +48,6 @@ const progressOf = ({ status, conclusion }: z.infer<typeof progressSchema>) =>
 const isFromActions = (run: CheckRun) => run.app?.slug === "github-actions";
 
 const workflowKey = ({ workflow_id, event }: WorkflowRun) => `${workflow_id} ${event}`;
-
-/** Older servers have no rulesets, and neither have private repositories on the free plan. */
-const hasNoRulesets = (reply: Reply) =>
-  reply.status === 404 || (reply.status === 403 && /upgrade to github/i.test(reasonOf(reply)));
-
-/** Branch protection and rulesets can each require checks. Reading them this way needs no administrator. */
-async function readRequirements(api: Api, base: string): Promise<Requirement[]> {
-  const branch = await api.read(route`/branches/${base}`, branchSchema);
-  const rules = await api.list(route`/rules/branches/${base}`, rulesSchema, {}, hasNoRulesets);
-  const listed = branch.protection?.required_status_checks;
-  const enforced = listed?.enforcement_level === "off" ? undefined : listed;
-  return [
-    ...(enforced?.contexts ?? []).map((name) => ({ name })),
-    ...(enforced?.checks ?? []).map(({ context, app_id }) => ({ name: context, app: app_id })),
-    ...rules
-      .flatMap((rule) => rule.parameters?.required_status_checks ?? [])
-      .map(({ context, integration_id }) => ({ name: context, app: integration_id })),
-  ];
-}
 
 /**
  * A workflow that runs again on a commit gets a new suite, and the old suite's results linger. A job is dropped only
@@ -119,7 +80,7 @@ function fromCheckRun(api: Api, run: CheckRun): Check {
     url: run.html_url,
     async readLog() {
       // An Actions job has the id of its check run.
-      const log = isFromActions(run) ? await api.readJobLog(run.id) : undefined;
+      const log = isFromActions(run) ? await readJobLog(api, run.id) : undefined;
       return log ?? [title, summary, text].filter(Boolean).join("\n\n");
     },
   };

@@ -8,7 +8,7 @@ const environment = {
   GIT_CONFIG_NOSYSTEM: "1",
   GIT_AUTHOR_NAME: "owner",
   GIT_AUTHOR_EMAIL: "owner@example.invalid",
-  GIT_COMMITTER_NAME: "GitHub",
+  GIT_COMMITTER_NAME: "forge",
   GIT_COMMITTER_EMAIL: "noreply@example.invalid",
 };
 

@@ -1,0 +1,79 @@
+import * as z from "zod";
+import type { HostedPull, MergeOutcome, MergeRequest } from "../../../core/ports/forge.js";
+import { type Api, route } from "../api.js";
+import { reasonOf } from "../failures.js";
+import { pullSchema, toPull } from "../github-like/pulls.js";
+import { preferredMergeMethod } from "../github-like/repository.js";
+import { explainRefusedMerge, noMergeMethod } from "../outcomes.js";
+import { shaSchema } from "../rows.js";
+import { readRules } from "./rules.js";
+
+const ENQUEUE = `mutation($id: ID!, $sha: GitObjectID!) {
+  enqueuePullRequest(input: { pullRequestId: $id, expectedHeadOid: $sha }) { mergeQueueEntry { id } }
+}`;
+
+const MARK_READY = `mutation($id: ID!) {
+  markPullRequestReadyForReview(input: { pullRequestId: $id }) { pullRequest { isDraft } }
+}`;
+
+const passingRefusals = /base branch was modified|already in progress|is not mergeable|not yet completed/i;
+
+const fullPullSchema = pullSchema.extend({ node_id: z.string(), mergeable: z.boolean().nullable() });
+const timelineSchema = z.array(z.object({ event: z.string().optional() }));
+const mergedSchema = z.object({ merged: z.literal(true) });
+const enqueuedSchema = z.object({ enqueuePullRequest: z.object({ mergeQueueEntry: z.object({ id: z.string() }) }) });
+const readySchema = z.object({
+  markPullRequestReadyForReview: z.object({ pullRequest: z.object({ isDraft: z.literal(false) }) }),
+});
+
+const readRow = (api: Api, number: number) => api.read(route`/pulls/${number}`, fullPullSchema);
+
+/** GraphQL would tell directly, but has no ETags, so watching a pull request through it would spend quota. */
+async function isQueued(api: Api, number: number): Promise<boolean> {
+  const timeline = await api.list(route`/issues/${number}/timeline`, timelineSchema);
+  return timeline.findLast(({ event }) => event?.endsWith("_merge_queue"))?.event === "added_to_merge_queue";
+}
+
+export async function readPull(api: Api, number: number): Promise<HostedPull> {
+  const row = await readRow(api, number);
+  const known = row.mergeable ? "yes" : "conflict";
+  const queued = row.state === "open" && (await isQueued(api, number));
+  return { ...toPull(row), mergeable: row.mergeable === null ? "unknown" : known, queued };
+}
+
+/** REST cannot end a draft. */
+export async function markReady(api: Api, number: number): Promise<void> {
+  const { draft, node_id: id } = await readRow(api, number);
+  if (!draft) return;
+  const { refusal } = await api.graphql(MARK_READY, { id }, readySchema);
+  if (refusal !== undefined) throw api.failures.declined(`mark #${number} as ready`, refusal);
+}
+
+export async function merge(api: Api, number: number, request: MergeRequest): Promise<MergeOutcome> {
+  const sha = shaSchema.parse(request.sha);
+  const { node_id: id, base } = await readRow(api, number);
+  const explain = async (reason: string) =>
+    explainRefusedMerge(await readPull(api, number), sha, reason, passingRefusals);
+
+  /** The queue has its own method and message. */
+  async function enqueue(): Promise<MergeOutcome> {
+    const { refusal } = await api.graphql(ENQUEUE, { id, sha }, enqueuedSchema);
+    return refusal === undefined ? { kind: "queued" } : explain(refusal);
+  }
+
+  // Asking first keeps an administrator's token from jumping the queue.
+  if ((await readRules(api, base.ref)).some(({ type }) => type === "merge_queue")) return enqueue();
+
+  const method = request.method ?? (await preferredMergeMethod(api));
+  if (!method) return noMergeMethod;
+  const fields = { sha, merge_method: method, commit_title: request.title, commit_message: request.body };
+  const reply = await api.write("PUT", route`/pulls/${number}/merge`, fields);
+  if (reply.status === 409) return { kind: "head_moved" };
+  if (reply.status !== 405 && reply.status !== 422) {
+    api.parse(reply, mergedSchema);
+    return { kind: "merged" };
+  }
+  // A queue that classic branch protection requires shows only in the refusal.
+  const reason = reasonOf(reply);
+  return /merge queue/i.test(reason) ? enqueue() : explain(reason);
+}
