@@ -1,0 +1,55 @@
+import { rmSync, statSync } from "node:fs";
+import { readBytes, sha256, sharedEnds, writeAtomically } from "./files.js";
+import type { Workspace } from "./workspace.js";
+
+/** The before-image of an edit. It holds only the bytes that changed, so a small edit of a large file stays small. */
+export interface Edit {
+  path: string;
+  /** Hashes of the whole file. `before` is null if the edit created it. */
+  before: string | null;
+  after: string;
+  /** The file was its first `head` bytes, then `removed` (in base64), then its last `tail` bytes. */
+  head: number;
+  removed: string;
+  tail: number;
+}
+
+export interface Undone {
+  path: string;
+  /** `kept` is a file that something else has changed too, and that is left as it is. */
+  outcome: "restored" | "removed" | "unchanged" | "kept";
+}
+
+const hashOf = (content: Buffer | undefined) => (content ? sha256(content) : null);
+
+export function recordEdit(path: string, before: Buffer | undefined, after: Buffer): Edit {
+  const { head, tail } = sharedEnds(before ?? [], after);
+  const removed = before?.toString("base64", head, before.length - tail) ?? "";
+  return { path, before: hashOf(before), after: sha256(after), head, removed, tail };
+}
+
+function undoFile(workspace: Pick<Workspace, "locate">, path: string, edits: readonly Edit[]): Undone["outcome"] {
+  const place = workspace.locate(path);
+  if (place.shown !== path || statSync(place.real, { throwIfNoEntry: false })?.isFile() === false) return "kept";
+  let content = readBytes(place);
+  if (hashOf(content) === edits[0]?.before) return "unchanged";
+  for (const { before, after, head, removed, tail } of edits.toReversed()) {
+    const hash = hashOf(content);
+    // An edit is recorded before it is made, so a crash can leave the record of one that never was.
+    if (hash === before) continue;
+    if (!content || hash !== after) return "kept";
+    const pieces = [content.subarray(0, head), Buffer.from(removed, "base64"), content.subarray(content.length - tail)];
+    content = before === null ? undefined : Buffer.concat(pieces);
+  }
+  if (content) writeAtomically(place.real, content);
+  else rmSync(place.real);
+  return content ? "restored" : "removed";
+}
+
+/** Takes back the file tools' edits, given in the order that they were made. What commands changed is not known. */
+export function undoEdits(workspace: Pick<Workspace, "locate">, edits: readonly Edit[]): Undone[] {
+  return [...new Set(edits.map(({ path }) => path))].map((path) => {
+    const own = edits.filter((edit) => edit.path === path);
+    return { path, outcome: undoFile(workspace, path, own) };
+  });
+}
