@@ -6,6 +6,12 @@ import { badUsage } from "./core/problems.js";
 import type { Caller, Context } from "./runtime/context.js";
 import { openStore } from "./store/store.js";
 
+const forges = {
+  github: async () => (await import("./adapters/forge/github/forge.js")).createGitHub,
+  gitlab: async () => (await import("./adapters/forge/gitlab/forge.js")).createGitLab,
+  gitea: async () => (await import("./adapters/forge/gitea/forge.js")).createGitea,
+};
+
 function createAdapters({ env, signal }: Caller): Adapters {
   const processes = once(async () => (await import("./adapters/process/processes.js")).processes);
   return {
@@ -16,11 +22,8 @@ function createAdapters({ env, signal }: Caller): Adapters {
     postgres: async (url) =>
       (await import("./adapters/database/postgres.js")).createPostgres(url, await processes(), env, signal),
 
-    async hostedForge(repo, token) {
-      if (repo.kind === "github")
-        return (await import("./adapters/forge/github/forge.js")).createGitHub(repo, token, signal);
-      return (await import("./adapters/forge/gitea/forge.js")).createGitea(repo, token, signal);
-    },
+    secretScanner: async () => (await import("./adapters/secrets/secretlint.js")).scanForSecrets,
+    hostedForge: async (repo, token, options) => (await forges[repo.kind]())(repo, token, signal, options),
 
     localForge: async (...parts) => (await import("./adapters/forge/local.js")).createLocalForge(...parts),
 

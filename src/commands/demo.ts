@@ -1,4 +1,4 @@
-import { cpSync, mkdtempSync, realpathSync } from "node:fs";
+import { chmodSync, cpSync, mkdtempSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
@@ -16,6 +16,9 @@ import { lines, readStanding, renderWaiting, standingShape } from "./shapes.js";
 async function setStage(context: Context) {
   const dir = realpathSync(mkdtempSync(join(context.env.TMPDIR || tmpdir(), "t3-demo-")));
   cpSync(join(context.packageRoot, "examples/demo"), dir, { recursive: true });
+  // The copy has the modes of the installation, which may be read-only.
+  for (const name of ["", ...readdirSync(dir, { recursive: true, encoding: "utf8" })])
+    chmodSync(join(dir, name), statSync(join(dir, name)).mode | 0o200);
   const env = {
     ...pickVariables(context.env, (name) => !name.startsWith("T3_") || name === "T3_CLAUDE_LOGIN"),
     T3_HOME: join(dir, "store"),

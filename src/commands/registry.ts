@@ -35,7 +35,21 @@ export const registry: ReadonlyMap<string, Entry> = new Map(Object.entries({
   "ticket pause": entry("Stop work on a ticket until you deliver it again", () => import("./ticket/pause.js")),
   "ticket takeover": entry("Stop the agent and work in its worktree yourself", () => import("./ticket/takeover.js")),
   "ticket cancel": entry("End a ticket and close its pull requests, keeping its work", () => import("./ticket/cancel.js")),
+  "ticket clear": entry("Name the commits that may merge, once they are reviewed and green", () => import("./ticket/clear.js")),
+  "ticket merge": entry("Merge a ticket's cleared commits, or list all that stands in the way", () => import("./ticket/merge.js")),
   "ticket transition": entry("Make one move by hand", () => import("./ticket/transition.js")),
+
+  "review": entry("Have a cold review made of any pull request, or of a ticket", () => import("./review.js")),
+  "push": entry("Push a branch through the hooks and the secret scan", () => import("./push.js")),
+  "pr create": entry("Open a ticket's pull requests, through their gates", () => import("./pr/create.js")),
+  "pr adopt": entry("Let t3 work on a pull request that it did not open", () => import("./pr/adopt.js")),
+  "pr sweep": entry("Merge the base into t3's open pull requests, and check them again", () => import("./pr/sweep.js")),
+  "followup sync": entry("Catch up with what happened on the forge without t3", () => import("./followup/sync.js")),
+
+  "identities list": entry("List the logins that count as you", () => import("./identities/list.js")),
+  "identities seed": entry("Trust the accounts that your tokens belong to", () => import("./identities/seed.js")),
+  "identities add": entry("Trust a login", () => import("./identities/add.js")),
+  "identities remove": entry("Stop trusting a login", () => import("./identities/remove.js")),
 
   "workspace ticket": entry("Give a ticket its own worktrees, ports, databases and services", () => import("./workspace/ticket.js")),
   "workspace list": entry("List the workspaces on this machine", () => import("./workspace/list.js")),

@@ -12,7 +12,7 @@ export const command = defineCommand({
   needs: "read",
   input: z.object({}),
   output: z.object({
-    approvals: z.array(z.object({ id: z.int(), ticket: z.string(), summary: z.string() })),
+    approvals: z.array(z.object({ id: z.int(), ticket: z.string().nullable(), summary: z.string() })),
     questions: z.array(z.object({ id: z.int(), ticket: z.string(), question: z.string() })),
     in_flight: z
       .array(
@@ -36,20 +36,19 @@ export const command = defineCommand({
       .select((eb) => ["state", eb.fn.countAll().as("total")])
       .groupBy("state")
       .execute();
-    const unfinished = await tickets
+    const unfinishedStates = ticketStates.filter((state) => !isFinished(state));
+    // The ids come from the index alone, so only the rows that are shown get read.
+    const newest = tickets.select("id").where("state", "in", unfinishedStates).orderBy("id", "desc").limit(SHOWN);
+    const unfinished = await context.store.db
+      .selectFrom("tickets")
       .select(["id", "title", "state", "hold"])
-      .where(
-        "state",
-        "in",
-        ticketStates.filter((state) => !isFinished(state)),
-      )
+      .where("id", "in", newest)
       .orderBy("id", "desc")
-      .limit(SHOWN)
       .execute();
     return done({
       approvals: (await pendingApprovals(context.store, overlay)).map(({ id, ticket_id, summary }) => ({
         id,
-        ticket: ticketName(ticket_id),
+        ticket: ticket_id ? ticketName(ticket_id) : null,
         summary,
       })),
       questions: (await pendingQuestions(context.store, overlay)).map(({ id, ticket_id, question }) => ({
@@ -71,7 +70,7 @@ export const command = defineCommand({
 
   render({ approvals, questions, in_flight, counts }, { strong, faint, state, table }) {
     const needs = [
-      ...approvals.map(({ id, ticket, summary }) => [ticket, `t3 approvals show ${id}`, summary]),
+      ...approvals.map(({ id, ticket, summary }) => [ticket ?? "", `t3 approvals show ${id}`, summary]),
       ...questions.map(({ id, ticket, question }) => [
         ticket,
         `t3 questions answer ${id}`,

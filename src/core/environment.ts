@@ -18,6 +18,8 @@ export const pickVariables = (env: Environment, keep: (name: string) => boolean)
 export const agentEnvironment = (env: Environment): Environment => ({
   ...pickVariables(env, (name) => harmless.test(name)),
   T3_ACTOR: "agent",
+  // The hook of Git LFS would need the token, so t3 uploads those objects itself.
+  GIT_LFS_SKIP_PUSH: "1",
 });
 
 /**

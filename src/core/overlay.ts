@@ -9,6 +9,16 @@ const variable = z.string().regex(/^[A-Za-z_]\w*$/, "use the name of an environm
 const variables = z.record(variable, z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({});
 const insideRepo = text.refine((path) => !/^[/~]|(^|\/)\.\.(\/|$)/.test(path), "use a path inside the repository");
 
+function isPattern(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source, "u"));
+  } catch {
+    return false;
+  }
+}
+
+const pattern = text.refine(isPattern, "use a regular expression");
+
 /** Zod can check that a hook is a function, and TypeScript checks the rest. */
 const hook = <Name extends keyof OverlayHooks>(_name: Name) =>
   z.custom<OverlayHooks[Name]>((value) => typeof value === "function", "use a function, in a TypeScript overlay");
@@ -97,6 +107,16 @@ const repo = z.strictObject({
   checks: commands.optional(),
   ci: z.boolean().default(true),
   merge_method: z.enum(mergeMethods).optional(),
+  commit_pattern: pattern.optional(),
+  allow_secrets_in: z.array(insideRepo).default([]),
+  pull_request: z
+    .strictObject({
+      title_pattern: pattern.optional(),
+      body_pattern: pattern.optional(),
+      visual_qa: z.array(insideRepo).default([]),
+      gates: z.record(name, text).default({}),
+    })
+    .prefault({}),
 });
 
 const anyE2e = { command: text.default("npx --no playwright test"), service: name.optional(), image: text.optional() };
@@ -114,6 +134,14 @@ export const overlaySchema = z.strictObject({
   $schema: z.string().optional(),
   name,
   repos: z.array(repo).min(1),
+  identity: z.strictObject({ name: text, email: text }).optional(),
+  branch: z
+    .string()
+    .regex(
+      /^(?:[\w./-]|\$\{ticket\.(?:name|issue|slug)\})+$/,
+      "use letters, digits, / . _ - and ${ticket.name}, ${ticket.issue} or ${ticket.slug}",
+    )
+    .default("t3/${ticket.issue}-${ticket.slug}"),
   allowed_hosts: z.array(text).default([]),
   pass_env: z
     .array(

@@ -11,10 +11,16 @@ export interface Policy {
 export interface Target {
   /** Absent when nothing was looked up, which gets the strictest answer. */
   policy?: Policy;
-  /** The branch is a base branch. */
+  /** The branch is a base or default branch, or the forge protects it. */
   protectedBranch?: boolean;
   /** Changed files that CI, git or an agent would obey. */
   sensitivePaths?: readonly string[];
+  /** The push goes to a remote other than the one that the overlay has for the repository. */
+  unlistedRemote?: boolean;
+  /** The ticket's text is by somebody who cannot push. */
+  fromStranger?: boolean;
+  /** Authors of public pull requests who are not among the user's identities. */
+  untrustedAuthors?: readonly string[];
 }
 
 type Rule = (actor: Actor, target: Target) => Verdict;
@@ -45,14 +51,21 @@ const rules = {
   decide: onlyPeople("approve, deny or answer"),
   configure: onlyPeople("change settings, overlays, checks or the choice of agent"),
   // Covers the pull request that comes with the push.
-  push: outward(({ protectedBranch, sensitivePaths = [] }) => {
-    if (protectedBranch) return deny("a base branch changes only by merging a pull request");
+  push: outward(({ protectedBranch, unlistedRemote, sensitivePaths = [] }) => {
+    if (protectedBranch) return deny("a default or protected branch changes only by merging a pull request");
+    if (unlistedRemote) return ask("the overlay does not name that remote");
     if (sensitivePaths.length === 0) return undefined;
     return ask(`it changes what CI, git hooks, checks or agents obey: ${sensitivePaths.join(", ")}`);
   }),
-  merge: outward(({ policy }) =>
-    policy?.require_human_approval_to_merge === false ? undefined : ask("require_human_approval_to_merge is on"),
-  ),
+  merge: outward(({ policy, fromStranger, untrustedAuthors }) => {
+    if (policy?.require_human_approval_to_merge !== false) return ask("require_human_approval_to_merge is on");
+    if (fromStranger) return ask("the ticket was written by somebody who cannot push");
+    if (untrustedAuthors?.length === 0) return undefined;
+    return ask(
+      `the repository is public, and t3 identities list lacks ${untrustedAuthors?.join(", ") ?? "its author"} (t3 identities seed adds you)`,
+    );
+  }),
+  post: outward(() => ask("it is posted in your name")),
   // Closing t3's own pull request, or deleting its merged branch, finishes what a person already decided.
   tidy: outward(({ protectedBranch }) => (protectedBranch ? deny("a base branch is never deleted") : allow)),
 } satisfies Record<string, Rule>;

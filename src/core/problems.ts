@@ -19,7 +19,7 @@ export type Setback = "failed" | "usage" | "refused";
 
 /** What a parked task waits for. `id` names the approval or question, if it is one. */
 export interface Waiting {
-  kind: "approval" | "question" | "checks" | "limit" | "person" | "other_process";
+  kind: "approval" | "question" | "checks" | "lane" | "merge_queue" | "limit" | "person" | "other_process";
   id: number | null;
   message: string;
   next: string;

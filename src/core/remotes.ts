@@ -1,4 +1,5 @@
 import type { HostedKind, HostedRepo } from "./ports/forge.js";
+import type { Environment } from "./ports/processes.js";
 
 export type RemoteAddress =
   | { kind: "path"; path: string }
@@ -23,15 +24,17 @@ export function parseRemote(remote: string): RemoteAddress | undefined {
     return { kind: "http", host: address.hostname, url: address.origin, repo, hasCredential };
   }
   if (!address.protocol.includes("ssh")) return undefined;
-  const host = address.hostname.toLowerCase().replace(/^ssh\.(?=github\.com$)/, "");
+  const host = address.hostname.toLowerCase().replace(/^(ssh|altssh)\.(?=git(hub|lab)\.com$)/, "");
   return { kind: "ssh", host, url: `https://${host}`, repo, hasCredential: false };
 }
 
 export const withoutCredential = (url: string): string => url.replace(/\/\/[^/]*@/, "//");
 
-/** The kind of forge that a host is known to run. `githubHost` is the GH_HOST variable. */
-export function knownForge(host: string, githubHost: string | undefined): HostedKind | undefined {
-  if (host === "github.com" || host.endsWith(".ghe.com") || host === githubHost?.replace(/:\d+$/, "")) return "github";
+/** The kind of forge that a host is known to run. GH_HOST and GITLAB_HOST name a company's own. */
+export function knownForge(host: string, env: Environment): HostedKind | undefined {
+  const isNamedBy = (variable: string) => host === env[variable]?.replace(/^https?:\/\/|(:\d+)?\/*$/g, "");
+  if (host === "github.com" || host.endsWith(".ghe.com") || isNamedBy("GH_HOST")) return "github";
+  if (host === "gitlab.com" || isNamedBy("GITLAB_HOST")) return "gitlab";
   return ["codeberg.org", "gitea.com"].includes(host) ? "gitea" : undefined;
 }
 
@@ -50,9 +53,18 @@ const normalPage = (url: string) =>
 /** One spelling for each repository, so that two can be compared. */
 export const repoPage = ({ url, repo }: Pick<HostedRepo, "url" | "repo">): string => normalPage(`${url}/${repo}`);
 
-/** Reads an issue's URL as people paste it: with a trailing slash, a query or a comment's anchor. */
-export function parseIssueUrl(text: string): IssueAddress | undefined {
-  const url = URL.parse(text);
-  const [, path, number] = (url && /^(\/[^/]+\/.+?)\/issues\/([1-9]\d{0,9})\/*$/.exec(url.pathname)) ?? [];
-  return url && path ? { page: normalPage(url.origin + path), number: Number(number) } : undefined;
-}
+/** Reads a URL as people paste it: with a trailing slash, a query or a comment's anchor. */
+const addressReader =
+  (pattern: RegExp) =>
+  (text: string): IssueAddress | undefined => {
+    const url = URL.parse(text);
+    const [, path, number] = (url && pattern.exec(url.pathname)) ?? [];
+    return url && path ? { page: normalPage(url.origin + path), number: Number(number) } : undefined;
+  };
+
+export const parseIssueUrl = addressReader(/^(\/[^/]+\/.+?)(?:\/-)?\/(?:issues|work_items)\/([1-9]\d{0,9})\/*$/);
+
+/** A pull request's URL may also lead to one of its tabs. */
+export const parsePullUrl = addressReader(
+  /^(\/[^/]+\/.+?)(?:\/-)?\/(?:pulls?|merge_requests)\/([1-9]\d{0,9})(?:\/.*)?$/,
+);

@@ -1,4 +1,4 @@
-import type { Comment } from "./ports/forge.js";
+import type { Comment, PullText } from "./ports/forge.js";
 import type { AgentChoice } from "./runner-spec.js";
 
 export interface TicketText {
@@ -8,7 +8,7 @@ export interface TicketText {
   /** The author cannot push to the repository, so the title and body may be hostile. */
   fromStranger: boolean;
   /** Only those by people who can push. */
-  comments: Comment[];
+  comments: Pick<Comment, "author" | "body">[];
 }
 
 /** Flags that stay with a ticket from one `t3 deliver` to the next. */
@@ -18,10 +18,23 @@ export interface TicketOptions {
   until?: "plan" | "pr" | undefined;
   /** The repositories that a person chose. */
   repos?: string[] | undefined;
+  /** Its pull requests open as drafts. */
+  draft?: boolean | undefined;
+  /** It began as somebody's pull request, which t3 never closes. */
+  adopted?: boolean | undefined;
+  /** It only holds the reviews of somebody else's pull request. */
+  reviewOnly?: boolean | undefined;
+}
+
+/** What the implementer, or a person, has written for the pull request. A person's words are used exactly as they are. */
+export interface PullWords {
+  title?: string | undefined;
+  summary?: string | undefined;
+  byPerson?: Partial<PullText> | undefined;
 }
 
 export interface Feedback {
-  source: "checks" | "review" | "ci" | "hook" | "conflict" | "person" | "no_change";
+  source: "checks" | "review" | "ci" | "reviewer" | "gate" | "hook" | "conflict" | "person" | "no_change";
   text: string;
   /** The heads that it is about. Once they have moved, somebody has acted on it. */
   heads: string;

@@ -1,13 +1,18 @@
-import { ticketName } from "../core/machines/ticket.js";
 import { type Action, authorize, type Target } from "../core/permissions.js";
 import { failed, refused, type Waiting } from "../core/problems.js";
-import { type ApprovalRequest, findDenial, requestApproval } from "../store/approvals.js";
-import type { Ticket } from "../store/schema.js";
+import {
+  type ApprovalRequest,
+  type Asker,
+  findDenial,
+  requestApproval,
+  spendApproval,
+  subjectOf,
+} from "../store/approvals.js";
 import type { Context } from "./context.js";
 
 /** Proof that `authorize` allowed a write, or that a person approved it. */
 export interface Permit {
-  ticket: number;
+  ticket: number | null;
   /** To be spent once all that it covers is done. */
   approval: number | undefined;
 }
@@ -18,30 +23,44 @@ export type Shown = Pick<ApprovalRequest, "target" | "summary" | "detail" | "com
 /** Throws when the write is denied, by the permission function or by a person. */
 export async function seekPermit(
   context: Context,
-  ticket: Ticket,
+  asker: Asker,
   action: Action,
   target: Target,
   shown: Shown,
 ): Promise<Permit | { waiting: Waiting }> {
-  const name = ticketName(ticket.id);
+  const subject = subjectOf(asker);
+  const ticket = typeof asker === "string" ? null : asker.id;
   const verdict = authorize(context.actor, action, target);
   if (verdict.answer === "deny") {
-    throw refused("not_permitted", `${shown.summary} is not permitted: ${verdict.reason}.`, `t3 ticket show ${name}`);
+    throw refused(
+      "not_permitted",
+      `${shown.summary} is not permitted: ${verdict.reason}.`,
+      ticket ? `t3 ticket show ${subject}` : "Work on a branch of your own.",
+    );
   }
   // A denial holds even if the settings have since stopped asking.
-  const denial = await findDenial(context.store, ticket, action, shown.target);
+  const denial = await findDenial(context.store, asker, action, shown.target);
   if (denial) {
-    const next = `t3 deliver ${name} --feedback TEXT sends it back; t3 ticket transition ${name} recheck asks again; t3 ticket cancel ${name} ends it.`;
-    throw refused("approval_denied", `You denied approval ${denial.id}: ${shown.summary}.`, next);
+    const next = `t3 deliver ${subject} --feedback TEXT sends it back; t3 ticket transition ${subject} recheck asks again; t3 ticket cancel ${subject} ends it.`;
+    throw refused(
+      "approval_denied",
+      `You denied approval ${denial.id}: ${shown.summary}.`,
+      ticket && action !== "post" ? next : "Once it has changed, t3 asks again.",
+    );
   }
-  if (verdict.answer === "allow") return { ticket: ticket.id, approval: undefined };
+  if (verdict.answer === "allow") return { ticket, approval: undefined };
 
-  const detail = `This needs your approval because ${verdict.reason}.\n\n${shown.detail}`;
-  const request = { ...shown, detail, action, ticket_id: ticket.id };
+  const detail = `This needs your approval because ${verdict.reason}.\n\n${shown.detail}`.trim();
+  const request = { ...shown, detail, action, subject, ticket_id: ticket };
   const { id, state } = await context.store.write((tx) => requestApproval(tx, request));
-  if (state === "approved") return { ticket: ticket.id, approval: id };
+  if (state === "approved") return { ticket, approval: id };
   const next = `t3 approvals show ${id}, then t3 approvals approve ${id}`;
   return { waiting: { kind: "approval", id, message: shown.summary, next } };
+}
+
+/** For a write that ends with no transaction of its own to spend the approval in. */
+export async function spendPermit({ store }: Context, { approval }: Permit): Promise<void> {
+  if (approval) await store.write((tx) => spendApproval(tx, approval));
 }
 
 export interface OutsideWrite<T> {
@@ -89,11 +108,7 @@ export async function writeOutside<T>({ store }: Context, permit: Permit, write:
   }
   if (effect === undefined) {
     const message = `${description}: this was accepted, but reading back does not show it.`;
-    throw failed(
-      "write_not_confirmed",
-      message,
-      `t3 deliver ${ticketName(permit.ticket)} looks again before it retries.`,
-    );
+    throw failed("write_not_confirmed", message, "Run the command again. It looks before it retries.");
   }
   await record("done");
   return effect;

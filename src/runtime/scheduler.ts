@@ -8,6 +8,7 @@ import type { Context } from "./context.js";
 
 const HEARTBEAT_MS = 500;
 const MAX_LOST_LEASES = 10;
+const worthSittingThrough: Waiting["kind"][] = ["checks", "lane", "merge_queue"];
 
 /** Frees the task's slot until `wakeAt`, or until a person acts. */
 export interface Parked {
@@ -90,7 +91,7 @@ async function runTask(context: Context, task: Task, handler: TaskHandler): Prom
 
 /**
  * Runs a ticket's tasks in the foreground until none is left, and gives what it waits for if one is parked. It sits
- * through at most `patienceMs` of waiting for CI. A task's failure is thrown.
+ * through at most `patienceMs` of waiting for CI or a merge. A task's failure is thrown.
  */
 export async function drain(context: Context, ticket: number, handler: TaskHandler, patienceMs: number) {
   const source = ticketTasks(context, ticket);
@@ -100,7 +101,8 @@ export async function drain(context: Context, ticket: number, handler: TaskHandl
       if (outcome.stop) throw new Failure("refused", outcome.stop);
       continue;
     }
-    if (outcome.waiting.kind !== "checks" || outcome.wakeAt === undefined || patienceMs <= 0) return outcome.waiting;
+    if (!worthSittingThrough.includes(outcome.waiting.kind) || outcome.wakeAt === undefined || patienceMs <= 0)
+      return outcome.waiting;
     const pause = Math.max(1, Math.min(outcome.wakeAt - context.now(), patienceMs));
     context.audience.activity(outcome.waiting.message);
     await sleep(pause, undefined, { signal: context.signal });

@@ -49,6 +49,12 @@ export const settingTable = {
     "interactive",
   ]),
   require_human_approval_to_merge: setting(z.boolean(), true, "A person approves each merge.", [true]),
+  user_identity_aliases: setting(
+    z.array(z.string().min(1)),
+    [],
+    "Logins that are you on every forge, besides those of t3 identities.",
+    [],
+  ),
   max_ticket_usd: setting(z.number().positive(), 20, "The most that one ticket may spend on agents.", []),
   max_rounds: setting(z.int().min(1).max(100), 4, "Coding runs for a ticket before it needs a person.", []),
   agent_timeout_seconds: setting(seconds, 3600, "The longest that one agent run may take.", []),

@@ -5,7 +5,10 @@ import type { Approval, Ticket } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
 import { wakeTasks } from "./tasks.js";
 
-export type ApprovalRequest = Pick<Approval, "ticket_id" | "action" | "target" | "summary" | "detail" | "commits">;
+export type ApprovalRequest = Pick<
+  Approval,
+  "ticket_id" | "subject" | "action" | "target" | "summary" | "detail" | "commits"
+>;
 
 export async function readApproval({ db }: Reader, id: number): Promise<Approval> {
   const approval = await db.selectFrom("approvals").selectAll().where("id", "=", id).executeTakeFirst();
@@ -26,21 +29,35 @@ async function setState(tx: Transaction, approval: Approval, state: Approval["st
   return { ...approval, state, decided_at };
 }
 
-export const listApprovals = ({ db }: Reader, ticket: number, states: readonly Approval["state"][]) =>
-  db.selectFrom("approvals").selectAll().where("ticket_id", "=", ticket).where("state", "in", states).execute();
+/** A ticket, or the name of something outside any ticket that needs approvals. */
+export type Asker = Pick<Ticket, "id" | "moved_at"> | string;
 
-/** A person's denial of exactly this, which stands until the ticket moves. */
-export const findDenial = async (reader: Reader, { id, moved_at }: Ticket, action: Action, target: string) =>
-  (await listApprovals(reader, id, ["denied"])).find(
-    (denial) => denial.action === action && denial.target === target && (denial.decided_at ?? 0) >= moved_at,
+export const subjectOf = (asker: Asker | number): string =>
+  typeof asker === "string" ? asker : ticketName(typeof asker === "number" ? asker : asker.id);
+
+export const listApprovals = ({ db }: Reader, asker: Asker | number, states: readonly Approval["state"][]) =>
+  db.selectFrom("approvals").selectAll().where("subject", "=", subjectOf(asker)).where("state", "in", states).execute();
+
+/** A person's denial of exactly this. A ticket's stands until the ticket moves. */
+export async function findDenial(
+  reader: Reader,
+  asker: Asker,
+  action: Action,
+  target: string,
+): Promise<Approval | undefined> {
+  const since = typeof asker === "string" ? 0 : asker.moved_at;
+  const denials = await listApprovals(reader, asker, ["denied"]);
+  return denials.find(
+    (denial) => denial.action === action && denial.target === target && (denial.decided_at ?? 0) >= since,
   );
+}
 
 /**
  * The approval that stands for exactly this target, asking for one if there is none. One for the same action on
  * another target is withdrawn.
  */
 export async function requestApproval(tx: Transaction, request: ApprovalRequest): Promise<Approval> {
-  for (const earlier of await listApprovals(tx, request.ticket_id, ["pending", "approved"])) {
+  for (const earlier of await listApprovals(tx, request.subject, ["pending", "approved"])) {
     if (earlier.action !== request.action) continue;
     if (earlier.target === request.target) return earlier;
     await setState(tx, earlier, "withdrawn");
@@ -61,10 +78,10 @@ export async function decideApproval(tx: Transaction, id: number, state: "approv
   const approval = await readApproval(tx, id);
   // Until it has been used, an approval can be taken back.
   if (approval.state !== "pending" && !(approval.state === "approved" && state === "denied")) {
-    const next = `t3 ticket show ${ticketName(approval.ticket_id)}`;
+    const next = approval.ticket_id ? `t3 ticket show ${approval.subject}` : "t3 approvals list --all";
     throw refused("approval_not_pending", `Approval ${id} is already ${approval.state}.`, next);
   }
-  await wakeTasks(tx, approval.ticket_id);
+  if (approval.ticket_id) await wakeTasks(tx, approval.ticket_id);
   return setState(tx, approval, state);
 }
 

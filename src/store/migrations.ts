@@ -37,7 +37,8 @@ async function createTables(db: Kysely<Schema>) {
   await table("tickets", {
     id: "id", key: "text", overlay: "text", repo: "text", issue: "bigint?", source: "text", title: "text",
     state: "text", hold: "text?", branch: "text?", dir: "text?", rounds: "integer=0", created_at: "bigint",
-    moved_at: "bigint", used_at: "bigint=0", options: "text", feedback: "text?", guidance: "text", plan: "text?", text: "text",
+    moved_at: "bigint", used_at: "bigint=0", options: "text", feedback: "text?", guidance: "text", words: "text",
+    heard: "text", plan: "text?", text: "text",
   }, { unique: ["key"], indexes: [["state", "overlay"], ["overlay"], ["branch"], ["source"], ["dir"]] });
   await table("worktrees", {
     id: "id", ticket_id: "ticket", repo: "text", machine: "text", path: "text", git_dir: "text?", base: "text",
@@ -55,8 +56,8 @@ async function createTables(db: Kysely<Schema>) {
   }, { unique: ["ticket_id", "repo"] });
   await table("pull_requests", {
     id: "id", ticket_id: "ticket", repo: "text", number: "bigint", url: "text", head: "text", pushed_at: "bigint",
-    state: "text",
-  }, { unique: ["ticket_id", "repo", "number"] });
+    state: "text", text_sent: "text?", text_seen: "text?",
+  }, { unique: ["ticket_id", "repo", "number"], indexes: [["url"]] });
   await table("evidence", {
     id: "id", ticket_id: "ticket", repo: "text", kind: "text", sha: "text", passed: "integer", origin: "text",
     run_id: "integer?", actor: "text", at: "bigint", detail: "text",
@@ -79,13 +80,16 @@ async function createTables(db: Kysely<Schema>) {
   }, { indexes: [["ticket_id"]] });
   await table("transcripts", { id: "id", run_id: "integer", kind: "text", content: "text" }, { indexes: [["run_id"]] });
   await table("approvals", {
-    id: "id", ticket_id: "ticket", action: "text", target: "text", state: "text", created_at: "bigint",
-    decided_at: "bigint?", summary: "text", commits: "text", detail: "text",
-  }, { indexes: [["ticket_id"], ["state"]] });
+    id: "id", ticket_id: "ticket?", subject: "text", action: "text", target: "text", state: "text",
+    created_at: "bigint", decided_at: "bigint?", summary: "text", commits: "text", detail: "text",
+  }, { indexes: [["subject"], ["state"]] });
   await table("questions", {
     id: "id", ticket_id: "ticket", key: "text", state: "text", created_at: "bigint", question: "text", answer: "text?",
   }, { indexes: [["ticket_id"], ["state"]] });
-  await table("outside_writes", { key: "text", ticket_id: "ticket", state: "text", at: "bigint" }, { unique: ["key"] });
+  await table("identities", { login: "text", host: "text" }, { unique: ["login", "host"] });
+  await table("lanes", { lane: "text", ticket_id: "ticket" }, { unique: ["lane"] });
+  await table("responses", { key: "text", at: "bigint", response: "text" }, { unique: ["key"] });
+  await table("outside_writes", { key: "text", ticket_id: "ticket?", state: "text", at: "bigint" }, { unique: ["key"] });
   await table("settings", { scope: "text", key: "text", value: "text" }, { unique: ["scope", "key"] });
   await table("overlays", { name: "text", file: "text" }, { unique: ["name"] });
   await table("local_pulls", {

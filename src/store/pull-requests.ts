@@ -52,3 +52,11 @@ export async function withdrawPullApprovals(tx: Transaction, ticket: number): Pr
     if (allows(pullRequestMachine, state, "withdraw_approval")) await movePullRequest(tx, id, "withdraw_approval");
   }
 }
+
+export async function notePullText(
+  tx: Transaction,
+  id: number,
+  hashes: Pick<PullRequest, "text_sent" | "text_seen">,
+): Promise<void> {
+  await tx.db.updateTable("pull_requests").set(hashes).where("id", "=", id).execute();
+}

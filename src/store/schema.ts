@@ -9,7 +9,7 @@ import type { Action, Actor } from "../core/permissions.js";
 import type { LocalPull } from "../core/ports/local-forge.js";
 import type { Phase } from "../core/ports/runner.js";
 import type { Waiting } from "../core/problems.js";
-import type { Feedback, Footprint, TicketOptions, TicketText } from "../core/ticket.js";
+import type { Feedback, Footprint, PullWords, TicketOptions, TicketText } from "../core/ticket.js";
 
 // Times are epoch milliseconds. Flags are 0 or 1, which both SQLite and Postgres accept.
 
@@ -25,6 +25,8 @@ export const jsonColumns = [
   "options",
   "feedback",
   "guidance",
+  "words",
+  "heard",
   "footprint",
   "waiting",
   "data",
@@ -57,6 +59,9 @@ export interface Schema {
     feedback: Json<Feedback | null>;
     /** All that a person has told the agents since the ticket was admitted. */
     guidance: Json<string[]>;
+    words: Json<PullWords>;
+    /** The reviews and comments on its pull requests that the implementer has been given. */
+    heard: Json<string[]>;
     /** Coding runs since a person last gave direction. */
     rounds: Generated<number>;
     created_at: number;
@@ -110,6 +115,9 @@ export interface Schema {
     url: string;
     head: string;
     pushed_at: number;
+    /** Hashes of the text that t3 last sent, and of what the forge made of it. Null if t3 did not write it. */
+    text_sent: string | null;
+    text_seen: string | null;
     state: PullRequestState;
   };
 
@@ -183,13 +191,15 @@ export interface Schema {
 
   approvals: {
     id: Generated<number>;
-    ticket_id: number;
+    ticket_id: number | null;
+    /** What asked for it: a ticket's name, or something outside any ticket, such as a branch. */
+    subject: string;
     action: Action;
     /** The exact thing shown. An approval is good for this and nothing else. */
     target: string;
     summary: string;
     detail: string;
-    commits: Json<{ repo: string; base: string; sha: string }[]>;
+    commits: Json<{ repo: string; path: string; base: string; sha: string }[]>;
     state: "pending" | "approved" | "denied" | "used" | "withdrawn";
     created_at: number;
     decided_at: number | null;
@@ -206,7 +216,11 @@ export interface Schema {
     created_at: number;
   };
 
-  outside_writes: { key: string; ticket_id: number; state: "intended" | "done"; at: number };
+  identities: { login: string; host: string };
+  /** Whose turn it is to merge into a base branch. */
+  lanes: { lane: string; ticket_id: number };
+  responses: { key: string; response: string; at: number };
+  outside_writes: { key: string; ticket_id: number | null; state: "intended" | "done"; at: number };
   /** `scope` is an overlay's id, or empty for a global setting. */
   settings: { scope: string; key: string; value: Json<unknown> };
   overlays: { name: string; file: string };

@@ -16,7 +16,7 @@ export interface Reader {
 export interface Entry {
   kind: string;
   message: string;
-  ticket?: number | undefined;
+  ticket?: number | null | undefined;
   run?: number | undefined;
   data?: Record<string, unknown> | undefined;
 }

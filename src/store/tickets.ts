@@ -34,6 +34,8 @@ export async function addTicket(tx: Transaction, ticket: NewTicket): Promise<Tic
     state: ticketMachine.initial,
     options: "{}",
     guidance: "[]",
+    words: "{}",
+    heard: "[]",
     created_at: tx.now,
     moved_at: tx.now,
   };
@@ -44,12 +46,14 @@ export async function addTicket(tx: Transaction, ticket: NewTicket): Promise<Tic
 
 export async function updateTicket(tx: Transaction, id: number, changes: TicketChanges): Promise<void> {
   if (Object.keys(changes).length === 0) return;
-  const { text, options, feedback, guidance, ...plain } = changes;
+  const { text, options, feedback, guidance, words, heard, ...plain } = changes;
   const json = {
     text: text && JSON.stringify(text),
     options: options && JSON.stringify(options),
     feedback: feedback && JSON.stringify(feedback),
     guidance: guidance && JSON.stringify(guidance),
+    words: words && JSON.stringify(words),
+    heard: heard && JSON.stringify(heard),
   };
   await tx.db
     .updateTable("tickets")

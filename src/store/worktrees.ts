@@ -19,7 +19,9 @@ export async function addWorktree(
     .execute();
 }
 
-export type WorktreeChanges = Partial<Pick<Worktree, "git_dir" | "base_sha" | "head" | "setup_sha" | "footprint">>;
+export type WorktreeChanges = Partial<
+  Pick<Worktree, "git_dir" | "base" | "base_sha" | "head" | "setup_sha" | "footprint">
+>;
 
 export async function updateWorktree(tx: Transaction, id: number, { footprint, ...plain }: WorktreeChanges) {
   await tx.db

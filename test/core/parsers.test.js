@@ -5,7 +5,7 @@ import { inDependencyOrder } from "../../src/core/order.js";
 import { parseIssueUrl, parseRemote } from "../../src/core/remotes.js";
 import { parseAgentChoice } from "../../src/core/runner-spec.js";
 import { clip, fenced, inert, shellWord, slug, tail } from "../../src/core/text.js";
-import { harmless } from "../../src/workflows/deliver/pull-text.js";
+import { harmless } from "../../src/workflows/publish/pull-text.js";
 
 const github = { host: "github.com", url: "https://github.com", repo: "owner/app", hasCredential: false };
 

@@ -176,7 +176,7 @@ describe("while an agent runs", () => {
     expect(shown).toMatchInlineSnapshot(`
       "$ t3 ticket cancel T1
       ! ✓ Cancelled
-      Kept /home/workspace/shop/T1-fix-the-sum/app, which has uncommitted changes to sum.txt
+      Kept /home/workspace/shop/T1-fix-the-sum/app, which has uncommitted changes (sum.txt)
       T1 is cancelled. t3 ticket transition T1 unignore brings it back."
     `);
     expect(delivery).toMatchObject({ code: 3, json: { problems: [{ code: "ticket_cancelled" }] } });

@@ -24,6 +24,8 @@ export function createLocalForge(name: string, repository: GitRepository, record
     const [mergedByHand, tree] = isOpen ? await Promise.all([contains(head), repository.mergeTree(baseTip, head)]) : [];
     const pull: Pull = {
       number: record.number,
+      title: record.title,
+      body: record.body,
       url: `local://${name}/pull/${record.number}`,
       state: squashed || mergedByHand ? "merged" : isOpen ? "open" : "closed",
       draft: false,

@@ -32,6 +32,24 @@ export function createGit(processes: Processes, env: Environment, signal: AbortS
       await git.must(["commit", "--quiet", "--message", "Start the project"]);
     },
 
+    async describeCheckout(directory) {
+      const top = await at(directory).ask(["rev-parse", "--show-toplevel"]);
+      return top ? { top, branch: (await at(directory).ask(["branch", "--show-current"])) || undefined } : undefined;
+    },
+
+    as: ({ name, email }) =>
+      createGit(
+        processes,
+        {
+          ...env,
+          GIT_AUTHOR_NAME: name,
+          GIT_AUTHOR_EMAIL: email,
+          GIT_COMMITTER_NAME: name,
+          GIT_COMMITTER_EMAIL: email,
+        },
+        signal,
+      ),
+
     repository: (path) => openRepository(path, at, env),
 
     worktree: (path, gitDirectory) =>

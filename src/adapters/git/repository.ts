@@ -1,9 +1,10 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { GitRepository } from "../../core/ports/git.js";
 import type { Environment } from "../../core/ports/processes.js";
 import { addWorktree, populate } from "./checkout.js";
 import { type GitCaller, gitFailure, records } from "./exec.js";
+import { remoteOperations } from "./remote.js";
 
 const HEADS = "refs/heads/";
 const plainDiff = ["--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/"];
@@ -40,6 +41,9 @@ export function openRepository(path: string, at: (cwd: string) => GitCaller, env
       const hasIdentity = Boolean(values.get("user.email") ?? env.GIT_COMMITTER_EMAIL ?? env.EMAIL);
       return {
         remotes: new Map(remotes),
+        defaultHooks: statSync(join(path, ".git")).isDirectory()
+          ? join(path, ".git/hooks")
+          : resolve(path, await git.must(["rev-parse", "--git-common-dir"]), "hooks"),
         hooksPath: values.get("core.hookspath"),
         hasIdentity: hasIdentity || (await git.ask(["var", "GIT_COMMITTER_IDENT"])) !== undefined,
       };
@@ -58,23 +62,8 @@ export function openRepository(path: string, at: (cwd: string) => GitCaller, env
       return { tips, default: declared ?? ["main", "master", "trunk"].find((name) => tips.has(name)) ?? current };
     },
 
-    async fetch(remote, branch) {
-      const tracking = `refs/remotes/${remote.name}/${branch}`;
-      const quietly = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
-      const args = ["fetch", ...quietly, remote.name, `+${HEADS}${branch}:${tracking}`];
-      const exit = await git.attempt(args, { remote });
-      if (exit.code === 0) return resolveRef(tracking);
-      if (exit.stderr.includes("couldn't find remote ref")) return undefined;
-      throw gitFailure(args, path, exit, remote);
-    },
-
-    async push(remote, branch, sha) {
-      const args = ["push", "--porcelain", "--no-follow-tags", remote.name, `${sha}:${HEADS}${branch}`];
-      const exit = await git.attempt(args, { remote });
-      if (exit.code === 0 || /\[rejected\] \((fetch first|non-fast-forward)\)/.test(exit.stdout))
-        return exit.code === 0;
-      throw gitFailure(args, path, exit, remote);
-    },
+    ...remoteOperations(path, git),
+    checkoutOf,
 
     async deleteBranch(branch, sha, remote) {
       const ref = HEADS + branch;
@@ -125,6 +114,16 @@ export function openRepository(path: string, at: (cwd: string) => GitCaller, env
       await git.must(["update-ref", ref, sha, ""]);
     },
 
+    async addReadingWorktree(directory, sha) {
+      await git.must(["worktree", "add", "--quiet", "--detach", directory, sha], { env: { GIT_LFS_SKIP_SMUDGE: "1" } });
+      return at(directory).must(["rev-parse", "--absolute-git-dir"]);
+    },
+
+    async branchOnceHad(branch, sha) {
+      const tips = records(await git.must(["rev-list", "--walk-reflogs", "--max-count=1000", HEADS + branch]), "\n");
+      return (await git.must(["rev-list", "--max-count=1", sha, "--not", HEADS + branch, ...tips])) === "";
+    },
+
     isAncestor: async (ancestor, descendant) =>
       ancestor === descendant || (await git.ask(["merge-base", "--is-ancestor", ancestor, descendant])) !== undefined,
 
@@ -137,10 +136,27 @@ export function openRepository(path: string, at: (cwd: string) => GitCaller, env
       return exit.code === 0 ? exit.stdout.trim() : undefined;
     },
 
-    commitTree: (tree, parents, message) =>
-      git.must(["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], { input: message }),
+    async commitTree(tree, parents, message) {
+      // Unlike `git commit`, this does not read the setting itself.
+      const sign = (await git.ask(["config", "--type=bool", "commit.gpgSign"])) === "true" ? ["-S"] : [];
+      return git.must(["commit-tree", ...sign, tree, ...parents.flatMap((parent) => ["-p", parent])], {
+        input: message,
+      });
+    },
 
-    changedFiles: async (from, to) => records(await git.must(["diff", "--name-only", "--no-renames", "-z", from, to])),
+    changedFiles: async (from, to, globs = []) =>
+      records(
+        await git.must([
+          "diff",
+          "--name-only",
+          "--no-renames",
+          "-z",
+          from,
+          to,
+          "--",
+          ...globs.map((glob) => `:(glob)${glob}`),
+        ]),
+      ),
 
     diff(from, to, { without = [] } = {}) {
       const excluded = without.map((pattern) => `:(exclude,glob)${pattern}`);

@@ -11,5 +11,6 @@ export const command = defineCommand({
   output: approvalShape,
   run: async ({ id }, { store }) =>
     done(describeApproval(await store.write((tx) => decideApproval(tx, id, "approved")))),
-  render: ({ summary, ticket }) => `Approved: ${summary}\nt3 deliver ${ticket} goes on from here.`,
+  render: ({ summary, ticket, action }) =>
+    `Approved: ${summary}\n${ticket && action !== "post" ? `t3 deliver ${ticket} goes on from here.` : "Run the command that asked for it again."}`,
 });

@@ -1,4 +1,4 @@
-import { done } from "../../core/problems.js";
+import { badUsage, done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { decideApproval, readApproval } from "../../store/approvals.js";
 import type { Transaction } from "../../store/store.js";
@@ -18,12 +18,20 @@ export const command = defineCommand({
     const { store } = context;
     const approval = await readApproval(store, id);
     const deny = (tx: Transaction) => decideApproval(tx, id, "denied");
-    await (feedback
-      ? giveFeedback(await jobFor(context, await readTicket(store, approval.ticket_id)), feedback, deny)
+    const ticket = approval.action === "post" ? null : approval.ticket_id;
+    if (feedback && !ticket)
+      throw badUsage("bad_usage", `No agent is waiting for feedback on approval ${id}.`, `t3 approvals deny ${id}`);
+    await (feedback && ticket
+      ? giveFeedback(await jobFor(context, await readTicket(store, ticket)), feedback, deny)
       : store.write(deny));
     return done({ ...describeApproval({ ...approval, state: "denied" }), feedback: feedback ?? null });
   },
 
-  render: ({ summary, ticket, feedback }) =>
-    `Denied: ${summary}\n${feedback ? `t3 deliver ${ticket} gives the agent your feedback.` : `t3 deliver ${ticket} --feedback TEXT sends it back, and t3 ticket cancel ${ticket} ends it.`}`,
+  render({ summary, ticket, action, feedback }) {
+    if (!ticket || action === "post") return `Denied: ${summary}`;
+    const next = feedback
+      ? `t3 deliver ${ticket} gives the agent your feedback.`
+      : `t3 deliver ${ticket} --feedback TEXT sends it back, and t3 ticket cancel ${ticket} ends it.`;
+    return `Denied: ${summary}\n${next}`;
+  },
 });

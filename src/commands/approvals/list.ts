@@ -15,7 +15,7 @@ export const command = defineCommand({
     approvals.length === 0
       ? "Nothing waits for your approval."
       : table(
-          approvals.map((row) => [String(row.id), row.ticket, state(row.state), row.summary]),
+          approvals.map((row) => [String(row.id), row.ticket ?? "", state(row.state), row.summary]),
           ["id", "ticket", "state", "summary"],
         ),
 });

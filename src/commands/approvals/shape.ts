@@ -7,7 +7,7 @@ export const approvalInput = z.object({ id: idInput.describe("The approval's num
 
 export const approvalShape = z.object({
   id: z.int(),
-  ticket: z.string(),
+  ticket: z.string().nullable(),
   action: z.string(),
   state: z.string(),
   summary: z.string(),
@@ -27,7 +27,7 @@ export const describeApproval = ({
   created_at,
 }: Row): z.output<typeof approvalShape> => ({
   id,
-  ticket: ticketName(ticket_id),
+  ticket: ticket_id ? ticketName(ticket_id) : null,
   action,
   state,
   summary,

@@ -3,8 +3,6 @@ import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { readApproval } from "../../store/approvals.js";
 import { readTicket } from "../../store/tickets.js";
-import { repoNamed } from "../../workflows/projects/project.js";
-import { withProject } from "../../workflows/tickets/intake.js";
 import { lines, paragraphs } from "../shapes.js";
 import { approvalInput, approvalShape, describeApproval } from "./shape.js";
 
@@ -20,14 +18,15 @@ export const command = defineCommand({
 
   async run({ id }, context) {
     const approval = await readApproval(context.store, id);
-    const { ticket, project } = await withProject(context, await readTicket(context.store, approval.ticket_id));
-    const commits = approval.commits.map(async (commit) => ({
+    const ticket = approval.ticket_id ? await readTicket(context.store, approval.ticket_id) : undefined;
+    const git = await context.adapters.git();
+    const commits = approval.commits.map(async ({ path, ...commit }) => ({
       ...commit,
-      diff: await repoNamed(project, commit.repo).git.diff(commit.base, commit.sha),
+      diff: await git.repository(path).diff(commit.base, commit.sha),
     }));
     return done({
       ...describeApproval(approval),
-      title: ticket.title,
+      title: ticket?.title ?? approval.subject,
       detail: approval.detail,
       commits: await Promise.all(commits),
     });
@@ -37,7 +36,7 @@ export const command = defineCommand({
     paragraphs(
       ...approval.commits.map((commit) => lines(strong(`${commit.repo} at ${commit.sha}`), diff(commit.diff))),
       lines(
-        `${strong(`Approval ${approval.id}`)} for ${approval.ticket} is ${state(approval.state)}: ${approval.title}`,
+        `${strong(`Approval ${approval.id}`)}${approval.ticket ? ` for ${approval.ticket}` : ""} is ${state(approval.state)}: ${approval.title}`,
         approval.summary,
       ),
       approval.detail,

@@ -1,11 +1,12 @@
 import type { RunnerSpec } from "../runner-spec.js";
-import type { Forge, HostedForge, HostedRepo } from "./forge.js";
+import type { Forge, ForgeOptions, HostedForge, HostedRepo } from "./forge.js";
 import type { Git, GitRepository } from "./git.js";
 import type { LocalForgeRecords } from "./local-forge.js";
 import type { Loopback } from "./loopback.js";
 import type { PostgresServer } from "./postgres.js";
 import type { Processes } from "./processes.js";
 import type { Runner } from "./runner.js";
+import type { SecretScanner } from "./secrets.js";
 
 export type ClaudeLogin = "auto" | "subscription" | "api_key";
 
@@ -15,7 +16,8 @@ export interface Adapters {
   git(): Promise<Git>;
   loopback(): Promise<Loopback>;
   postgres(adminUrl: string): Promise<PostgresServer>;
-  hostedForge(repo: HostedRepo, token: string): Promise<HostedForge>;
+  secretScanner(): Promise<SecretScanner>;
+  hostedForge(repo: HostedRepo, token: string, options: ForgeOptions): Promise<HostedForge>;
   localForge(name: string, repository: GitRepository, records: LocalForgeRecords): Promise<Forge>;
   runner(spec: RunnerSpec, options: { claudeLogin: ClaudeLogin }): Promise<Runner>;
 }

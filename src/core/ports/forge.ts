@@ -2,7 +2,7 @@ import { Failure, type Problem } from "../problems.js";
 
 // Times are in milliseconds since the epoch. Logins are matched without regard to case.
 
-export const hostedKinds = ["github", "gitea"] as const;
+export const hostedKinds = ["github", "gitlab", "gitea"] as const;
 
 export type HostedKind = (typeof hostedKinds)[number];
 
@@ -47,9 +47,12 @@ export interface Target {
   number: number;
 }
 
-export interface Pull {
+export interface Pull extends PullText {
   number: number;
   url: string;
+  /** Absent on the local forge, where everything is the user's own. */
+  author?: string;
+  queued?: boolean;
   state: "open" | "closed" | "merged";
   draft: boolean;
   branch: string;

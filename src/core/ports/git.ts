@@ -11,6 +11,10 @@ export interface Git {
   findRoot(directory: string): Promise<string | undefined>;
   /** Makes a repository whose first commit holds the directory's files. `author` becomes its own identity. */
   create(directory: string, author?: { name: string; email: string }): Promise<void>;
+  /** The top of the checkout that holds a directory, and its branch. */
+  describeCheckout(directory: string): Promise<{ top: string; branch: string | undefined } | undefined>;
+  /** The same git, whose commits are made in this name. */
+  as(identity: { name: string; email: string }): Git;
   repository(path: string): GitRepository;
   /** The git directory is named because an agent could rewrite the worktree's `.git` file. */
   worktree(path: string, gitDirectory: string): GitWorktree;
@@ -20,6 +24,8 @@ export interface GitConfig {
   /** URLs by remote name, as they are written, without `insteadOf`. */
   remotes: ReadonlyMap<string, string>;
   hooksPath: string | undefined;
+  /** Where the hooks are when `hooksPath` does not say. */
+  defaultHooks: string;
   hasIdentity: boolean;
 }
 
@@ -31,8 +37,24 @@ export interface GitRepository {
   branches(remote?: Remote): Promise<{ tips: ReadonlyMap<string, string>; default: string | undefined }>;
   /** Updates the remote-tracking branch and returns its tip. Undefined when the remote has no such branch. */
   fetch(remote: Remote, branch: string): Promise<string | undefined>;
-  /** Never forces. False when the remote branch has commits that `sha` lacks. */
-  push(remote: Remote, branch: string, sha: string): Promise<boolean>;
+  /** Fetches the commits of any ref, and gives them no name here. */
+  fetchCommits(remote: Remote, ref: string): Promise<void>;
+  /** False when the remote branch has commits that `sha` lacks. With a `lease`, false unless it is at that commit. */
+  push(remote: Remote, branch: string, sha: string, lease?: string): Promise<boolean>;
+  /** Throws if the remote cannot be reached, or would not let this user push. */
+  rehearsePush(remote: Remote, branch: string, sha: string): Promise<void>;
+  /** The message of each commit that the remote lacks, with a null path, and the lines that it adds to each file. */
+  outgoingText(
+    remote: string,
+    sha: string,
+    except: readonly string[],
+  ): Promise<{ commit: string; path: string | null; text: string }[]>;
+  /** Whether a commit is in the branch now, or was at some time that git remembers. */
+  branchOnceHad(branch: string, sha: string): Promise<boolean>;
+  /** The directory in which a branch is checked out. */
+  checkoutOf(branch: string): Promise<string | undefined>;
+  /** Checks out a commit that may be hostile, leaving its submodules alone. Returns the git directory. */
+  addReadingWorktree(path: string, sha: string): Promise<string>;
   /** Deletes a branch, here or on a remote, only while its tip is `sha`. */
   deleteBranch(branch: string, sha: string, remote?: Remote): Promise<void>;
   /** Fast-forwards a branch, and the checkout that has it if there is one. Fails rather than overwrite an edit. */
@@ -49,7 +71,7 @@ export interface GitRepository {
   /** The tree that merging the two gives. Undefined when they conflict. */
   mergeTree(one: string, other: string): Promise<string | undefined>;
   commitTree(tree: string, parents: readonly string[], message: string): Promise<string>;
-  changedFiles(from: string, to: string): Promise<string[]>;
+  changedFiles(from: string, to: string, globs?: readonly string[]): Promise<string[]>;
   diff(from: string, to: string, options?: { without?: readonly string[] }): Promise<string>;
   /** Files in the main checkout that git does not track, and that match a glob or a line of `.worktreeinclude`. */
   untrackedMatching(globs: readonly string[]): Promise<string[]>;

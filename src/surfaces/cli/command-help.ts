@@ -11,7 +11,12 @@ function placeholder({ key, required, many }: Field): string {
 
 function flagRow({ key, type, choices, many, fallback, about }: Field): [string, string] {
   const isBrief = choices.length > 0 && choices.length < 5;
-  const value = type === "boolean" ? "" : ` ${isBrief ? choices.join("|") : type === "number" ? "N" : "TEXT"}`;
+  const value =
+    type === "boolean"
+      ? ""
+      : type === "switch"
+        ? "[=TEXT]"
+        : ` ${isBrief ? choices.join("|") : type === "number" ? "N" : "TEXT"}`;
   const remarks = [
     many && "repeatable",
     type !== "boolean" && fallback !== undefined && `default ${JSON.stringify(fallback)}`,

@@ -6,7 +6,8 @@ import { type Command, flagOf } from "../../runtime/command.js";
 /** One of a command's inputs, as far as a command line cares. */
 export interface Field {
   key: string;
-  type: "string" | "number" | "boolean";
+  /** A `switch` is on by itself, and may be given text after an equals sign. */
+  type: "string" | "number" | "boolean" | "switch";
   choices: string[];
   many: boolean;
   required: boolean;
@@ -30,6 +31,7 @@ function describeField(key: string, schema: z.ZodType): Field {
     // Zod types a schema's definition only by its base class.
     const definition = inner._zod.def as Definition;
     if (definition.type === "number" || definition.type === "boolean") field.type = definition.type;
+    if (definition.type === "union") field.type = "switch";
     if (definition.type === "enum") field.choices = Object.keys(definition.entries);
     if (definition.type === "default") field.fallback = definition.defaultValue;
     field.many ||= definition.type === "array";
@@ -76,6 +78,7 @@ export function parseFlags(name: string, command: Command, args: readonly string
     const known = flags.map(({ key }) => flagOf(key));
     const field = flags[known.indexOf(flag)];
     if (!field) throw mistake(`t3 ${name} has no flag ${flag}.`, suggest(flag, known, help));
+    if (field.type === "switch") return give(field, inline ?? true);
     if (field.type === "boolean") {
       if (inline !== undefined) throw mistake(`${flag} takes no value.`);
       return give(field, true);

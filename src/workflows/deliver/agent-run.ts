@@ -73,7 +73,7 @@ async function confinement(job: Job, checkouts: readonly Checkout[]) {
     cwd: only && others.length === 0 ? only.worktree.path : (ticket.dir ?? ""),
     env: await ticketEnvironment(
       job,
-      checkouts.map(({ repo }) => repo),
+      checkouts.filter(({ worktree }) => worktree.state !== "created").map(({ repo }) => repo),
     ),
     hiddenPaths: [context.home, ...credentialPaths(context.userHome, context.env)],
     readOnlyPaths: checkouts.flatMap(({ worktree }) => [

@@ -1,6 +1,8 @@
 import { clip, fenced, oneLine, shortSha } from "../../core/text.js";
 import type { Feedback } from "../../core/ticket.js";
+import { updateTicket } from "../../store/tickets.js";
 import type { Job } from "../job.js";
+import { describePullRules } from "../publish/pull-rules.js";
 import { viewServices } from "../services/view.js";
 import { type Checkout, headsOf, uncommitted } from "../workspace/checkout.js";
 import { watching } from "../workspace/project-code.js";
@@ -16,6 +18,9 @@ const introductions: Record<Feedback["source"], string> = {
   checks: "Your last round is committed, and a check fails on it.",
   review: "Your last round is committed, and an independent review wants these changes.",
   ci: "Your last round is pushed, and CI fails on it.",
+  reviewer:
+    "Your last round is in a pull request, and a maintainer has commented. Make the changes that they ask for, if any.",
+  gate: "Your last round cannot become a pull request yet. A new `title` or `summary` needs no change to the files.",
   hook: "Your last round could not be committed or pushed.",
   conflict:
     "The base branch has been merged in, with conflicts. Resolve them in the files, keeping the intent of both sides.",
@@ -23,9 +28,13 @@ const introductions: Record<Feedback["source"], string> = {
   no_change: "Your last round changed no file. Make the change, or ask a question if there is a reason not to.",
 };
 
-function commitMessage({ ticket }: Job, { summary, commit_message }: PhaseResult<"code">, isFirst: boolean): string {
+function commitMessage(
+  { ticket }: Job,
+  { title, summary, commit_message }: PhaseResult<"code">,
+  isFirst: boolean,
+): string {
   if (commit_message?.trim()) return commit_message;
-  const subject = clip(isFirst ? ticket.title : oneLine(summary), MAX_SUBJECT);
+  const subject = clip(isFirst ? oneLine(title || ticket.title) : oneLine(summary), MAX_SUBJECT);
   return subject === summary ? subject : `${subject}\n\n${summary}`;
 }
 
@@ -64,12 +73,22 @@ export async function code(job: Job, checkouts: Checkout[]): Promise<Outcome> {
   const ran = await watching(job, checkouts, "agent", () =>
     runAgent(job, "code", checkouts, [
       ["The plan", plan],
+      [
+        "Rules for commits and pull requests",
+        checkouts
+          .map(({ repo }) => describePullRules(repo))
+          .filter(Boolean)
+          .join("\n\n"),
+      ],
       ["The ticket's services", services],
       ["What to do in this round", thisRound],
     ]),
   );
   if ("waiting" in ran) return ran;
 
+  const { title, summary } = ran.result;
+  const words = { ...job.ticket.words, title: title?.trim() || job.ticket.words.title, summary };
+  await job.context.store.write((tx) => updateTicket(tx, job.ticket.id, { words }));
   const rounds = job.ticket.rounds + 1;
   const again = (note: string, objection: Objection): Advance => ({
     note,

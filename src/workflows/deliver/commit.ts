@@ -45,7 +45,15 @@ export async function commitWork(job: Job, checkout: Checkout, message: string):
   // A hook ran, and may have reformatted files without staging them.
   if (checkout.status !== status) await git.stage(checkout.status.changed);
 
-  const head = await git.commit(readFileSync(messageFile, "utf8"));
+  const finalMessage = readFileSync(messageFile, "utf8");
+  const { commit_pattern } = repo.config;
+  if (commit_pattern && !status.merging && !new RegExp(commit_pattern, "u").test(finalMessage.trim())) {
+    return {
+      source: "gate",
+      text: `In ${repo.name}, the commit message does not match /${commit_pattern}/:\n${finalMessage}`,
+    };
+  }
+  const head = await git.commit(finalMessage);
   checkout.status = await git.status();
   await (status.merging ? followHead(job, checkout) : record(job, checkout, { head }));
   return undefined;

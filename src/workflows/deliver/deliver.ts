@@ -43,6 +43,8 @@ export function queueDelivery(context: Context, id: number, given: TicketOptions
     const { state, hold, options } = ticket;
     const name = ticketName(id);
     refuseCancelled(ticket);
+    if (options.reviewOnly)
+      throw refused("not_adopted", `${name} only reviews somebody's pull request.`, `t3 pr adopt ${ticket.source}`);
     if (hold && authorize(context.actor, "steer").answer !== "allow") {
       throw refused("ticket_on_hold", `A person has put ${name} on hold.`, `Ask the user to run t3 deliver ${name}`);
     }
@@ -52,7 +54,7 @@ export function queueDelivery(context: Context, id: number, given: TicketOptions
     const checks = given.checks ?? options.checks;
     await updateTicket(tx, id, {
       hold: null,
-      options: { agent, checks, until: given.until, repos: given.repos ?? options.repos },
+      options: { ...options, agent, checks, until: given.until, repos: given.repos ?? options.repos },
     });
     if (JSON.stringify(checks) !== JSON.stringify(options.checks) && allows(ticketMachine, state, "recheck")) {
       await cancelTasks(tx, id);

@@ -44,7 +44,7 @@ function describeWorkspace(job: Job, checkouts: readonly Checkout[]): string {
     const checks = (job.ticket.options.checks ?? repo.commands.checks).map((check) => `\`${check}\``).join(", ");
     return `- ${repo.name}: ${worktree.path}, based on ${worktree.base}. Checks: ${checks || "none known"}.`;
   });
-  return [`The branch is ${job.ticket.branch}.`, ...lines].join("\n");
+  return [...(job.ticket.branch ? [`The branch is ${job.ticket.branch}.`] : []), ...lines].join("\n");
 }
 
 /** The method comes from the plugin's skills, and comes first so that providers can cache it. */

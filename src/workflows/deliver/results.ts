@@ -17,6 +17,7 @@ export const resultSchemas = {
   }),
   code: z.object({
     summary: words.describe("What the whole branch changes and why, for the pull request's description"),
+    title: z.string().max(200).nullish().describe("For the pull request, if the ticket's own would not do"),
     commit_message: z.string().max(10_000).nullish().describe("For this round's edits, in the repository's style"),
   }),
   review: z.object({

@@ -46,6 +46,8 @@ const complaints: Record<Feedback["source"], { code: string; summary: string }> 
   checks: { code: "checks_failed", summary: "A check failed" },
   review: { code: "review_rejected", summary: "The review asked for changes" },
   ci: { code: "checks_failed", summary: "CI failed" },
+  reviewer: { code: "changes_requested", summary: "A reviewer commented on the pull request" },
+  gate: { code: "gate_refused", summary: "The pull request does not pass its gates" },
   hook: { code: "hook_refused", summary: "A git hook refused" },
   conflict: { code: "conflict", summary: "The branch conflicts with its base" },
   person: { code: "no_progress", summary: "Your feedback has not been acted on" },

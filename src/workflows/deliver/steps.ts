@@ -16,11 +16,11 @@ import type { Checkout } from "../workspace/checkout.js";
 import { openWorkspace } from "../workspace/provision.js";
 import { code } from "./code.js";
 import { cleanUp, retro } from "./finish.js";
-import { distrustHead } from "./gate.js";
-import { clear, merge } from "./land.js";
+import { distrustHead } from "../merge/gate.js";
+import { clear, merge } from "../merge/land.js";
 import { plan, scope, start } from "./prepare.js";
 import { review } from "./review.js";
-import { ship } from "./ship.js";
+import { ship } from "../publish/ship.js";
 import type { Advance, Outcome } from "./step.js";
 import { test } from "./test.js";
 

@@ -5,7 +5,7 @@ import type { Question } from "../../store/schema.js";
 import { type Job, rerun } from "../job.js";
 import { type Checkout, requireClean } from "../workspace/checkout.js";
 import { refuseStrangersCode } from "./agent-run.js";
-import { catchUp } from "./catch-up.js";
+import { catchUp } from "../merge/catch-up.js";
 import { failsOnBase, readyForChecks, recordChecks, runCheck } from "./checks.js";
 import { describeFailure } from "./commit.js";
 import { ask, awaitAnswer, changesOf, type Outcome, sendBack } from "./step.js";

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { RepoConfig } from "../../core/overlay.js";
 import { type HostedRepo, hostedKinds } from "../../core/ports/forge.js";
 import type { GitConfig } from "../../core/ports/git.js";
+import type { Environment } from "../../core/ports/processes.js";
 import { badUsage } from "../../core/problems.js";
 import { knownForge, parseRemote, withoutCredential } from "../../core/remotes.js";
 import { shellWord } from "../../core/text.js";
@@ -22,7 +23,7 @@ function chooseRemote(repo: RepoConfig, { remotes }: GitConfig): string | undefi
   throw badUsage("no_remote", `${repo.path} has no remote named ${name}.`, next);
 }
 
-export function findHosting(repo: RepoConfig, config: GitConfig, githubHost: string | undefined): Hosting {
+export function findHosting(repo: RepoConfig, config: GitConfig, env: Environment): Hosting {
   const remote = chooseRemote(repo, config);
   if (!remote) return { kind: "local", remote, path: repo.path };
   const url = config.remotes.get(remote) ?? "";
@@ -37,7 +38,7 @@ export function findHosting(repo: RepoConfig, config: GitConfig, githubHost: str
       `git -C ${shellWord(repo.path)} remote set-url ${remote} ${shellWord(withoutCredential(url))}, and give t3 the token in the environment.`,
     );
   }
-  const kind = repo.forge?.kind ?? (network && knownForge(network.host, githubHost));
+  const kind = repo.forge?.kind ?? (network && knownForge(network.host, env));
   const forgeUrl = repo.forge?.url ?? network?.url;
   // A forge may be served from a folder, which is then no part of the repository's name.
   const folder = forgeUrl ? `${new URL(forgeUrl).pathname.slice(1)}/` : "/";

@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { once } from "../../core/async.js";
 import type { Overlay, RepoConfig } from "../../core/overlay.js";
 import type { Forge, HostedForge } from "../../core/ports/forge.js";
-import type { GitConfig, GitRepository, Remote } from "../../core/ports/git.js";
+import type { GitConfig, GitRepository, GitWorktree, Remote } from "../../core/ports/git.js";
 import { badUsage, failed } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { localForgeRecords } from "../../store/local-pulls.js";
 import { withLock } from "../../store/locks.js";
+import { responseCache } from "../../store/response-cache.js";
 import { type Detected, detectCommands } from "./detect.js";
 import { findHosting, type Hosting } from "./hosting.js";
 import { findToken } from "./tokens.js";
@@ -21,6 +22,12 @@ export interface Repo {
   git: GitRepository;
   gitConfig: GitConfig;
   hosting: Hosting;
+  /** Empty on the local forge. */
+  token(): Promise<string>;
+  /** Its commits are made in the overlay's name, if that has one. */
+  worktree(path: string, gitDirectory: string): GitWorktree;
+  /** Whether a branch is one that t3 never pushes to: a base, the default, or one that the forge protects. */
+  isProtected(branch: string): Promise<boolean>;
   remote(): Promise<Remote | undefined>;
   forge(): Promise<Forge>;
   hostedForge(): Promise<HostedForge | undefined>;
@@ -39,7 +46,7 @@ export interface Project {
   repos: Repo[];
 }
 
-async function openRepo(context: Context, config: RepoConfig): Promise<Repo> {
+async function openRepo(context: Context, { identity }: Overlay, config: RepoConfig): Promise<Repo> {
   const { name, path } = config;
   if (!existsSync(join(path, ".git"))) {
     throw badUsage(
@@ -48,10 +55,11 @@ async function openRepo(context: Context, config: RepoConfig): Promise<Repo> {
       `Clone ${name} there, or correct its "path" in the overlay.`,
     );
   }
-  const gitAdapter = await context.adapters.git();
+  const usersGit = await context.adapters.git();
+  const gitAdapter = identity ? usersGit.as(identity) : usersGit;
   const git = gitAdapter.repository(path);
   const gitConfig = await git.config();
-  const hosting = findHosting(config, gitConfig, context.env.GH_HOST);
+  const hosting = findHosting(config, gitConfig, context.env);
   const token = once(async () => (hosting.kind === "hosted" ? findToken(context, config, hosting.forge) : ""));
   const exclusively: Repo["exclusively"] = (work) => withLock(context, `repository ${path}`, work);
 
@@ -81,7 +89,11 @@ async function openRepo(context: Context, config: RepoConfig): Promise<Repo> {
   });
 
   const hostedForge = once(async () =>
-    hosting.kind === "hosted" ? context.adapters.hostedForge(hosting.forge, await token()) : undefined,
+    hosting.kind === "hosted"
+      ? context.adapters.hostedForge(hosting.forge, await token(), {
+          cache: responseCache(context.store.as(context.actor)),
+        })
+      : undefined,
   );
 
   const forge = once(async () => {
@@ -92,6 +104,13 @@ async function openRepo(context: Context, config: RepoConfig): Promise<Repo> {
     );
   });
 
+  async function isProtected(branch: string) {
+    const { tips, default: usual } = await branches();
+    if (branch === usual || branch === config.base) return true;
+    return tips.has(branch) && Boolean(await (await hostedForge())?.isProtected(branch));
+  }
+
+  const worktree: Repo["worktree"] = (...place) => gitAdapter.worktree(...place);
   const detected = detectCommands(path);
   const commands = { setup: config.setup ?? detected.setup, checks: config.checks ?? detected.checks };
   return {
@@ -101,6 +120,9 @@ async function openRepo(context: Context, config: RepoConfig): Promise<Repo> {
     git,
     gitConfig,
     hosting,
+    token,
+    worktree,
+    isProtected,
     remote,
     forge,
     hostedForge,
@@ -113,7 +135,7 @@ async function openRepo(context: Context, config: RepoConfig): Promise<Repo> {
 
 export const openProject = async (context: Context, overlay: Overlay): Promise<Project> => ({
   overlay,
-  repos: await Promise.all(overlay.repos.map((config) => openRepo(context, config))),
+  repos: await Promise.all(overlay.repos.map((config) => openRepo(context, overlay, config))),
 });
 
 export function repoNamed({ overlay, repos }: Project, name: string): Repo {

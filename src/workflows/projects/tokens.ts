@@ -7,6 +7,7 @@ const TOKEN_COMMAND_TIMEOUT_MS = 60_000;
 
 const usual: Record<HostedKind, { variables: string[]; cli?: (host: string) => [string, ...string[]] }> = {
   github: { variables: ["GH_TOKEN", "TEATREE_GH_TOKEN"], cli: (host) => ["gh", "auth", "token", "--hostname", host] },
+  gitlab: { variables: ["GITLAB_TOKEN"], cli: (host) => ["glab", "config", "get", "token", "--host", host] },
   gitea: { variables: ["GITEA_TOKEN"] },
 };
 

@@ -7,13 +7,13 @@ import type { Parked } from "../../runtime/scheduler.js";
 import { recordEvidence } from "../../store/evidence.js";
 import { cancelTasks } from "../../store/tasks.js";
 import { requireEvidence } from "../../store/tickets.js";
-import { catchUp } from "../deliver/catch-up.js";
+import { catchUp } from "../merge/catch-up.js";
 import { readyForChecks, recordChecks, runCheck } from "../deliver/checks.js";
 import { describeFailure } from "../deliver/commit.js";
 import { cleanUp, recordLessons } from "../deliver/finish.js";
-import { problemsOf, readGate, recordReading } from "../deliver/gate.js";
-import { recordClearance } from "../deliver/land.js";
-import { ship } from "../deliver/ship.js";
+import { problemsOf, readGate, recordReading } from "../merge/gate.js";
+import { recordClearance } from "../merge/land.js";
+import { publish } from "../publish/ship.js";
 import { type Advance, changesOf } from "../deliver/step.js";
 import { commitAdvance } from "../deliver/steps.js";
 import { checksFor } from "../deliver/test.js";
@@ -85,10 +85,16 @@ const takeReview: Gather = async (job, detail) => {
 const checkAndReview: Gather = async (job, note) => (await runChecks(job, note)) ?? takeReview(job, note);
 
 /** A push cannot be taken back, so the evidence is looked at before it as well as after. */
-const publish: Gather = async (job) => {
+const publishByHand: Gather = async (job) => {
   const checkouts = await workspaceOf(job);
   await requireEvidence(job.context.store, job.ticket, "reviewed", "be published");
-  return ship(job, checkouts);
+  const outcome = await publish({ ...job, context: { ...job.context, actor: "worker" } }, checkouts);
+  if (!("objections" in outcome)) return outcome;
+  const next = `Put that right, then run t3 pr create ${nameOf(job)}, which takes --title and --body.`;
+  throw new Failure(
+    "refused",
+    outcome.objections.map((message) => ({ code: `${outcome.source}_refused`, message, next })),
+  );
 };
 
 const passGate: Gather = async (job) => {
@@ -137,7 +143,7 @@ const gatherers: Partial<Record<TicketMove, Gather>> = {
   test: runChecks,
   review: takeReview,
   reconcile_reviewed: checkAndReview,
-  ship: publish,
+  ship: publishByHand,
   request_review: passGate,
   mark_merged: findMerges,
   reconcile_merged: findMerges,

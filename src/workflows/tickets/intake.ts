@@ -20,9 +20,9 @@ export interface Admitted {
 /** Sees a ticket before it is stored, and throws to keep it out. */
 export type Vet = (ticket: NewTicket, project: Project) => Promise<void>;
 
-const titleOf = (text: string) => clip(oneLine(text), 200) || "Untitled";
+export const titleOf = (text: string) => clip(oneLine(text), 200) || "Untitled";
 
-export const withProject = async (context: Context, ticket: Ticket): Promise<Admitted> => ({
+const withProject = async (context: Context, ticket: Ticket): Promise<Admitted> => ({
   ticket,
   project: await openProject(context, await overlayById(context, ticket.overlay)),
 });
@@ -31,7 +31,7 @@ const repoOfPage = ({ repos }: Project, page: string) =>
   repos.find(({ hosting }) => hosting.kind === "hosted" && repoPage(hosting.forge) === page);
 
 /** Only a configured repository's forge is ever contacted, so a pasted URL cannot send a token anywhere. */
-async function locateIssue(context: Context, { page }: IssueAddress) {
+export async function locateRepo(context: Context, { page }: IssueAddress) {
   const here = (await currentPlace(context))?.overlay;
   let project = here && (await openProject(context, here));
   if (!context.overlay && !(project && repoOfPage(project, page))) {
@@ -57,14 +57,16 @@ async function admitIssue(context: Context, address: IssueAddress, vet: Vet): Pr
   const known = await findTicketByKey(context.store, key);
   if (known) return withProject(context, known);
 
-  const { project, repo, forge } = await locateIssue(context, address);
+  const { project, repo, forge } = await locateRepo(context, address);
   const issue = await forge.readIssue(address.number);
   if (!issue.open) throw refused("issue_closed", `${issue.url} is closed.`, "Reopen it if it still needs doing.");
   const trusted = new Set<string>();
   for (const author of new Set([issue, ...issue.comments].map(({ author }) => author))) {
     if (await forge.canWrite(author)) trusted.add(author);
   }
-  const comments = issue.comments.filter(({ author }) => trusted.has(author));
+  const comments = issue.comments
+    .filter(({ author }) => trusted.has(author))
+    .map(({ author, body }) => ({ author, body }));
   const text = { body: issue.body, author: issue.author, fromStranger: !trusted.has(issue.author), comments };
   const draft = {
     key,

@@ -68,12 +68,18 @@ export async function withActivity<T extends Brief>(context: Context, tickets: r
 export const selectTickets = ({ db }: Reader, overlay: string | undefined) =>
   db.selectFrom("tickets").$if(overlay !== undefined, (query) => query.where("overlay", "=", overlay ?? ""));
 
+/** An approval that belongs to no ticket shows under every overlay. */
 export const pendingApprovals = (reader: Reader, overlay: string | undefined, all = false) =>
-  selectTickets(reader, overlay)
-    .innerJoin("approvals", "approvals.ticket_id", "tickets.id")
-    .select(["approvals.id", "ticket_id", "action", "approvals.state", "summary", "target", "approvals.created_at"])
-    .$if(!all, (query) => query.where("approvals.state", "=", "pending"))
-    .orderBy("approvals.id")
+  reader.db
+    .selectFrom("approvals")
+    .select(["id", "ticket_id", "action", "state", "summary", "target", "created_at"])
+    .$if(overlay !== undefined, (query) =>
+      query.where((eb) =>
+        eb("ticket_id", "is", null).or("ticket_id", "in", selectTickets(reader, overlay).select("id")),
+      ),
+    )
+    .$if(!all, (query) => query.where("state", "=", "pending"))
+    .orderBy("id")
     .execute();
 
 export const pendingQuestions = (reader: Reader, overlay: string | undefined, all = false) =>

@@ -115,7 +115,7 @@ export async function cancelTicket(context: Context, ticket: Ticket): Promise<st
   }
   const job = await jobFor(context, ticket);
   for (const pull of await listPullRequests(context.store, ticket.id)) {
-    if (pull.state !== "merged" && pull.state !== "closed") await closePull(job, pull);
+    if (pull.state !== "merged" && pull.state !== "closed" && !ticket.options.adopted) await closePull(job, pull);
   }
   return cleanWorkspace(job);
 }

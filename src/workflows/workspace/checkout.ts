@@ -24,10 +24,11 @@ export async function lookAt(
   gitDirectory: string,
   known?: WorktreeStatus,
 ): Promise<Checkout> {
-  const git = (await job.context.adapters.git()).worktree(worktree.path, gitDirectory);
+  const repo = repoNamed(job.project, worktree.repo);
+  const git = repo.worktree(worktree.path, gitDirectory);
   const status = known ?? (await git.status());
   const footprint = finishInterrupted(worktree.path, worktree.footprint, status);
-  return { worktree: { ...worktree, footprint }, repo: repoNamed(job.project, worktree.repo), git, status };
+  return { worktree: { ...worktree, footprint }, repo, git, status };
 }
 
 /** The worktrees that are on disk, as they are. Nothing is made or repaired. */

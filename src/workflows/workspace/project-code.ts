@@ -1,8 +1,10 @@
-import { accessSync, constants } from "node:fs";
+import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Environment, Exit, Launch } from "../../core/ports/processes.js";
 import { inert, tail } from "../../core/text.js";
 import type { Footprint } from "../../core/ticket.js";
+import type { Context } from "../../runtime/context.js";
+import { isFile } from "../files.js";
 import type { Job } from "../job.js";
 import type { Repo } from "../projects/project.js";
 import { type Checkout, record } from "./checkout.js";
@@ -50,7 +52,11 @@ export async function runProjectCode(
   return (await job.context.adapters.processes()).supervise({ ...launch, timeoutMs, ...options });
 }
 
-export function failureOf(job: Job, command: string, { code, log, timedOut }: Exit): CommandFailure | undefined {
+export function failureOf(
+  job: Pick<Job, "settings">,
+  command: string,
+  { code, log, timedOut }: Exit,
+): CommandFailure | undefined {
   if (code === 0 && !timedOut) return undefined;
   const ending = timedOut
     ? `Stopped after ${job.settings.command_timeout_seconds} seconds (command_timeout_seconds).`
@@ -122,19 +128,17 @@ export const runWatched = async (
     ? watching(job, [checkout], "command", () => runCommands(job, siteOf(checkout), commands))
     : undefined;
 
+/** The program that git would run for a hook in a checkout, if there is one. */
+export function findHook({ userHome }: Context, repo: Repo, checkout: string, name: string): string | undefined {
+  const configured = repo.gitConfig.hooksPath?.replace(/^~(?=\/)/, userHome);
+  const hook = join(configured ? resolve(checkout, configured) : repo.gitConfig.defaultHooks, name);
+  return isFile(hook) && statSync(hook).mode & 0o111 ? hook : undefined;
+}
+
 /** Runs one of the repository's git hooks, if it has it, as git would but with no credentials in reach. */
 export async function runHook(job: Job, checkout: Checkout, name: string, args: string[] = [], input?: string) {
-  const { worktree, repo } = checkout;
-  const configured = repo.gitConfig.hooksPath?.replace(/^~(?=\/)/, job.context.userHome);
-  const hook = join(
-    configured ? resolve(worktree.path, configured) : resolve(worktree.git_dir ?? "", "../../hooks"),
-    name,
-  );
-  try {
-    accessSync(hook, constants.X_OK);
-  } catch {
-    return undefined;
-  }
+  const hook = findHook(job.context, checkout.repo, checkout.worktree.path, name);
+  if (!hook) return undefined;
   job.context.audience.activity(`The ${name} hook`);
   const exit = await watching(job, [checkout], "command", () =>
     runProjectCode(job, siteOf(checkout), [hook, ...args], { input }),

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { inParallel } from "../../core/async.js";
-import { placeholdersIn } from "../../core/placeholders.js";
+import { fillIn, placeholdersIn } from "../../core/placeholders.js";
 import { slug } from "../../core/text.js";
 import type { Ticket } from "../../store/schema.js";
 import { readTicket, updateTicket } from "../../store/tickets.js";
@@ -66,6 +66,21 @@ export async function affectedRepos(job: Job): Promise<Repo[]> {
   return names ? withNeeds(job.project, names) : job.project.repos;
 }
 
+/** Fills in the overlay's pattern, and tidies away what an empty part leaves behind or git would refuse. */
+function branchName(pattern: string, { id, issue, title }: Ticket): string {
+  const words = slug(title) || (issue ? "" : `ticket-${id}`);
+  const values = new Map(
+    Object.entries({ "ticket.name": `T${id}`, "ticket.issue": String(issue ?? ""), "ticket.slug": words }),
+  );
+  const parts = fillIn(pattern, values, "branch").split("/");
+  return (
+    parts
+      .map((part) => part.replace(/^[-_.]+|(\.lock|[-_.])+$/g, "").replace(/([-.])\1+/g, "$1"))
+      .filter(Boolean)
+      .join("/") || `ticket-${id}`
+  );
+}
+
 async function firstFree(name: string, isTaken: (candidate: string) => boolean | Promise<boolean>): Promise<string> {
   for (let attempt = 1; ; attempt++) {
     const candidate = attempt === 1 ? name : `${name}-${attempt}`;
@@ -95,7 +110,7 @@ export async function layOutWorkspace(job: Job, repos: readonly Repo[]): Promise
           .where((eb) => eb.and({ branch, overlay: ticket.overlay }))
           .executeTakeFirst(),
       );
-    const wanted = `t3/${[ticket.issue, words].filter(Boolean).join("-") || `ticket-${ticket.id}`}`;
+    const wanted = branchName(project.overlay.branch, ticket);
     const branch = ticket.branch ?? (await firstFree(wanted, async (name) => exists(name) || isReserved(name)));
     const dir =
       ticket.dir ?? (await firstFree(join(parent, [nameOf(job), words].filter(Boolean).join("-")), existsSync));

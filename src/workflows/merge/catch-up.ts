@@ -3,7 +3,7 @@ import { shortSha } from "../../core/text.js";
 import { latestEvidence, recordEvidence } from "../../store/evidence.js";
 import { type Job, rerun } from "../job.js";
 import { type Checkout, followHead, listed, requireClean } from "../workspace/checkout.js";
-import { type Advance, requireRoundsLeft, sendBack } from "./step.js";
+import { type Advance, requireRoundsLeft, sendBack } from "../deliver/step.js";
 
 /** Merges a commit into the ticket's branch. False when it left conflicts in the worktree. */
 async function mergeIn(job: Job, checkout: Checkout, sha: string, from: string): Promise<boolean> {
@@ -16,6 +16,11 @@ async function mergeIn(job: Job, checkout: Checkout, sha: string, from: string):
 
 const conflictsOf = ({ repo, status }: Checkout) =>
   `In ${repo.name}, look for conflict markers in: ${listed(status.changed)}.`;
+
+export async function isBehind({ repo, worktree }: Checkout): Promise<boolean> {
+  const tip = await repo.fetch(worktree.base);
+  return !tip || !(await repo.git.isAncestor(tip, worktree.head));
+}
 
 /**
  * Brings the base's new commits into each change, and gives the step's outcome if there were any. A review carries
@@ -40,11 +45,12 @@ export async function catchUp(
 
     const review = await latestEvidence(job.context.store, worktree, "review");
     // Do not leave conflicts in the worktree if no agent is going to resolve them.
-    if (!(await repo.git.mergeTree(worktree.head, tip)))
-      requireRoundsLeft(job, { source: "conflict", text: `Merge ${worktree.base} in ${worktree.path}.` });
+    const automatic = await repo.git.mergeTree(worktree.head, tip);
+    if (!automatic) requireRoundsLeft(job, { source: "conflict", text: `Merge ${worktree.base} in ${worktree.path}.` });
     if (!(await mergeIn(job, checkout, tip, worktree.base)))
       return sendBack(job, checkouts, "conflict", conflictsOf(checkout));
-    if (review?.passed) {
+    // A merge driver that the branch names can make `git merge` give something else.
+    if (review?.passed && automatic === (await repo.git.resolve(`${worktree.head}^{tree}`))) {
       const { origin, detail, run_id: run } = review;
       const message = `The review of ${shortSha(origin)} carries over to ${shortSha(worktree.head)}, a clean merge of ${worktree.base}`;
       await job.context.store.write((tx) =>

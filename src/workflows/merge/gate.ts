@@ -1,18 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { decideMerge, explain, isTemporary, type Refusal } from "../../core/merge-gate.js";
 import type { Check, Pull } from "../../core/ports/forge.js";
-import { Failure, type Problem } from "../../core/problems.js";
+import { Failure, type Problem, refused, type Waiting } from "../../core/problems.js";
 import { clip, inert, shortSha, tail } from "../../core/text.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { withdrawApprovals } from "../../store/approvals.js";
 import { passedAt, recordEvidence } from "../../store/evidence.js";
-import { latestPullRequest, recordPull } from "../../store/pull-requests.js";
+import { latestPullRequest, movePullRequest, recordPull } from "../../store/pull-requests.js";
 import { withdrawQuestions } from "../../store/questions.js";
 import type { PullRequest } from "../../store/schema.js";
 import { type Job, nameOf, rerun } from "../job.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { catchUp, takeInPushes } from "./catch-up.js";
-import { type Advance, ask, awaitAnswer, type Outcome, sendBack } from "./step.js";
+import { type Advance, ask, awaitAnswer, type Outcome, sendBack } from "../deliver/step.js";
+import { hearReviewers } from "./reviewers.js";
 
 /** A forge works out mergeability in the background, usually within a few seconds of a push. */
 export const SETTLING_PAUSES_MS = [200, 400, 800, 1600, 3200];
@@ -74,11 +75,11 @@ export const problemsOf = (job: Job, readings: readonly Reading[]): Problem[] =>
   readings.flatMap(({ refusals, pull }) => refusals.map((refusal) => explain(refusal, pull.url, nameOf(job))));
 
 /** Polls quickly just after a push, and less often the longer CI takes. */
-export function awaitForge(job: Job, message: string, since: number): Parked {
+export function awaitForge(job: Job, message: string, since: number, kind: Waiting["kind"] = "checks"): Parked {
   const now = job.context.now();
   const pause = Math.min(30_000, Math.max(500, (now - since) / 5));
   return {
-    waiting: { kind: "checks", id: null, message, next: `${rerun(job)} --wait SECONDS waits longer` },
+    waiting: { kind, id: null, message, next: `${rerun(job)} --wait SECONDS waits longer` },
     wakeAt: now + pause,
   };
 }
@@ -114,7 +115,27 @@ async function askAboutMissingCi(job: Job, { record, checkout }: Reading): Promi
   return awaitAnswer(await ask(job, key, text));
 }
 
-/** What to do about the gate's refusals. Undefined when there are none. */
+/** Queued is not merged: the forge tests the pull request once more, and may throw it out. */
+async function followQueue(job: Job, readings: readonly Reading[]): Promise<Parked | undefined> {
+  const ejected = readings.find(
+    ({ record, pull }) => record.state === "queued" && pull.state === "open" && !pull.queued,
+  );
+  if (ejected) {
+    await job.context.store.write(async (tx) => {
+      await movePullRequest(tx, ejected.record.id, "eject");
+      await withdrawApprovals(tx, job.ticket.id, ["pending", "approved"]);
+    });
+    throw refused(
+      "ejected",
+      `${ejected.pull.url} left the merge queue without merging.`,
+      `The forge says why. ${rerun(job)} starts the merge over.`,
+    );
+  }
+  const queued = readings.find(({ pull }) => pull.queued);
+  return queued && awaitForge(job, `${queued.pull.url} is in the merge queue`, job.ticket.moved_at, "merge_queue");
+}
+
+/** What to do about all that the forge shows. Undefined when nothing stands in the way. */
 export async function handleRefusals(
   job: Job,
   checkouts: Checkout[],
@@ -123,7 +144,8 @@ export async function handleRefusals(
   const having = (...codes: Refusal["code"][]) =>
     readings.filter(({ refusals }) => refusals.some(({ code }) => codes.includes(code)));
   const problems = problemsOf(job, readings);
-  if (problems.length === 0) return undefined;
+  const inQueue = await followQueue(job, readings);
+  if (inQueue) return inQueue;
   if (having("pull_request_not_open", "wrong_base", "needs_review").length > 0) throw new Failure("refused", problems);
 
   for (const { checkout, record } of having("head_moved")) {
@@ -140,6 +162,8 @@ export async function handleRefusals(
   const caughtUp = await catchUp(job, checkouts, conflicting);
   if (caughtUp) return caughtUp;
   if (having("checks_failed").length > 0) return sendBack(job, checkouts, "ci", await describeRedChecks(readings));
+  const heard = await hearReviewers(job, checkouts, readings);
+  if (heard || problems.length === 0) return heard;
   // A conflict that git does not see is the forge's answer from before the last push.
   if (
     !readings.every(({ refusals }) => refusals.every((refusal) => isTemporary(refusal) || refusal.code === "conflict"))

@@ -1,0 +1,15 @@
+import { extname } from "node:path";
+import { lintSource } from "@secretlint/core";
+import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+import type { SecretScanner } from "../../core/ports/secrets.js";
+
+// A comment that turns the scan off could be written by the very agent whose work is being scanned.
+const config = {
+  rules: rules.filter(({ meta }) => !meta.id.includes("filter-comments")).map((rule) => ({ id: rule.meta.id, rule })),
+};
+
+export const scanForSecrets: SecretScanner = async (content, filePath) => {
+  const source = { content, filePath, ext: extname(filePath), contentType: "text" } as const;
+  const { messages } = await lintSource({ source, options: { config, maskSecrets: true, noPhysicFilePath: true } });
+  return [...new Set(messages.map(({ ruleId }) => ruleId.replace(/^.*secretlint-rule-/, "")))];
+};

@@ -1,0 +1,63 @@
+import { hash } from "node:crypto";
+import type { Pull, PullText } from "../../core/ports/forge.js";
+import { type Permit, writeOutside } from "../../runtime/outside-writes.js";
+import { latestPullRequest, listPullRequests, notePullText, recordPull } from "../../store/pull-requests.js";
+import type { Job } from "../job.js";
+import type { Checkout } from "../workspace/checkout.js";
+import { pullText } from "./pull-text.js";
+
+const fingerprint = ({ title, body }: PullText) => hash("sha256", `${title}\n${body}`);
+
+export async function openPull(job: Job, permit: Permit, checkout: Checkout): Promise<Pull> {
+  const { context, ticket } = job;
+  const { repo, worktree } = checkout;
+  const forge = await repo.forge();
+  const branch = ticket.branch ?? "";
+  const earlier = (await listPullRequests(context.store, ticket.id)).filter((pull) => pull.repo === repo.name);
+  const text = await pullText(job, checkout);
+  async function findOpen() {
+    const pull = await forge.findPull(branch, worktree.base);
+    return pull?.state === "open" ? pull : undefined;
+  }
+
+  const found = await findOpen();
+  const draft = { ...text, branch, base: worktree.base, draft: ticket.options.draft };
+  const pull =
+    found ??
+    (await writeOutside(context, permit, {
+      key: `pull request ${ticket.id} ${repo.name} ${earlier.length + 1}`,
+      description: `Open a pull request in ${repo.name}`,
+      act: () => forge.createPull(draft),
+      readBack: findOpen,
+    }));
+  await context.store.write(async (tx) => {
+    // The forge's record of the head can lag behind the push, which was read back from git itself.
+    const { id, text_seen } = await recordPull(tx, ticket.id, repo.name, { ...pull, head: worktree.head });
+    // One that was found with the very text that t3 would write is t3's too: it died before recording it.
+    const isOurs = !found || (!text_seen && fingerprint(found) === fingerprint(text));
+    if (isOurs) await notePullText(tx, id, { text_sent: fingerprint(text), text_seen: fingerprint(pull) });
+  });
+  return pull;
+}
+
+/** Keeps a description true to the branch and linked to the ticket's other pull requests, until a person edits it. */
+export async function refreshPullText(job: Job, permit: Permit, checkout: Checkout, pull: Pull): Promise<void> {
+  const { context, ticket } = job;
+  const record = await latestPullRequest(context.store, ticket.id, checkout.repo.name);
+  const text = await pullText(job, checkout);
+  if (record?.text_seen !== fingerprint(pull) || record.text_sent === fingerprint(text)) return;
+  const forge = await checkout.repo.forge();
+  let wasSent = false;
+  const edited = await writeOutside(context, permit, {
+    key: `describe ${ticket.id} ${record.repo} ${record.number} ${fingerprint(text)}`,
+    description: `Update the description of ${record.url}`,
+    act: () => forge.editPull(record.number, text).then(() => void (wasSent = true)),
+    readBack: () =>
+      forge
+        .readPull(record.number)
+        .then((live) => (wasSent || fingerprint(live) !== record.text_seen ? live : undefined)),
+  });
+  await context.store.write((tx) =>
+    notePullText(tx, record.id, { text_sent: fingerprint(text), text_seen: fingerprint(edited) }),
+  );
+}

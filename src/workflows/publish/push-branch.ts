@@ -1,0 +1,176 @@
+import { realpathSync } from "node:fs";
+import { agentEnvironment } from "../../core/environment.js";
+import type { Remote } from "../../core/ports/git.js";
+import { badUsage, refused, type Waiting } from "../../core/problems.js";
+import { parseRemote } from "../../core/remotes.js";
+import { shortSha } from "../../core/text.js";
+import type { Context } from "../../runtime/context.js";
+import { seekPermit, spendPermit } from "../../runtime/outside-writes.js";
+import { readSettings, type Settings } from "../../runtime/settings.js";
+import { currentPlace } from "../projects/overlays.js";
+import { openProject, type Repo } from "../projects/project.js";
+import { failureOf, findHook } from "../workspace/project-code.js";
+import { describePushes, type Outgoing, push, sensitivePaths } from "./outgoing.js";
+
+export interface PushRequest {
+  remote: string | undefined;
+  branch: string | undefined;
+  /** A SHA, or true for the remote branch's tip as it was last fetched. */
+  lease: string | true | undefined;
+}
+
+export interface Pushed {
+  repo: string;
+  remote: string;
+  branch: string;
+  sha: string;
+  waiting: Waiting | null;
+}
+
+async function locate(context: Context) {
+  const place = await currentPlace(context);
+  const checkout = await (await context.adapters.git()).describeCheckout(context.cwd);
+  const project = place && (await openProject(context, place.overlay));
+  const repo = project?.repos.find(({ config }) => config.path === place?.root);
+  if (project && repo && checkout) return { repo, checkout, settings: await readSettings(context, project.overlay.id) };
+  throw badUsage(
+    "no_repository",
+    `${context.cwd} is not in ${project ? `a repository of ${project.overlay.name}` : "a git repository"}.`,
+    "Run this inside one, or give --repo PATH.",
+  );
+}
+
+/** A remote other than the repository's own gets no token. */
+async function chooseRemote(repo: Repo, name: string | undefined): Promise<Remote> {
+  const own = await repo.remote();
+  if (own && (name ?? own.name) === own.name) return own;
+  const url = repo.gitConfig.remotes.get(name ?? "");
+  if (!name || !url)
+    throw badUsage(
+      "no_remote",
+      `${repo.name} has no remote${name ? ` named ${name}` : ""}.`,
+      "git remote --verbose lists them.",
+    );
+  const address = parseRemote(url);
+  if (address?.kind !== "path" && address?.hasCredential)
+    throw refused(
+      "credential_in_remote",
+      `The URL of the remote ${name} holds a credential.`,
+      "Take it out with git remote set-url.",
+    );
+  return { name };
+}
+
+/** Any fetch moves the remote-tracking branch, so its tip is a lease only if this branch once had that commit. */
+async function resolveLease(
+  repo: Repo,
+  branch: string,
+  lease: string | true,
+  published: string | undefined,
+): Promise<string | undefined> {
+  if (lease !== true) {
+    const sha = lease.replace(`${branch}:`, "");
+    const full =
+      /^[0-9a-f]{7,64}$/.test(sha) && ((await repo.git.resolve(`${sha}^{commit}`)) ?? (sha.length >= 40 && sha));
+    if (full) return full;
+    throw badUsage(
+      "bad_usage",
+      `${lease} is not the SHA of a commit.`,
+      "Give the commit that you expect the remote branch to be at.",
+    );
+  }
+  if (!published || (await repo.git.branchOnceHad(branch, published))) return published;
+  throw refused(
+    "lease_unseen",
+    `The remote ${branch} is at ${shortSha(published)}, which your branch has never had.`,
+    `Merge it, or overwrite it with --force-with-lease=${published}`,
+  );
+}
+
+async function runPrePush(
+  context: Context,
+  settings: Settings,
+  repo: Repo,
+  cwd: string,
+  args: string[],
+  input: string,
+) {
+  const program = findHook(context, repo, cwd, "pre-push");
+  if (!program) return undefined;
+  const launch = {
+    program,
+    args,
+    cwd,
+    input,
+    env: agentEnvironment(context.env),
+    signal: context.signal,
+    timeoutMs: settings.command_timeout_seconds * 1000,
+  };
+  return failureOf({ settings }, "the pre-push hook", await (await context.adapters.processes()).supervise(launch));
+}
+
+/** Pushes a branch of any checkout, on the caller's behalf and through the same gates as a delivery's push. */
+export async function pushBranch(caller: Context, request: PushRequest): Promise<Pushed> {
+  const { repo, checkout, settings } = await locate(caller);
+  const branch = request.branch ?? checkout.branch;
+  const sha = branch && (await repo.git.resolve(`refs/heads/${branch}`));
+  if (!branch || !sha)
+    throw badUsage(
+      "no_branch",
+      branch ? `${repo.name} has no branch ${branch}.` : "This checkout is on no branch.",
+      "Name one with --branch.",
+    );
+
+  const remote = await chooseRemote(repo, request.remote);
+  const published = await repo.git.resolve(`refs/remotes/${remote.name}/${branch}`);
+  const lease = request.lease && (await resolveLease(repo, branch, request.lease, published));
+  const base = await repo.base();
+  const outgoing: Outgoing = {
+    repo,
+    branch,
+    sha,
+    published,
+    base: (await repo.git.mergeBase(sha, base.sha)) ?? base.sha,
+    checks: [],
+  };
+  const target = {
+    policy: settings,
+    protectedBranch: await repo.isProtected(branch),
+    sensitivePaths: await sensitivePaths(outgoing),
+    unlistedRemote: remote.name !== repo.hosting.remote,
+  };
+  const { commits, what } = describePushes([outgoing]);
+  const where = `${branch} on ${remote.name}${lease ? `, overwriting ${lease}` : ""}`;
+  const context: Context = { ...caller, actor: "worker" };
+  const subject = `push ${realpathSync(repo.config.path)} ${branch}`;
+  const permit = await seekPermit(context, subject, "push", target, {
+    commits,
+    target: `${sha} to ${where}`,
+    summary: `Push ${what} to ${where}`,
+    detail: "",
+  });
+  const pushed = { repo: repo.name, remote: remote.name, branch, sha };
+  if ("waiting" in permit) return { ...pushed, ...permit };
+
+  const outcome = await push(context, permit, outgoing, {
+    remote,
+    lease,
+    runHook: (args, input) => runPrePush(context, settings, repo, checkout.top, args, input),
+  });
+  if (outcome.kind === "hook_refused")
+    throw refused(
+      "hook_refused",
+      `The pre-push hook refused:\n${outcome.failure.log}`,
+      "Put that right, then push again.",
+    );
+  if (outcome.kind === "behind") {
+    const why = lease ? `is no longer at ${shortSha(lease)}` : "has commits that yours lacks";
+    throw refused(
+      "push_rejected",
+      `${branch} on ${remote.name} ${why}, so it was left alone.`,
+      `git merge ${remote.name}/${branch}, then push again.`,
+    );
+  }
+  await spendPermit(context, permit);
+  return { ...pushed, waiting: null };
+}

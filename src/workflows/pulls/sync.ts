@@ -1,0 +1,84 @@
+import { allows } from "../../core/machines/machine.js";
+import { hasMerged, isFinished, ticketMachine, ticketStates } from "../../core/machines/ticket.js";
+import { shortSha } from "../../core/text.js";
+import type { Context } from "../../runtime/context.js";
+import { withdrawApprovals } from "../../store/approvals.js";
+import { latestPullRequest, listPullRequests } from "../../store/pull-requests.js";
+import type { Ticket } from "../../store/schema.js";
+import { cancelTasks, wakeTasks } from "../../store/tasks.js";
+import { moveTicket } from "../../store/tickets.js";
+import { changesOf } from "../deliver/step.js";
+import { enqueueNextStep } from "../deliver/steps.js";
+import type { Job } from "../job.js";
+import { recordReading } from "../merge/gate.js";
+import { repoNamed } from "../projects/project.js";
+import { selectTickets } from "../tickets/overview.js";
+import { type Checkout, followHead, lookAtWorkspace } from "../workspace/checkout.js";
+import { openWorkspace } from "../workspace/provision.js";
+
+export const unmergedTickets = ({ store }: Context, overlay: string | undefined): Promise<Ticket[]> =>
+  selectTickets(store, overlay)
+    .selectAll()
+    .where(
+      "state",
+      "in",
+      ticketStates.filter((state) => !isFinished(state) && !hasMerged(state)),
+    )
+    .orderBy("id")
+    .execute();
+
+/** Records what the forge now says of a change's pull request, and describes it if that is news. */
+async function syncPull(job: Job, change: Checkout): Promise<string | undefined> {
+  const { context, ticket } = job;
+  const { repo, worktree } = change;
+  const forge = await repo.forge();
+  const record = await latestPullRequest(context.store, ticket.id, repo.name);
+  const isLive = record && record.state !== "merged";
+  const pull = isLive ? await forge.readPull(record.number) : await forge.findPull(ticket.branch ?? "", worktree.base);
+  // A merged one counts for this change only if it holds what is here.
+  const wasPublished = record?.head === worktree.head;
+  if (!pull || (pull.state === "merged" && !wasPublished && !(await repo.git.isAncestor(worktree.head, pull.head))))
+    return undefined;
+  if (!isLive && pull.state === "closed") return undefined;
+
+  const { state } = await recordReading(job, change, pull);
+  if (!isLive && pull.state === "open") return `${pull.url} was opened outside t3`;
+  if (state !== record?.state) return `${pull.url} is ${pull.state}`;
+  if (pull.state !== "open" || pull.head === record.head) return undefined;
+  await context.store.write((tx) =>
+    withdrawApprovals(tx, ticket.id, ["pending", "approved"]).then(() => wakeTasks(tx, ticket.id)),
+  );
+  return `${pull.url} moved to ${shortSha(pull.head)}, so no earlier approval stands`;
+}
+
+/** A ticket with a pull request is left to that, since a merge closes its issue too. */
+async function wasClosedUnstarted({ context, project, ticket }: Job): Promise<boolean> {
+  const hasPull = (await listPullRequests(context.store, ticket.id)).some(({ state }) => state !== "closed");
+  const forge = ticket.issue === null || hasPull ? undefined : await repoNamed(project, ticket.repo).hostedForge();
+  return Boolean(forge && ticket.issue !== null && !(await forge.readIssue(ticket.issue)).open);
+}
+
+/** Brings one ticket into line with what happened on the forge without t3. It writes nothing there. */
+export async function syncTicket(job: Job): Promise<string[]> {
+  const { context, ticket } = job;
+  const hasPulls = (await listPullRequests(context.store, ticket.id)).length > 0;
+  const checkouts = await (hasPulls ? openWorkspace(job) : lookAtWorkspace(job));
+  for (const checkout of checkouts) if (checkout.status.branch === ticket.branch) await followHead(job, checkout);
+  const changes = await changesOf(job, checkouts);
+  const news = [];
+  for (const change of changes) news.push(await syncPull(job, change));
+
+  const hasLanded = changes.length > 0 && (await changesOf(job, checkouts)).length === 0;
+  const ending = hasLanded
+    ? ({ move: "reconcile_merged", note: "The forge shows it as merged" } as const)
+    : (await wasClosedUnstarted(job)) && ({ move: "ignore", note: "Its issue was closed" } as const);
+  if (ending && allows(ticketMachine, ticket.state, ending.move)) {
+    await context.store.write(async (tx) => {
+      await cancelTasks(tx, ticket.id);
+      await moveTicket(tx, ticket.id, ending.move, ending.note);
+      await enqueueNextStep(tx, ticket.id, context.machine);
+    });
+    if (!hasLanded) news.push(ending.note);
+  }
+  return news.filter((item) => item !== undefined);
+}
