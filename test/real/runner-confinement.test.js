@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { shellWord } from "../../src/core/text.js";
 import { installClaude, setUpClaude } from "../support/claude.js";
+import { startListener } from "../support/sandbox.js";
 import { writeFiles } from "../support/scratch.js";
 import { bash, callTool, finish } from "../support/scripted-model.js";
 
@@ -231,6 +232,18 @@ test("commands reach the allowed hosts and no other", async () => {
   await attempt(claude, [visit("listed")], { allowedHosts: [host] });
 
   expect(visits).toEqual(["/listed/proxied"]);
+});
+
+test.runIf(process.platform === "linux")("commands reach the ticket's ports directly, and no other", async () => {
+  const [service, other] = [await startListener(), await startListener()];
+  const claude = await setUpClaude([]);
+  const script = inScript(claude, [
+    `node -e 'net.connect(${service.port}, "localhost").on("data", () => process.exit()).write("GET /raw HTTP/1.0\\r\\n\\r\\n")'`,
+    `curl --silent --max-time 10 ${service.url}/curl ${other.url}`,
+    `curl --silent --max-time 10 --noproxy '' ${other.url}`,
+  ]);
+  await attempt(claude, [script], { reaches: [service.port] });
+  expect([service.visits, other.visits]).toEqual([["/raw", "/curl"], []]);
 });
 
 test("a host that Claude Code cannot parse does not turn the sandbox off", async () => {

@@ -37,7 +37,12 @@ export async function setUpSandbox(options) {
       {
         writable: [cwd],
         readOnly: [join(repo, ".git"), join(cwd, ".git")],
-        ...{ hidden: [], allowedHosts: [], reaches: [], sockets: [], listens: [], cacheDir },
+        hidden: [],
+        allowedHosts: [],
+        reaches: [],
+        sockets: [],
+        listens: [],
+        cacheDir,
         ...changes,
       },
     );

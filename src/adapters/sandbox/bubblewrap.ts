@@ -42,14 +42,12 @@ export const bubblewrapArguments = ({ rules, links }: View, cwd: string): string
   "--die-with-parent",
   // A command that shared the user's terminal session could type into their shell.
   "--new-session",
-  ...["--cap-drop", "ALL"],
-  ...["--ro-bind", "/", "/"],
-  ...["--dev", "/dev"],
-  ...["--proc", "/proc"],
+  ..."--cap-drop ALL --ro-bind / / --dev /dev --proc /proc".split(" "),
   ...rules.flatMap(mount),
   ...links.flatMap(({ path, target }) => ["--symlink", target, path]),
   // Last, because what lies inside a hidden folder needs a place to be mounted on.
   ...rules.filter((rule) => rule.access === "hide" && rule.isFolder).flatMap(({ path }) => ["--remount-ro", path]),
-  ...["--chdir", cwd],
+  "--chdir",
+  cwd,
   "--",
 ];

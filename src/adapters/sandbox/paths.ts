@@ -48,7 +48,11 @@ const inOrder = (rules: Rule[]) =>
   rules.toSorted((a, b) => a.path.length - b.path.length || accesses.indexOf(a.access) - accesses.indexOf(b.access));
 
 /** Turns a confinement into rules about the files that exist now. */
-export function planView(confinement: Confinement, cwd: string, host: Surroundings): View {
+export function planView(
+  confinement: Omit<Confinement, "allowedHosts" | "reaches" | "listens">,
+  cwd: string,
+  host: Surroundings,
+): View {
   const writable = [...confinement.writable, confinement.cacheDir];
   const rules: Rule[] = [];
   const accessAt = (path: string) =>

@@ -21,8 +21,11 @@ const caches = {
 };
 
 /** Points package managers at one writable folder, since they fail when their usual one is read-only. */
-export const cacheVariables = (cacheDir: string): Environment =>
-  Object.fromEntries(Object.entries(caches).map(([name, folder]) => [name, join(cacheDir, folder)]));
+export const cacheVariables = (cacheDir: string): Environment => ({
+  ...Object.fromEntries(Object.entries(caches).map(([name, folder]) => [name, join(cacheDir, folder)])),
+  // With a new cache, npm would look for its own update during any command.
+  npm_config_update_notifier: "false",
+});
 
 export const isProxyVariable = (name: string): boolean => /^(https?|all|no)_proxy$/i.test(name);
 

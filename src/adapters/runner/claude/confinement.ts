@@ -1,9 +1,11 @@
+import { writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { shellProfiles } from "../../../core/environment.js";
 import type { Environment } from "../../../core/ports/processes.js";
 import type { RunRequest } from "../../../core/ports/runner.js";
 import { secretVariables } from "./login.js";
+import { portTunnels } from "./ports.js";
 
 const tools = { read: "Read,Glob,Grep", write: "Read,Glob,Grep,Edit,Write,Bash" };
 
@@ -28,7 +30,8 @@ function homeRules(env: Environment) {
 }
 
 /** Permission rules bind the file tools, which run inside Claude Code. The sandbox binds the shell. */
-function settingsFor({ hiddenPaths, readOnlyPaths, allowedHosts }: RunRequest, env: Environment, cache: string) {
+function settingsFor(request: RunRequest, env: Environment, cache: string, prelude: string) {
+  const { hiddenPaths, readOnlyPaths, allowedHosts, reaches = [] } = request;
   const unwritable = [...hiddenPaths, ...readOnlyPaths];
   const home = homeRules(env);
   return {
@@ -38,11 +41,14 @@ function settingsFor({ hiddenPaths, readOnlyPaths, allowedHosts }: RunRequest, e
       enabled: true,
       failIfUnavailable: true,
       allowUnsandboxedCommands: false,
-      network: { allowedDomains: allowedHosts, strictAllowlist: true },
+      network: {
+        allowedDomains: [...allowedHosts, ...reaches.map((port) => `127.0.0.1:${port}`)],
+        strictAllowlist: true,
+      },
       filesystem: {
         denyRead: [...hiddenPaths, ...home.denyRead],
         allowRead: home.allowRead,
-        denyWrite: [...unwritable, ...home.denyWrite],
+        denyWrite: [...unwritable, ...home.denyWrite, prelude],
         allowWrite: [cache],
       },
       credentials: { envVars: secretVariables.map((name) => ({ name, mode: "deny" })) },
@@ -51,8 +57,11 @@ function settingsFor({ hiddenPaths, readOnlyPaths, allowedHosts }: RunRequest, e
 }
 
 /** The arguments and environment that confine a run. `folder` is the run's private temporary folder. */
-export function confine(request: RunRequest, env: Environment, folder: string) {
+export async function confine(request: RunRequest, env: Environment, folder: string) {
   const cache = join(folder, "cache");
+  const prelude = join(folder, "prelude.sh");
+  const needsTunnels = process.platform === "linux" && request.reaches?.length;
+  await writeFile(prelude, needsTunnels ? portTunnels(request.reaches ?? []) : "");
   return {
     args: [
       // No settings file is read, and the file tools stay inside the working directory.
@@ -64,13 +73,15 @@ export function confine(request: RunRequest, env: Environment, folder: string) {
       `--tools=${tools[request.access]}`,
       `--permission-mode=${request.access === "write" ? "acceptEdits" : "dontAsk"}`,
       "--permission-prompts=none",
-      `--settings=${JSON.stringify(settingsFor(request, env, cache))}`,
+      `--settings=${JSON.stringify(settingsFor(request, env, cache, prelude))}`,
       ...(request.access === "write" ? [`--append-system-prompt=${SANDBOX_NOTE}`] : []),
     ],
     env: {
       ...env,
       // The shell may write to Claude Code's temporary folder, which all of the user's sessions share by default.
       CLAUDE_CODE_TMPDIR: folder,
+      // Runs inside the sandbox before each command.
+      CLAUDE_ENV_FILE: prelude,
       // Placeholders appear wherever a command starts, so each starts at the top.
       CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
       // These two tools fail when their cache in the home folder is read-only.

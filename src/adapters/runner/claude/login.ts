@@ -1,11 +1,7 @@
 import { pickVariables } from "../../../core/environment.js";
 import type { Environment } from "../../../core/ports/processes.js";
 import { failed } from "../../../core/problems.js";
-
-export type LoginChoice = "auto" | "subscription" | "api_key";
-
-/** What `claude auth login` has saved, if anything. */
-export type SavedLogin = "subscription" | "api_key" | undefined;
+import type { LoginChoice, SavedLogin } from "../installation.js";
 
 export interface Login {
   /** Such as "your Claude subscription". */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Usage } from "../../../core/ports/runner.js";
+import { addUsage, noUsage } from "../run.js";
 
 const amount = z.number().nonnegative();
 
@@ -33,8 +34,6 @@ const inputPrices = { haiku: 1, sonnet: 3, opus: 5 };
 const UNKNOWN_INPUT_PRICE = 10;
 const relativeToInput = { cacheWrite: 1.25, cacheRead: 0.1, output: 5 };
 
-const nothing: Usage = { costUsd: 0, inputTokens: 0, cacheReadTokens: 0, outputTokens: 0, model: null };
-
 function estimateReply(model: string, counts: TokenCounts): Usage {
   const input = counts.input_tokens ?? 0;
   const written = counts.cache_creation_input_tokens ?? 0;
@@ -46,18 +45,10 @@ function estimateReply(model: string, counts: TokenCounts): Usage {
   return { costUsd, inputTokens: input + written, cacheReadTokens: read, outputTokens: output, model };
 }
 
-const add = (a: Usage, b: Usage): Usage => ({
-  costUsd: a.costUsd + b.costUsd,
-  inputTokens: a.inputTokens + b.inputTokens,
-  cacheReadTokens: a.cacheReadTokens + b.cacheReadTokens,
-  outputTokens: a.outputTokens + b.outputTokens,
-  model: b.model ?? a.model,
-});
-
 /** Adds up what one run uses. */
 export function createMeter() {
   const replies: { model: string; counts: TokenCounts }[] = [];
-  const estimate = () => replies.map(({ model, counts }) => estimateReply(model, counts)).reduce(add, nothing);
+  const estimate = () => replies.map(({ model, counts }) => estimateReply(model, counts)).reduce(addUsage, noUsage);
 
   return {
     estimate,
@@ -84,7 +75,7 @@ export function createMeter() {
           outputTokens: total.outputTokens,
           model: estimated.model,
         }))
-        .reduce(add, nothing);
+        .reduce(addUsage, noUsage);
     },
   };
 }

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import * as z from "zod";
 import type { Environment, Processes } from "../../../core/ports/processes.js";
 import type { Runner, RunOutcome, RunRequest } from "../../../core/ports/runner.js";
-import { failureOfExit, runInPrivateFolder } from "../run.js";
+import type { LoginChoice } from "../installation.js";
+import { failureOfExit, resumable, runInPrivateFolder } from "../run.js";
 import { confine } from "./confinement.js";
 import { createEventReader } from "./events.js";
 import { inspectInstallation } from "./installation.js";
-import { chooseLogin, type Login, type LoginChoice, withSwitches } from "./login.js";
+import { chooseLogin, type Login, withSwitches } from "./login.js";
 import { conversationIsGone, judge } from "./outcome.js";
 import { removePlaceholders } from "./placeholders.js";
 
@@ -37,7 +37,7 @@ export function createClaudeRunner({ model, login: choice, userEnv }: ClaudeOpti
     const conversation = resume?.conversation ?? randomUUID();
     request.onEvent({ kind: "conversation", id: conversation });
 
-    const confined = confine(request, { ...withSwitches(request.env, userEnv), ...login.env }, folder);
+    const confined = await confine(request, { ...withSwitches(request.env, userEnv), ...login.env }, folder);
     const reader = createEventReader(request.cwd, resume?.costUsd ?? 0, (event) => request.onEvent(event));
     const exit = await processes.supervise({
       program,
@@ -73,9 +73,7 @@ export function createClaudeRunner({ model, login: choice, userEnv }: ClaudeOpti
     run: (request) =>
       runInPrivateFolder(request, async (folder) => {
         if (request.budgetUsd <= 0) return { kind: "over_budget" };
-        // Claude Code would take another runner's id for the title of one of the user's own conversations.
-        const resume = z.uuid().safeParse(request.resume?.conversation).success ? request.resume : undefined;
-        return converse(request, resume, folder).finally(() => removePlaceholders(request.cwd));
+        return converse(request, resumable(request), folder).finally(() => removePlaceholders(request.cwd));
       }),
   };
 }

@@ -21,8 +21,14 @@ export function runCommand([program, ...args], { proxyPort, npmrc, tmp, ownSessi
   const userconfig = join(tmp, ".npmrc");
   writeFileSync(userconfig, npmrc);
   const env = {
-    ...{ HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: own, YARN_HTTP_PROXY: proxy, YARN_HTTPS_PROXY: proxy },
-    ...{ http_proxy: proxy, https_proxy: proxy, no_proxy: own },
+    HTTP_PROXY: proxy,
+    HTTPS_PROXY: proxy,
+    NO_PROXY: own,
+    YARN_HTTP_PROXY: proxy,
+    YARN_HTTPS_PROXY: proxy,
+    http_proxy: proxy,
+    https_proxy: proxy,
+    no_proxy: own,
     npm_config_userconfig: userconfig,
     TMPDIR: tmp,
     T3_EXPORTS: process.env.T3_EXPORTS,
