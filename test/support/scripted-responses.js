@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
 
-export const callTool = (name, input) => ({
+const callTool = (name, input) => ({
   items: [{ type: "function_call", name, arguments: JSON.stringify(input) }],
 });
 
