@@ -75,6 +75,15 @@ describe.each([...listProviders().keys()])("%s", (provider) => {
     expect(waits).toHaveLength(1);
   });
 
+  test("text arrives while the reply is still open, and an abort ends it", async () => {
+    const { ask, deltas } = await connect(provider, [cut(say("So far"), "stalled")]);
+    const abort = new AbortController();
+    const asking = ask([task], abort.signal);
+    await expect.poll(() => deltas.join(""), { timeout: 20_000 }).toBe("So far");
+    abort.abort();
+    await expect(asking).rejects.toMatchObject({ name: "AbortError" });
+  });
+
   test("a refusal is a failure that is paid for and not tried again", async () => {
     const { ask } = await connect(provider, [{ text: "I will not.", ending: "refusal" }]);
     const problem = { code: "model_refused", message: expect.stringContaining("I will not.") };
@@ -154,7 +163,7 @@ describe("particulars", () => {
     const { ask, waits } = await connect("ollama", [httpError(429, "Slow down", { "retry-after": "50" })]);
     const abort = new AbortController();
     const asking = ask([task], abort.signal);
-    await expect.poll(() => waits).toEqual([50_000]);
+    await expect.poll(() => waits, { timeout: 20_000 }).toEqual([50_000]);
     abort.abort();
     await expect(asking).rejects.toMatchObject({ name: "AbortError" });
   });

@@ -38,7 +38,7 @@ export function diagnose(error: unknown, { provider, model, url, key, payer }: E
     error instanceof Object ? error : { message: String(error) };
   // An error inside a stream has no status of its own, though a gateway passes one on as its code.
   const status = thrown.statusCode ?? (typeof thrown.code === "number" ? thrown.code : 0);
-  const said = thrown.message || thrown.responseBody || "no reason was given";
+  const said = thrown.message || thrown.responseBody || JSON.stringify(thrown.code ?? "no reason was given");
   const body = `${said} ${thrown.responseBody ?? ""}`;
   const reason = clip(oneLine(key ? said.replaceAll(key, "[key]") : said), 500);
   const waitMs = waitAskedFor(thrown.responseHeaders ?? {}, body);

@@ -1,5 +1,6 @@
 import type { LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
 import type { Provider } from "../../core/models.js";
+import { post } from "./post.js";
 
 export interface Endpoint {
   provider: string;
@@ -10,13 +11,10 @@ export interface Endpoint {
   model: string;
 }
 
-/** A redirect is not followed, because it would carry the key to another address. */
-const direct: typeof fetch = (url, options) => fetch(url, { ...options, redirect: "manual" });
-
 /** The AI SDK's providers are called directly. Its `ai` package would add a loop and retries, and t3 has its own. */
 export async function connect({ wire, url, key, model }: Endpoint): Promise<LanguageModelV3> {
   // Given no key at all, a provider would look for one in this process's environment.
-  const options = { baseURL: url, apiKey: key ?? "", fetch: direct };
+  const options = { baseURL: url, apiKey: key ?? "", fetch: post };
   switch (wire) {
     case "anthropic":
       return (await import("@ai-sdk/anthropic")).createAnthropic(options).messages(model);

@@ -20,8 +20,8 @@ export const together = (...replies) => ({
 
 export const httpError = (status, message, headers = {}) => ({ status, message, headers });
 
-/** The reply's content arrives but its ending does not. The connection is then `closed` or `reset`. */
-export const cut = (reply, how) => ({ ...reply, ending: null, reset: how === "reset" });
+/** The reply's content arrives but its ending does not. The connection is then `closed`, `reset` or `stalled`. */
+export const cut = (reply, how) => ({ ...reply, ending: null, how });
 
 /**
  * A provider on loopback that gives the script's replies in order, in its own wire format. A reply may be a function of
@@ -52,7 +52,8 @@ export async function startProvider(provider, script = []) {
     }));
     const stream = [...wire.events({ ending: "done", ...reply, calls })].map(wire.frame).join("");
     response.writeHead(200, { "content-type": "text/event-stream" });
-    return reply.reset ? response.write(stream, () => response.destroy()) : response.end(stream);
+    if (reply.how === "stalled") return response.write(stream);
+    return reply.how === "reset" ? response.write(stream, () => response.destroy()) : response.end(stream);
   }
 
   const server = createServer((incoming, response) => {
