@@ -69,7 +69,7 @@ export const command = defineCommand({
 
   async run({ what, ticket, repo }, context) {
     const job = await jobHere(context, ticket);
-    const checkouts = await openWorkspace(job);
+    const checkouts = await openWorkspace(job, { anyBranch: true });
     await noteUse(job);
     for (const launch of await launchesFor(job, checkouts, checkoutHere(job, checkouts, repo), what)) {
       // What a person's own command makes is their work, as an agent's would be.

@@ -18,9 +18,9 @@ export function setVariables(text: string, values: Readonly<Record<string, strin
   return rewritten + (added && rewritten && !rewritten.endsWith("\n") ? newline : "") + added;
 }
 
-/** Renames a database wherever a URL or a setting names it, but not a user or password that is spelled the same. */
+/** Renames a Postgres database in URLs and settings, but not a user, password or web address that is spelled the same. */
 export function renameDatabase(text: string, from: string, to: string): string {
-  const inUrl = String.raw`://[^\s/]*/`;
+  const inUrl = String.raw`\b(?:postg|pg|psql|ecto)[\w+]*://[^\s/]*/`;
   const inSetting = String.raw`(?:db|database)(?:_?name)?["']?[ \t]*[:=][ \t]*["']?`;
   const name = from.replace(/[^\w]/g, "\\$&");
   return text.replace(

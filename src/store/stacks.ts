@@ -8,22 +8,17 @@ import type { Reader, Transaction } from "./store.js";
 export type ServiceRow = Selectable<Schema["services"]>;
 export type DatabaseRow = Selectable<Schema["databases"]>;
 
-export async function readPorts({ db }: Reader, ticket: number): Promise<Map<string, number>> {
-  const rows = await db.selectFrom("ports").select(["name", "port"]).where("ticket_id", "=", ticket).execute();
-  return new Map(rows.map(({ name, port }) => [name, port]));
-}
+export const listPorts = ({ db }: Reader, ticket: number): Promise<Omit<Schema["ports"], "ticket_id" | "machine">[]> =>
+  db.selectFrom("ports").select(["repo", "name", "port"]).where("ticket_id", "=", ticket).orderBy("name").execute();
+
+export const readPorts = async (reader: Reader, ticket: number): Promise<Map<string, number>> =>
+  new Map((await listPorts(reader, ticket)).map(({ name, port }) => [name, port]));
 
 /** False when another reservation on the machine has the port. */
 export async function reservePort({ db }: Transaction, row: Schema["ports"]): Promise<boolean> {
   const { machine, port, ticket_id, name } = row;
-  if (
-    await db
-      .selectFrom("ports")
-      .select("port")
-      .where((eb) => eb.and({ machine, port }))
-      .executeTakeFirst()
-  )
-    return false;
+  const holder = db.selectFrom("ports").select("port").where("machine", "=", machine).where("port", "=", port);
+  if (await holder.executeTakeFirst()) return false;
   await db
     .deleteFrom("ports")
     .where((eb) => eb.and({ ticket_id, name }))

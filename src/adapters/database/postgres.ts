@@ -10,21 +10,28 @@ import { tail } from "../../core/text.js";
 const CONNECT_TIMEOUT_MS = 10_000;
 const OBJECT_IN_USE = "55006";
 
-const RESTORE = "pg_restore --no-owner --no-acl --exit-on-error";
-const PSQL = "psql --quiet --no-psqlrc --set ON_ERROR_STOP=1 --output /dev/null";
+// Shell commands that fill the database `$1` from `$2`.
+const PSQL = 'psql --quiet --no-psqlrc --set ON_ERROR_STOP=1 --output /dev/null --dbname "$1"';
+const FROM_DATABASE = `pg_dump --no-owner --no-acl --dbname "$2" | ${PSQL}`;
+const FROM_ARCHIVE = 'pg_restore --no-owner --no-acl --exit-on-error --dbname "$1" "$2"';
+/** A script from `pg_dump --create` or `pg_dumpall` would drop and refill the database that it was taken from. */
+const FROM_SCRIPT = String.raw`
+if grep -aiE -m1 '^(\\c(onnect)? |(drop|create) database .*;)' <(gzip -dcf <"$2"); then
+  echo "That line of $2 would act on another database. Take the dump without --create."; exit 1
+fi
+gzip -dcf <"$2" | ${PSQL}`;
 
-/** The shell command that loads the dump `$2` into the database `$1`, going by what the file is and not its name. */
+/** Goes by what the dump is, and not by its name. */
 function restoreCommand(dump: string): string {
   if (!existsSync(dump))
     throw failed("dump_missing", `There is no dump at ${dump}.`, 'Put one there, or correct "dump" in the overlay.');
-  if (statSync(dump).isDirectory()) return `${RESTORE} --dbname "$1" "$2"`;
+  if (statSync(dump).isDirectory()) return FROM_ARCHIVE;
   const start = Buffer.alloc(262);
   const file = openSync(dump, "r");
   readSync(file, start);
   closeSync(file);
   const magic = start.toString("latin1");
-  if (magic.startsWith("PGDMP") || magic.endsWith("ustar")) return `${RESTORE} --dbname "$1" "$2"`;
-  return magic.startsWith("\x1f\x8b") ? `gzip -dc < "$2" | ${PSQL} --dbname "$1"` : `${PSQL} --dbname "$1" --file "$2"`;
+  return magic.startsWith("PGDMP") || magic.endsWith("ustar") ? FROM_ARCHIVE : FROM_SCRIPT;
 }
 
 export function createPostgres(
@@ -96,12 +103,7 @@ export function createPostgres(
         if (template && (await clone(client, name, template))) return;
         const restore = dump && restoreCommand(dump);
         await client.query(`create database ${pg.escapeIdentifier(name)} template template0`);
-        if (template)
-          await runClient(
-            `pg_dump --no-owner --no-acl --dbname "$2" | ${PSQL} --dbname "$1"`,
-            name,
-            address(encodeURIComponent(template), ""),
-          );
+        if (template) await runClient(FROM_DATABASE, name, address(encodeURIComponent(template), ""));
         if (restore) await runClient(restore, name, dump);
       }),
     async drop(name) {

@@ -5,6 +5,9 @@ import type { GitCaller } from "./exec.js";
 
 // Making a worktree comes in two halves, because only the quick first one touches what all worktrees share.
 
+/** One worker for each core, once there are enough files to pay for starting them. */
+const IN_PARALLEL = ["-c", "checkout.workers=0", "-c", "checkout.thresholdForParallelism=1000"];
+
 function gitDirectoryOf(directory: string): string {
   const pointer = /^gitdir: (.+)$/m.exec(readFileSync(join(directory, ".git"), "utf8"))?.[1];
   if (pointer) return resolve(directory, pointer);
@@ -27,13 +30,12 @@ export async function addWorktree(git: GitCaller, directory: string, start: stri
 }
 
 export async function populate(git: GitCaller, directory: string): Promise<void> {
+  const gitDirectory = gitDirectoryOf(directory);
   // Git writes the index last, so one that exists means that the files are there, and may have been edited since.
-  if (!existsSync(join(gitDirectoryOf(directory), "index"))) {
-    await git.must(["-c", "checkout.workers=0", "read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"]);
-  }
+  if (!existsSync(join(gitDirectory, "index")))
+    await git.must([...IN_PARALLEL, "read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"]);
   if (!existsSync(join(directory, ".gitmodules"))) return;
-  // Git refuses a submodule at a local path unless told otherwise. If the user has set these up, they have told it.
-  const areSetUp = await git.ask(["config", "--get-regexp", String.raw`^submodule\..*\.url$`]);
-  const trust = areSetUp ? ["-c", "protocol.file.allow=always"] : [];
+  // Git refuses a submodule at a local path unless told otherwise. A user who has cloned these has told it.
+  const trust = existsSync(join(gitDirectory, "../../modules")) ? ["-c", "protocol.file.allow=always"] : [];
   await git.must([...trust, "submodule", "--quiet", "update", "--init", "--recursive", "--checkout"]);
 }

@@ -1,21 +1,48 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import type { GitWorktree, WorktreeStatus } from "../../core/ports/git.js";
 import { type Call, type GitCaller, gitFailure, records } from "./exec.js";
 
 /** How many fields come before the path in a `--porcelain=v2` line, by the line's first character. */
 const fieldsBeforePath: Record<string, number> = { "1": 8, u: 10, "?": 1, "!": 1 };
 
+/** Where git holds edits that it took out of the way of a rebase or a merge. They are on no stash list. */
+const autostashes = ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"];
+
+const readIfThere = (file: string) => (existsSync(file) ? readFileSync(file, "utf8") : "");
+
+const commitsMadeIn = (gitDirectory: string) =>
+  [...readIfThere(join(gitDirectory, "logs/HEAD")).matchAll(/^\w+ (\w+) .*\tcommit/gm)].map(([, sha = ""]) => sha);
+
+/** Submodules' own repositories, which stay here after a submodule is removed or deinitialised. */
+function repositoriesUnder(folder: string): string[] {
+  if (!existsSync(folder)) return [];
+  if (existsSync(join(folder, "HEAD"))) return [folder, ...repositoriesUnder(join(folder, "modules"))];
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .flatMap(({ name }) => repositoriesUnder(join(folder, name)));
+}
+
 export function openWorktree(path: string, gitDirectory: string, git: GitCaller): GitWorktree {
   const isMerging = () => existsSync(join(gitDirectory, "MERGE_HEAD"));
-  const log = join(gitDirectory, "logs/HEAD");
-  const readLog = () => (existsSync(log) ? readFileSync(log, "utf8") : "");
+  const read = (name: string) => readIfThere(join(gitDirectory, name));
   const head = () => git.must(["rev-parse", "HEAD"]);
 
   async function stage(paths: readonly string[], call?: Call) {
     // Unlike `git add`, this takes names literally, and never runs git inside a nested repository.
     const input = paths.map((file) => `${file}\0`).join("");
     await git.must(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { ...call, input });
+  }
+
+  /** A tag may have come from the remote, but it does not vouch for a commit that was made here. */
+  async function hasOwnCommits(repository: string) {
+    const made = commitsMadeIn(repository);
+    const unpushed = (revisions: string[], ...vouchers: string[]) =>
+      git.must([`--git-dir=${repository}`, "rev-list", "-1", "--ignore-missing", ...revisions, "--not", ...vouchers]);
+    return Boolean(
+      (await unpushed(["--all", "--reflog"], "--remotes", "--tags")) ||
+      (made.length > 0 && (await unpushed(made, "--remotes"))),
+    );
   }
 
   return {
@@ -60,17 +87,20 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
 
     async snapshot(paths, message, moreParents = []) {
       const env = { GIT_INDEX_FILE: join(gitDirectory, "t3-snapshot-index") };
-      const commitIndex = async (call: Call, parents: readonly string[]) =>
-        git.must(
-          ["commit-tree", await git.must(["write-tree"], call), ...parents.flatMap((parent) => ["-p", parent])],
-          { input: message },
-        );
-      // What is staged can differ from both the head and the files.
-      const hasStaged = !isMerging() && (await git.ask(["diff", "--cached", "--quiet"])) === undefined;
-      const staged = hasStaged ? [await commitIndex({}, ["HEAD"])] : [];
+      async function commitWith(files: readonly string[], parents: readonly string[]) {
+        await stage(files, { env });
+        const tree = await git.must(["write-tree"], { env });
+        return git.must(["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], { input: message });
+      }
+      // What is staged can differ from both the head and the files. A conflict goes in as its file has it.
+      const staged = [];
+      if ((await git.ask(["diff", "--cached", "--quiet"])) === undefined) {
+        copyFileSync(join(gitDirectory, "index"), env.GIT_INDEX_FILE);
+        const conflicts = records(await git.must(["diff", "--cached", "--name-only", "--diff-filter=U", "-z"]));
+        staged.push(await commitWith(conflicts, ["HEAD"]));
+      }
       await git.must(["read-tree", "HEAD"], { env });
-      await stage(paths, { env });
-      return commitIndex({ env }, ["HEAD", ...staged, ...moreParents]);
+      return commitWith(paths, ["HEAD", ...staged, ...moreParents]);
     },
 
     async restore(branch, sha, untracked) {
@@ -81,20 +111,27 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
     isIgnored: async (file) => (await git.ask(["check-ignore", "--quiet", "--", file])) !== undefined,
     isTracked: async (file) => Boolean(await git.must(["ls-files", "--", `:(literal)${file}`])),
 
-    wasCommittedHere: (sha) => new RegExp(`^\\w+ ${sha} .*\\tcommit`, "m").test(readLog()),
+    wasCommittedHere: (sha) => commitsMadeIn(gitDirectory).includes(sha),
 
     async abandonedCommits() {
-      const left = [...readLog().matchAll(/\tcheckout: moving from ([0-9a-f]{40,}) to /g)].map(([, sha = ""]) => sha);
-      if (left.length === 0) return [];
-      const unreachable = await git.must(["rev-list", "--ignore-missing", ...left, "--not", "--glob=refs/*"]);
-      return [...new Set(left)].filter((sha) => unreachable.includes(sha));
+      const left = [...read("logs/HEAD").matchAll(/\tcheckout: moving from (\w+) to /g)].map(([, from = ""]) => from);
+      const held = ["HEAD", "MERGE_HEAD", ...autostashes].map((name) => read(name).trim());
+      const commits = [...new Set([...held, ...left])].filter((text) => /^[0-9a-f]{40,}$/.test(text));
+      if (commits.length === 0) return [];
+      const unreachable = await git.must(["rev-list", "--ignore-missing", ...commits, "--not", "--glob=refs/*"]);
+      return commits.filter((sha) => unreachable.includes(sha));
     },
 
     async unpublishedSubmodules() {
-      if (!existsSync(join(path, ".gitmodules"))) return [];
-      const unique = "git status --porcelain --ignored -uall; git rev-list -1 --all --reflog --not --remotes --tags";
-      const script = `if [ -n "$(${unique})" ]; then echo "$displaypath"; fi`;
-      return records(await git.must(["submodule", "--quiet", "foreach", "--recursive", script]), "\n");
+      const modules = join(gitDirectory, "modules");
+      const withCommits = [];
+      for (const repository of repositoriesUnder(modules))
+        if (await hasOwnCommits(repository)) withCommits.push(relative(modules, repository));
+      if (!existsSync(join(path, ".gitmodules"))) return withCommits;
+      // One that was added as an existing clone keeps its whole repository among its files.
+      const script = `if [ -d .git ] || [ -n "$(git status --porcelain --ignored -uall)" ]; then echo "$displaypath"; fi`;
+      const withFiles = records(await git.must(["submodule", "--quiet", "foreach", "--recursive", script]), "\n");
+      return [...new Set([...withCommits, ...withFiles])];
     },
   };
 }

@@ -93,5 +93,6 @@ export function cleaningResult<T extends z.output<typeof cleaningShape>>(value: 
 }
 
 export const renderCleaning = ({ ticket, worktrees, dry_run }: z.output<typeof cleaningShape>): string =>
-  lines(...worktrees.map((verdict) => !verdict.kept && describeVerdict(verdict, dry_run))) ||
-  `Nothing of ${ticket} to remove.`;
+  worktrees.length > 0
+    ? lines(...worktrees.map((verdict) => !verdict.kept && describeVerdict(verdict, dry_run)))
+    : `Nothing of ${ticket} to remove.`;

@@ -4,5 +4,5 @@ import { workspaceStep } from "./shape.js";
 
 export const command = workspaceStep(
   "They keep running after it returns. Those started before the latest commit are restarted.",
-  async (job) => startServices(job, await openWorkspace(job)),
+  async (job) => startServices(job, await openWorkspace(job, { anyBranch: true })),
 );

@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
 import * as z from "zod";
 import { inDependencyOrder } from "../../core/order.js";
-import { type Overlay, overlaySchema } from "../../core/overlay.js";
-import { fillIn } from "../../core/placeholders.js";
+import { type Overlay, overlaySchema, type RepoConfig } from "../../core/overlay.js";
+import { fillIn, templatesOf } from "../../core/placeholders.js";
 import { badUsage, Failure, type Problem } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import type { Context } from "../../runtime/context.js";
@@ -73,40 +73,49 @@ function explainIssue(file: string, issue: z.core.$ZodIssue): Problem[] {
   ];
 }
 
+/** The placeholders that a ticket with every repository would have. */
+const placeholdersOf = (repos: readonly RepoConfig[]) => [
+  ...["name", "dir", "branch"].map((key) => `ticket.${key}`),
+  ...repos.flatMap(({ name, database, services }) => [
+    `repos.${name}.path`,
+    ...(database ? [`databases.${name}.name`, `databases.${name}.url`] : []),
+    ...Object.entries(services).flatMap(([service, { port }]) =>
+      port ? [`services.${service}.url`, `services.${service}.port`] : [],
+    ),
+  ]),
+];
+
 /** What the schema cannot see: names that must be unique, or must refer to something. */
 function checkReferences({ repos, e2e }: Overlay, file: string): void {
-  const services = repos.flatMap((repo) => Object.entries(repo.services).map(([name, { after }]) => ({ name, after })));
-  inDependencyOrder(services, `${file}: services`);
-  const values = new Map(
-    [
-      ...["name", "dir", "branch"].map((key) => `ticket.${key}`),
-      ...repos.flatMap(({ name, database }) => [
-        `repos.${name}.path`,
-        ...(database ? [`databases.${name}.name`, `databases.${name}.url`] : []),
-      ]),
-      ...services.flatMap(({ name }) => [`services.${name}.url`, `services.${name}.port`]),
-    ].map((key) => [key, ""]),
+  const mistake = (key: string, message: string, next: string) =>
+    badUsage("bad_overlay", `${file}: ${key}: ${message}.`, next);
+  function requireAmong(key: string, name: string | undefined, known: string[]) {
+    if (name && !known.includes(name))
+      throw mistake(key, `there is no ${name}`, suggest(name, known, `Use one of: ${known.join(", ")}.`));
+  }
+  const services = repos.flatMap((repo) =>
+    Object.entries(repo.services).map(([name, config]) => ({ name, ...config })),
   );
+  inDependencyOrder(services, `${file}: services`);
+  const portless = services.find(({ port, ready }) => !port && typeof ready === "string");
+  if (portless)
+    throw mistake(`services.${portless.name}.ready`, "a path needs a port", 'Use { "command": … }, or give it a port.');
+
   // Only Compose knows its file's services.
-  const fromCompose = repos.some(({ compose }) => compose) ? /\$\{services\.[^}]+\}/g : /$^/g;
+  const hasCompose = repos.some(({ compose }) => compose);
+  const values = new Map(placeholdersOf(repos).map((key) => [key, ""]));
   for (const repo of repos) {
-    const groups = [
-      ["env", repo.env] as const,
-      ...Object.entries(repo.services).map(([name, { env, run }]) => [`services.${name}`, { ...env, run }] as const),
-    ];
-    for (const [group, texts] of groups) {
-      for (const [key, text] of Object.entries(texts))
-        fillIn(text.replace(fromCompose, ""), values, `${file}: ${repo.name}'s ${group}.${key}`);
-    }
+    for (const [key, text] of templatesOf(repo))
+      fillIn(hasCompose ? text.replaceAll("${services.", "") : text, values, `${file}: ${repo.name}'s ${key}`);
+    const { database } = repo;
+    if (database?.kind !== "command") continue;
+    for (const key of ["create", "drop", "url"] as const)
+      fillIn(database[key], new Map([["database.name", ""]]), `${file}: ${repo.name}'s database.${key}`);
   }
-  const names = repos.map(({ name }) => name);
-  if (e2e?.runner === "project" && e2e.repo && !names.includes(e2e.repo)) {
-    throw badUsage(
-      "bad_overlay",
-      `${file}: e2e.repo: there is no repository ${e2e.repo}.`,
-      suggest(e2e.repo, names, `Use one of: ${names.join(", ")}.`),
-    );
-  }
+
+  const namesOf = (items: readonly { name: string }[]) => items.map(({ name }) => name);
+  if (e2e?.runner === "project") requireAmong("e2e.repo", e2e.repo, namesOf(repos));
+  if (!hasCompose) requireAmong("e2e.service", e2e?.service, namesOf(services));
 }
 
 /** `file` names the overlay in errors, and is where its relative paths start. */

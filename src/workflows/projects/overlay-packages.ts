@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
+import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { badUsage } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
@@ -22,10 +23,10 @@ const manifest = z.object({
     .catch(undefined),
 });
 
-/** The overlay in a folder: `overlay.*`, or else what its package exports. */
+/** The overlay in a folder: `overlay.*`, or else what its package exports. One broken manifest must not stop t3. */
 function entryIn(folder: string): string | undefined {
   const file = join(folder, "package.json");
-  const { exports, main } = isFile(file) ? manifest.parse(JSON.parse(readFileSync(file, "utf8"))) : {};
+  const { exports, main } = isFile(file) ? (manifest.safeParse(parse(readFileSync(file, "utf8"))).data ?? {}) : {};
   const names = [
     "overlay.ts",
     "overlay.js",

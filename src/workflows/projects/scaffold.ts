@@ -5,13 +5,13 @@ import type { Context } from "../../runtime/context.js";
 import { isFile, replaceFile } from "../files.js";
 import { detectCommands } from "./detect.js";
 import { readOverlayFile } from "./overlay-file.js";
-import { implicitOverlay, registerOverlay, requireFreeName } from "./overlays.js";
+import { currentPlace, implicitOverlay, registerOverlay, requireFreeName } from "./overlays.js";
 
 const json = (value: unknown) => JSON.stringify(value, null, 2);
 const list = (items: readonly string[]) => `[${items.map(json).join(", ")}]`;
 
 function overlaySource(name: string, root: string | undefined): string {
-  const { setup, checks } = root ? detectCommands(root) : { setup: [], checks: [] };
+  const { setup, checks } = root ? detectCommands(root) : { setup: [], checks: ["git show --check"] };
   const repo = root ? implicitOverlay(root).name : name;
   return `import { defineOverlay } from "teatree";
 
@@ -46,8 +46,8 @@ Follow the conventions of the code around your change.
 `;
 
 /**
- * Writes a TypeScript overlay and registers it. It describes the repository that the caller is in. Outside one, its own
- * folder becomes the repository, so that it works before it is edited.
+ * Writes a TypeScript overlay and registers it. It describes the repository that the caller is in, if that has no
+ * overlay yet. Otherwise its own folder becomes the repository, so that it works before it is edited.
  */
 export async function scaffoldOverlay(
   context: Context,
@@ -59,8 +59,9 @@ export async function scaffoldOverlay(
   }
   const file = join(dir, "overlay.ts");
   await requireFreeName(context.store, name, file);
-  const git = await context.adapters.git();
-  const root = await git.findRoot(context.cwd);
+  // A repository in two overlays would make every command run there ask which is meant.
+  const place = await currentPlace({ ...context, overlay: undefined });
+  const root = place?.overlay.id === place?.root ? place?.root : undefined;
   const manifest = {
     name: `teatree-overlay-${name.toLowerCase()}`,
     version: "0.1.0",
@@ -81,7 +82,7 @@ export async function scaffoldOverlay(
     [`skills/${name}/SKILL.md`]: skillSource(name),
   };
   for (const [path, content] of Object.entries(files)) replaceFile(join(dir, path), content, 0o644);
-  if (!root) await git.create(dir);
+  if (!root) await (await context.adapters.git()).create(dir);
   await registerOverlay(context, await readOverlayFile(context, file), file);
   return { file, files: Object.keys(files) };
 }

@@ -1,14 +1,15 @@
 import { hash } from "node:crypto";
 import { existsSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import * as z from "zod";
+import { agentEnvironment, pickVariables } from "../../core/environment.js";
+import { fillIn, placeholdersIn } from "../../core/placeholders.js";
+import type { Environment } from "../../core/ports/processes.js";
 import { failed } from "../../core/problems.js";
 import { slug, tail } from "../../core/text.js";
 import { replaceFile } from "../files.js";
 import { type Job, nameOf } from "../job.js";
 import type { Repo } from "../projects/project.js";
-import { agentEnvironment, pickVariables } from "../../core/environment.js";
-import type { Environment } from "../../core/ports/processes.js";
 
 const resources = z
   .record(z.string(), z.looseObject({ name: z.string().optional(), external: z.unknown().optional() }).nullable())
@@ -32,8 +33,11 @@ type ComposeModel = z.output<typeof composeModel>;
 const projectName = (job: Job, repo: Repo) =>
   slug(`t3 ${nameOf(job)} ${hash("sha1", job.ticket.dir ?? "").slice(0, 6)} ${repo.name}`);
 
-export const generatedFile = (job: Job, repo: Repo): string =>
+const generatedFile = (job: Job, repo: Repo): string =>
   join(job.context.home, "compose", `${projectName(job, repo)}.json`);
+
+/** Exists from the moment that the engine may have something of the project's, until it has nothing. */
+const startedFile = (job: Job, repo: Repo) => `${generatedFile(job, repo)}.started`;
 
 export const dockerEnvironment = ({ context: { env } }: Job): Environment => ({
   ...agentEnvironment(env),
@@ -65,8 +69,9 @@ async function docker(job: Job, repo: Repo, args: readonly string[], variables: 
  * The Compose file, resolved for a directory. It is read from the user's checkout, because whoever writes one can mount
  * any path of this machine.
  */
-async function readModel(job: Job, repo: Repo, directory: string, variables?: Environment): Promise<ComposeModel> {
-  const source = ["--file", join(repo.config.path, repo.config.compose ?? ""), "--project-directory", directory];
+async function readModel(job: Job, repo: Repo, root: string, variables: Environment): Promise<ComposeModel> {
+  const { path, compose = "" } = repo.config;
+  const source = ["--file", join(path, compose), "--project-directory", join(root, dirname(compose))];
   const args = ["compose", "--project-name", projectName(job, repo), ...source, "config", "--format", "json"];
   return composeModel.parse(JSON.parse(await docker(job, repo, args, variables)));
 }
@@ -74,9 +79,18 @@ async function readModel(job: Job, repo: Repo, directory: string, variables?: En
 /** A service's first published port goes by its name, and any other by its name and the container's port. */
 const portName = (service: string, target: number, index: number) => (index === 0 ? service : `${service}-${target}`);
 
+/** What a port is called when another repository, or a service of t3's own, has its name. */
+export const qualified = (repo: Repo, name: string): string => `${repo.name}-${name}`;
+
 export async function composePortNames(job: Job, repo: Repo): Promise<string[]> {
   if (!repo.config.compose) return [];
-  const { services } = await readModel(job, repo, repo.config.path);
+  // The file may insist on variables whose values depend on these very ports.
+  const { env, database } = repo.config;
+  const standIns = Object.entries({ ...(database && { [database.env]: "1" }), ...env }).map(([key, text]) => [
+    key,
+    fillIn(text, new Map(placeholdersIn(text).map((name) => [name, "1"])), key),
+  ]);
+  const { services } = await readModel(job, repo, repo.config.path, Object.fromEntries(standIns));
   return Object.entries(services).flatMap(([name, { ports = [] }]) =>
     ports.map(({ target }, index) => portName(name, target, index)),
   );
@@ -91,13 +105,14 @@ export async function generateCompose(
   variables: Environment,
 ): Promise<void> {
   const model = await readModel(job, repo, worktree, variables);
+  const portOf = (name: string) => String(ports.get(qualified(repo, name)) ?? ports.get(name) ?? "");
   for (const [name, service] of Object.entries(model.services)) {
     delete service.container_name;
     if (service.build) delete service.image;
     service.ports &&= service.ports.map((port, index) => ({
       ...port,
       host_ip: "127.0.0.1",
-      published: String(ports.get(portName(name, port.target, index)) ?? ""),
+      published: portOf(portName(name, port.target, index)),
     }));
   }
   for (const resource of [model.networks, model.volumes].flatMap((group) => Object.values(group ?? {}))) {
@@ -106,12 +121,26 @@ export async function generateCompose(
   replaceFile(generatedFile(job, repo), JSON.stringify(model, null, 2));
 }
 
+/** Does nothing, and needs no engine, if the project was never started. */
 export async function runCompose(job: Job, repo: Repo, ...args: string[]): Promise<string | undefined> {
-  return existsSync(generatedFile(job, repo)) ? docker(job, repo, composeArguments(job, repo, ...args)) : undefined;
+  return existsSync(startedFile(job, repo)) ? docker(job, repo, composeArguments(job, repo, ...args)) : undefined;
 }
 
-/** The generated file is the record that there may be containers, so it goes last. */
+/** Starts the generated project and waits for its health checks. If any fails, none is left running. */
+export async function startCompose(job: Job, repo: Repo): Promise<void> {
+  // Fails if there is no engine, before anything says that there is something to remove from one.
+  await docker(job, repo, composeArguments(job, repo, "ps", "--quiet"));
+  replaceFile(startedFile(job, repo), "");
+  const timeout = `--wait-timeout=${job.settings.command_timeout_seconds}`;
+  try {
+    await runCompose(job, repo, "up", "--detach", "--build", "--wait", timeout);
+  } catch (error) {
+    await runCompose({ ...job, context: { ...job.context, signal: new AbortController().signal } }, repo, "stop");
+    throw error;
+  }
+}
+
 export async function removeComposeProject(job: Job, repo: Repo): Promise<void> {
   await runCompose(job, repo, "down", "--volumes", "--remove-orphans", "--rmi", "local");
-  rmSync(generatedFile(job, repo), { force: true });
+  for (const file of [startedFile(job, repo), generatedFile(job, repo)]) rmSync(file, { force: true });
 }

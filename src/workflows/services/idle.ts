@@ -10,7 +10,7 @@ import { inTurn } from "../workspace/provision.js";
 import { dockerEnvironment } from "./compose.js";
 import { IDLE_TIMER } from "./logs.js";
 import { startProcess, stopAll, stopProcess } from "./running.js";
-import { isRunning } from "./view.js";
+import { isRunning, servicesOnRecord } from "./view.js";
 
 const idleMs = ({ settings }: Job) => settings.idle_stop_minutes * 60_000;
 
@@ -61,7 +61,7 @@ async function lastUse(job: Job): Promise<number> {
 /** Stops the ticket's services if it has been idle long enough, and otherwise looks again when it might be. */
 export const stopIfIdle = (job: Job): Promise<boolean> =>
   inTurn(job, async () => {
-    const hasServices = (await listServices(job.context.store, job.ticket.id)).some(({ repo }) => repo);
+    const hasServices = (await servicesOnRecord(job)).length > 0;
     if (!hasServices || idleMs(job) === 0) return false;
     const remaining = (await lastUse(job)) + idleMs(job) - job.context.now();
     if (remaining > 0) await setTimer(job, remaining);

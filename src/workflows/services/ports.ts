@@ -1,9 +1,8 @@
 import { failed } from "../../core/problems.js";
-import type { Worktree } from "../../store/schema.js";
-import { readPorts, reservePort } from "../../store/stacks.js";
+import { listPorts, reservePort } from "../../store/stacks.js";
 import type { Job } from "../job.js";
-import { repoNamed } from "../projects/project.js";
-import { composePortNames } from "./compose.js";
+import type { Repo } from "../projects/project.js";
+import { composePortNames, qualified } from "./compose.js";
 
 /** Above the ports that people choose, and below those that the system hands to outgoing connections. */
 const FIRST_PORT = 20_000;
@@ -32,13 +31,17 @@ export async function reserveFreePort({ context, ticket }: Job, repo: string, na
 }
 
 /** Reserves a port for each service that lacks one. A ticket keeps its ports until its workspace is removed. */
-export async function reservePorts(job: Job, worktrees: readonly Worktree[]): Promise<void> {
-  const reserved = await readPorts(job.context.store, job.ticket.id);
-  for (const worktree of worktrees) {
-    const repo = repoNamed(job.project, worktree.repo);
+export async function reservePorts(job: Job, repos: readonly Repo[]): Promise<void> {
+  const holders = new Map((await listPorts(job.context.store, job.ticket.id)).map(({ name, repo }) => [name, repo]));
+  const declared = job.project.repos.flatMap(({ config }) => Object.keys(config.services));
+  for (const repo of repos) {
+    const isTaken = (name: string) =>
+      declared.includes(name) || holders.has(qualified(repo, name)) || (holders.get(name) ?? repo.name) !== repo.name;
     const listening = Object.entries(repo.config.services).flatMap(([name, { port }]) => (port ? name : []));
-    for (const name of [...listening, ...(await composePortNames(job, repo))]) {
-      if (!reserved.has(name)) await reserveFreePort(job, repo.name, name);
+    const published = (await composePortNames(job, repo)).map((name) => (isTaken(name) ? qualified(repo, name) : name));
+    for (const name of [...listening, ...published]) {
+      if (!holders.has(name)) await reserveFreePort(job, repo.name, name);
+      holders.set(name, repo.name);
     }
   }
 }

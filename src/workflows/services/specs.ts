@@ -6,7 +6,7 @@ import type { Job } from "../job.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { fillVariables, placeholderValues, repoVariables } from "../workspace/environment.js";
 import { launchOf, runProjectCode, shell, type Site, siteOf } from "../workspace/project-code.js";
-import { composeArguments, dockerEnvironment, generateCompose, runCompose } from "./compose.js";
+import { composeArguments, dockerEnvironment, generateCompose, runCompose, startCompose } from "./compose.js";
 import { composeService } from "./view.js";
 
 const READY_COMMAND_TIMEOUT_MS = 10_000;
@@ -81,15 +81,7 @@ function composeAsService(job: Job, checkout: Checkout): Service {
     async prepare() {
       const variables = repoVariables(repo, await placeholderValues(job));
       await generateCompose(job, repo, worktree.path, await readPorts(job.context.store, job.ticket.id), variables);
-      await runCompose(
-        job,
-        repo,
-        "up",
-        "--detach",
-        "--build",
-        "--wait",
-        `--wait-timeout=${job.settings.command_timeout_seconds}`,
-      );
+      await startCompose(job, repo);
       return {
         program: "docker",
         args: composeArguments(job, repo, "logs", "--follow", "--no-color"),

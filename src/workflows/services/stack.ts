@@ -2,9 +2,9 @@ import { existsSync, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { failed } from "../../core/problems.js";
 import { inert } from "../../core/text.js";
-import { listServices, type ServiceRow } from "../../store/stacks.js";
+import { listPorts, type ServiceRow } from "../../store/stacks.js";
 import { type Job, nameOf } from "../job.js";
-import { type Checkout, headsOf } from "../workspace/checkout.js";
+import type { Checkout } from "../workspace/checkout.js";
 import { writeEnvFiles } from "../workspace/local-files.js";
 import { inTurn } from "../workspace/provision.js";
 import { keepAwake } from "./idle.js";
@@ -12,7 +12,7 @@ import { logFile, readLogFrom } from "./logs.js";
 import { reserveFreePort, reservePorts } from "./ports.js";
 import { moveWorktrees, startProcess, stopAll, stopProcesses } from "./running.js";
 import { type Service, servicesOf, supervised } from "./specs.js";
-import { composeService, isRunning, portsOf } from "./view.js";
+import { composeService, deadServices, isRunning, servicesOnRecord } from "./view.js";
 
 const POLL_MS = 50;
 const SETTLE_MS = 300;
@@ -21,12 +21,29 @@ const LOG_BYTES = 4000;
 const reposOf = (services: readonly Service[]) => [...new Set(services.map(({ checkout }) => checkout.repo.name))];
 
 /** Another program may have taken a port while its service was stopped. */
-async function replaceTakenPorts(job: Job, rows: readonly ServiceRow[]): Promise<void> {
+async function replaceTakenPorts(job: Job): Promise<void> {
   const loopback = await job.context.adapters.loopback();
-  for (const { repo, name, port } of await portsOf(job)) {
-    const isOurs = rows.some((row) => row.name === name) || rows.some((row) => row.name === composeService(repo));
+  const running = (await servicesOnRecord(job)).map(({ name }) => name);
+  for (const { repo, name, port } of await listPorts(job.context.store, job.ticket.id)) {
+    const isOurs = running.includes(name) || running.includes(composeService(repo));
     if (!isOurs && !(await loopback.isFree(port))) await reserveFreePort(job, repo, name);
   }
+}
+
+/** Settles the ports and env files, and stops whatever does not match them or the commits. Gives their fingerprint. */
+async function clearTheWay(job: Job, checkouts: readonly Checkout[]): Promise<string> {
+  await stopProcesses(job, await deadServices(job));
+  await reservePorts(
+    job,
+    checkouts.map(({ repo }) => repo),
+  );
+  await replaceTakenPorts(job);
+  const heads = checkouts.map(({ status, worktree }) => (status.branch === job.ticket.branch ? worktree : status).head);
+  const fingerprint = JSON.stringify([heads, await listPorts(job.context.store, job.ticket.id)]);
+  const stale = (await servicesOnRecord(job)).filter(({ started_with }) => started_with !== fingerprint);
+  await stopProcesses(job, stale);
+  for (const checkout of checkouts) await writeEnvFiles(job, checkout);
+  return fingerprint;
 }
 
 /** Undefined once it is ready, and otherwise why it is not. */
@@ -70,38 +87,19 @@ async function startService(
 export async function startServices(job: Job, checkouts: readonly Checkout[]): Promise<void> {
   const services = servicesOf(job, checkouts);
   if (services.length === 0) return;
-  const { store } = job.context;
-  const onRecord = async () => (await listServices(store, job.ticket.id)).filter(({ repo }) => repo);
   await inTurn(job, async () => {
-    const dead = [];
-    for (const row of await onRecord()) if (!(await isRunning(job, row))) dead.push(row);
-    await stopProcesses(job, dead);
-    await reservePorts(
-      job,
-      checkouts.map(({ worktree }) => worktree),
-    );
-    await replaceTakenPorts(job, await onRecord());
-    const started_with = JSON.stringify([headsOf(checkouts), await portsOf(job)]);
-    await stopProcesses(
-      job,
-      (await onRecord()).filter((row) => row.started_with !== started_with),
-    );
-    for (const checkout of checkouts) await writeEnvFiles(job, checkout);
-
-    const running = await onRecord();
+    const started_with = await clearTheWay(job, checkouts);
+    const running = await servicesOnRecord(job);
     const repos = reposOf(services);
     const isUp =
       running.length === services.length &&
       checkouts.every(({ repo, worktree }) => worktree.state === "ready" || !repos.includes(repo.name));
     if (!isUp) await moveWorktrees(job, repos, "start_services", "its services are starting");
     try {
-      for (const service of services)
-        await startService(
-          job,
-          service,
-          running.find(({ name }) => name === service.name),
-          started_with,
-        );
+      for (const service of services) {
+        const row = running.find(({ name }) => name === service.name);
+        await startService(job, service, row, started_with);
+      }
     } catch (error) {
       await moveWorktrees(job, repos, "start_failed", "a service did not start");
       await stopAll(job);
@@ -119,12 +117,10 @@ export async function verifyServices(
   job: Job,
   checkouts: readonly Checkout[],
 ): Promise<{ name: string; problem: string | undefined }[]> {
-  const rows = await listServices(job.context.store, job.ticket.id);
+  const rows = await servicesOnRecord(job);
   const probes = servicesOf(job, checkouts).map(async (service) => {
-    const running = await isRunning(
-      job,
-      rows.find(({ name }) => name === service.name),
-    );
+    const row = rows.find(({ name }) => name === service.name);
+    const running = await isRunning(job, row);
     return { ...service, running, problem: running ? await service.probe() : "it is not running" };
   });
   const results = await Promise.all(probes);
@@ -142,9 +138,7 @@ export async function verifyServices(
 /** Stops the background copy of a service that is about to run in the foreground. */
 export const makeWayFor = (job: Job, { name, checkout }: Service): Promise<void> =>
   inTurn(job, async () => {
-    await stopProcesses(
-      job,
-      (await listServices(job.context.store, job.ticket.id)).filter((row) => row.name === name),
-    );
+    const inBackground = (await servicesOnRecord(job)).filter((row) => row.name === name);
+    await stopProcesses(job, inBackground);
     await moveWorktrees(job, [checkout.repo.name], "stop_services", `${name} runs in the foreground`);
   });

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import type { GitWorktree, WorktreeStatus } from "../../core/ports/git.js";
 import { refused } from "../../core/problems.js";
 import { shellWord } from "../../core/text.js";
+import type { Footprint } from "../../core/ticket.js";
 import type { Worktree } from "../../store/schema.js";
 import { listWorktrees, updateWorktree, type WorktreeChanges } from "../../store/worktrees.js";
 import { type Job, rerun } from "../job.js";
@@ -44,6 +45,23 @@ export async function lookAtWorkspace(job: Job): Promise<Checkout[]> {
 export async function record({ context }: Job, checkout: Checkout, changes: WorktreeChanges): Promise<void> {
   await context.store.write((tx) => updateWorktree(tx, checkout.worktree.id, changes));
   Object.assign(checkout.worktree, changes);
+}
+
+/**
+ * Changes the footprint as it is in the store, since other commands add to it while this one runs. What was left behind
+ * is worth knowing even when the task has been taken away, so this writes unfenced.
+ */
+export async function amendFootprint(
+  { context, ticket }: Job,
+  { worktree, status }: Checkout,
+  change: (footprint: Footprint) => Footprint,
+): Promise<void> {
+  await context.store.as("worker").write(async (tx) => {
+    const stored = (await listWorktrees(tx, ticket.id)).find(({ id }) => id === worktree.id) ?? worktree;
+    const footprint = change(stored.footprint);
+    await updateWorktree(tx, worktree.id, { footprint });
+    worktree.footprint = finishInterrupted(worktree.path, footprint, status);
+  });
 }
 
 /** Takes note of commits that t3 did not make, which may also have brought in a newer base. */

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import type { DatabaseConfig } from "../../core/overlay.js";
 import { fillIn } from "../../core/placeholders.js";
-import { failed } from "../../core/problems.js";
+import { failed, hasCode } from "../../core/problems.js";
 import { slug } from "../../core/text.js";
 import type { Worktree } from "../../store/schema.js";
 import { copySqlite } from "../../store/sqlite.js";
@@ -95,8 +95,21 @@ export async function nameDatabase(job: Job, repo: Repo, worktree: Worktree): Pr
   const file =
     config.kind === "sqlite" &&
     (config.path ? join(worktree.path, config.path) : join(worktree.path, "..", `${unique}.sqlite`));
+  if (file && existsSync(file)) {
+    const message = `${file} is already there, and t3 replaces only databases that it made.`;
+    throw failed("database_exists", message, "Move it away, then run the command again.");
+  }
   const row = { ticket_id: job.ticket.id, repo: repo.name, kind: config.kind, name: file || unique, ready: 0 };
   await job.context.store.write((tx) => saveDatabase(tx, row));
+}
+
+/** An overlay's drop command may well fail on a database that was never finished. */
+async function dropFrom(engine: Engine, { name, kind, ready }: DatabaseRow): Promise<void> {
+  try {
+    await engine.drop(name);
+  } catch (error) {
+    if (ready || kind !== "command" || !hasCode(error, "overlay_failed")) throw error;
+  }
 }
 
 /** Makes the database unless it is there and whole. `finish` runs on a new one, which counts as whole only after it. */
@@ -113,10 +126,7 @@ export async function ensureDatabase(
   const save = (ready: number) => job.context.store.write((tx) => saveDatabase(tx, { ...row, ready }));
   job.context.audience.activity(`Making ${repo.name}'s database`);
   await save(0);
-  // An overlay's drop command may well fail on a database that was never made.
-  await engine
-    .drop(row.name)
-    .catch((error: unknown) => (row.ready || row.kind !== "command" ? Promise.reject(error) : undefined));
+  await dropFrom(engine, row);
   await engine.create(row.name);
   await finish();
   await save(1);
@@ -125,11 +135,17 @@ export async function ensureDatabase(
 export async function dropDatabase(job: Job, repo: Repo): Promise<void> {
   const row = await databaseOf(job, repo);
   if (!row) return;
-  await (await engineOf(job, repo, row)).drop(row.name);
+  await dropFrom(await engineOf(job, repo, row), row);
   await job.context.store.write((tx) => forgetDatabase(tx, row));
 }
 
 /** The files of a SQLite database that lives inside a worktree, as paths in it. */
 export function databaseFiles({ config: { database } }: Repo): string[] {
   return database?.kind === "sqlite" && database.path ? sqliteFiles(join(database.path)) : [];
+}
+
+/** The same for the one that t3 is on record as having made, whatever the overlay says now. */
+export async function madeDatabaseFiles(job: Job, repo: Repo, worktree: Worktree): Promise<string[]> {
+  const row = await databaseOf(job, repo);
+  return row?.kind === "sqlite" ? sqliteFiles(relative(worktree.path, row.name)) : [];
 }

@@ -102,7 +102,8 @@ async function install(job: Job, site: Site, seed: Seed, pristine: boolean): Pro
 
   job.context.audience.activity(`Copying ${repo.name}'s dependencies`);
   utimesSync(warm, new Date(), new Date());
-  return runCommands(job, site, (await copyFolders(job, seed, warm, cwd)) ? seed.afterwards : [seed.install]);
+  const isSeeded = (await copyFolders(job, seed, warm, cwd)) && !(await runCommands(job, site, seed.afterwards));
+  return isSeeded ? undefined : runCommands(job, site, [seed.install]);
 }
 
 /**

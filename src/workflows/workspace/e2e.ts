@@ -94,8 +94,9 @@ export async function runE2e(job: Job, checkouts: Checkout[], options: E2eOption
     const isPlaywright = /\bplaywright test\b/.test(config.command);
     const words = [
       ...(isPlaywright ? [`--output=${output}`] : []),
-      ...(options.updateSnapshots ? ["--update-snapshots"] : []),
       ...options.args,
+      // Last, or Playwright would take the next word as its value.
+      ...(options.updateSnapshots ? ["--update-snapshots"] : []),
     ];
     const env = { BASE_URL: base_url, T3_E2E_ARTIFACTS: output, PLAYWRIGHT_HTML_OPEN: "never" };
     const local = await launchOf(

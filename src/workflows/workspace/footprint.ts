@@ -1,13 +1,19 @@
 import { hash } from "node:crypto";
-import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import type { WorktreeStatus } from "../../core/ports/git.js";
 import type { Footprint } from "../../core/ticket.js";
 
-export type Maker = Footprint["periods"][number][2];
+type Period = Footprint["periods"][number];
+export type Maker = Period[2];
 
 /** File systems stamp files from a clock that can lag ours by a few milliseconds. */
 const CLOCK_LAG_MS = 12;
+
+const periodSince = (start: number, by: Maker): Period => [start - CLOCK_LAG_MS, Date.now() + 1, by];
+
+/** More files than this in one build or cache folder, or a larger one, is a tool's output and not typed by hand. */
+const BY_HAND = { files: 500, bytes: 1 << 20 };
 
 /** Never source code, even in a project that forgot to ignore them. */
 const caches = /^((?:.*?\/)??(node_modules|__pycache__|\.(venv|tox|pytest_cache|mypy_cache|ruff_cache|nyc_output))\/)/;
@@ -44,16 +50,32 @@ const changedDuring = ({ ctimeMs }: Stats, { periods }: Footprint, makers: reado
 const makersOf = (path: string): Maker[] =>
   [caches, builds, logs].some((kind) => kind.test(path)) ? ["command", "agent", "service"] : ["command"];
 
-export const hashOf = (file: string): string =>
+const hashOf = (file: string): string =>
   hash("sha256", lstatSync(file).isSymbolicLink() ? readlinkSync(file) : readFileSync(file));
 
-/** Notes edits to files that a command made, before the next command touches them and hides the trace. */
+const isAsWritten = (root: string, path: string, { written }: Footprint) =>
+  Object.hasOwn(written, path) && written[path] === hashOf(join(root, path));
+
+/** Notes edits to files that t3 or a command made, before the next command touches them and hides the trace. */
 export function noteEdits(root: string, footprint: Footprint): Footprint {
-  const edited = footprint.paths.filter((path) => {
+  const edited = [...footprint.paths, ...Object.keys(footprint.written)].filter((path) => {
     const stats = path.endsWith("/") ? undefined : lstatSync(join(root, path), { throwIfNoEntry: false });
-    return stats && !logs.test(path) && !changedDuring(stats, footprint, makersOf(path));
+    if (!stats || logs.test(path) || changedDuring(stats, footprint, makersOf(path))) return false;
+    return stats.isDirectory() || !isAsWritten(root, path, footprint);
   });
   return { ...footprint, edited: [...new Set([...footprint.edited, ...edited])] };
+}
+
+/** Has `write` replace a file. Its hash vouches for it only if it held nothing before but what t3 had put there. */
+export function noteWriting(root: string, footprint: Footprint, path: string, write: () => void): Footprint {
+  if (!existsSync(join(root, path)) || isAsWritten(root, path, footprint)) {
+    write();
+    return { ...footprint, written: { ...footprint.written, [path]: hashOf(join(root, path)) } };
+  }
+  const noted = noteEdits(root, { ...footprint, written: { ...footprint.written, [path]: "" } });
+  const start = Date.now();
+  write();
+  return { ...noted, periods: [...noted.periods, periodSince(start, "command")] };
 }
 
 /**
@@ -74,7 +96,7 @@ export function widen(
   return {
     ...footprint,
     paths: [...footprint.paths, ...made],
-    periods: [...footprint.periods, [start - CLOCK_LAG_MS, Date.now() + 1, by]],
+    periods: [...footprint.periods, periodSince(start, by)],
   };
 }
 
@@ -108,28 +130,30 @@ export interface Belongings {
   probablyOurs: string[];
 }
 
-/** Sorts out the files that git does not have. Those in neither list can certainly be made again. */
+/** Sorts out the files that git does not have. Those in neither list can be made again. */
 export function sortOut(
   root: string,
   status: WorktreeStatus,
   footprint: Footprint,
   isDisposable: (path: string) => boolean,
 ): Belongings {
-  const paths = new Set(footprint.paths);
+  const known = new Set([...footprint.paths, ...Object.keys(footprint.written)]);
+  const ignored = new Set(status.ignored);
   const belongings: Belongings = { handiwork: [], probablyOurs: [] };
   for (const entry of outsideGit(status).filter((path) => !isDisposable(path))) {
+    // Output that appeared while somebody could have been working beside the tool that writes it.
+    const doubtful: string[] = [];
     for (const [path, stats] of filesUnder(root, entry)) {
-      if (isDisposable(path)) continue;
-      const written = Object.hasOwn(footprint.written, path) ? footprint.written[path] : undefined;
-      if (written && written === hashOf(join(root, path))) continue;
+      if (isDisposable(path) || isAsWritten(root, path, footprint)) continue;
       const isOurs =
-        !written &&
-        entryFor(paths, path) &&
-        !footprint.edited.includes(path) &&
-        changedDuring(stats, footprint, makersOf(path));
+        entryFor(known, path) && !footprint.edited.includes(path) && changedDuring(stats, footprint, makersOf(path));
+      const isOutput = caches.test(path) || (ignored.has(entry) && builds.test(path));
       if (!isOurs) belongings.handiwork.push(path);
-      else if (!caches.test(path) && !builds.test(path)) belongings.probablyOurs.push(path);
+      else if (!isOutput) belongings.probablyOurs.push(path);
+      else if (stats.size <= BY_HAND.bytes && changedDuring(stats, footprint, ["agent", "service"]))
+        doubtful.push(path);
     }
+    if (doubtful.length <= BY_HAND.files) belongings.probablyOurs.push(...doubtful);
   }
   return belongings;
 }

@@ -8,7 +8,7 @@ import type { Job } from "../job.js";
 import { type Repo, repoNamed } from "../projects/project.js";
 import { footprintSoFar } from "../services/running.js";
 import { type Checkout, listed, lookAt } from "./checkout.js";
-import { databaseFiles } from "./databases.js";
+import { madeDatabaseFiles } from "./databases.js";
 import { sortOut } from "./footprint.js";
 
 /** One worktree, looked over for removal. */
@@ -56,16 +56,16 @@ async function locate(job: Job, repo: Repo, worktree: Worktree, tip: string | un
   );
 }
 
-async function lookInside(job: Job, checkout: Checkout, tip: string | undefined) {
+async function lookInside(job: Job, checkout: Checkout) {
   const { repo, worktree, status, git } = checkout;
-  const disposable = [...repo.config.disposable.map((path) => join(path).replace(/\/$/, "")), ...databaseFiles(repo)];
+  const database = await madeDatabaseFiles(job, repo, worktree);
+  const disposable = [...repo.config.disposable.map((path) => join(path).replace(/\/$/, "")), ...database];
   const isDisposable = (path: string) => disposable.some((known) => `${path}/`.startsWith(`${known}/`));
-  const isLoose = !status.branch && !(await repo.git.isAncestor(status.head, tip ?? worktree.base_sha));
   return {
     ...sortOut(worktree.path, status, await footprintSoFar(job, checkout), isDisposable),
-    changed: status.changed.filter((path) => !databaseFiles(repo).includes(path)),
+    changed: status.changed.filter((path) => !database.includes(path)),
     merging: status.merging,
-    looseCommits: [...(isLoose ? [status.head] : []), ...(await git.abandonedCommits())],
+    looseCommits: await git.abandonedCommits(),
     submodules: await git.unpublishedSubmodules(),
   };
 }
@@ -82,7 +82,7 @@ export async function survey(job: Job, worktree: Worktree): Promise<Survey> {
       ? await repo.git.resolve(`refs/heads/${job.ticket.branch}`)
       : undefined;
   const nothing = { changed: [], merging: false, handiwork: [], probablyOurs: [], looseCommits: [], submodules: [] };
-  const { probablyOurs, ...inside } = checkout ? await lookInside(job, checkout, tip) : nothing;
+  const { probablyOurs, ...inside } = checkout ? await lookInside(job, checkout) : nothing;
   const holdings = { ...inside, tip: await locate(job, repo, worktree, tip) };
   return { worktree, repo, checkout, tip, holdings, losses: whatWouldBeLost(holdings), probablyOurs };
 }

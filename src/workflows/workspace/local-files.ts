@@ -1,26 +1,30 @@
 import { isUtf8 } from "node:buffer";
-import { existsSync, lstatSync, readFileSync, statSync } from "node:fs";
+import { lstatSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { renameDatabase, setVariables } from "../../core/env-file.js";
 import { badUsage } from "../../core/problems.js";
 import { isFile, replaceFile, requireInside } from "../files.js";
 import type { Job } from "../job.js";
-import { type Checkout, record } from "./checkout.js";
+import { amendFootprint, type Checkout } from "./checkout.js";
 import { databaseFiles, databaseOf } from "./databases.js";
 import { placeholderValues, repoVariables, type Variables } from "./environment.js";
-import { hashOf } from "./footprint.js";
+import { noteWriting } from "./footprint.js";
 
-/** Writes a file and remembers it as t3's, unless somebody has edited the one that was there. */
-function write(
-  { worktree: { path: root, footprint } }: Checkout,
-  path: string,
-  content: string | Buffer,
-  mode?: number,
-): void {
+/** Writes a file and remembers it as t3's. */
+function write(job: Job, checkout: Checkout, path: string, content: string | Buffer, mode?: number): Promise<void> {
+  const root = checkout.worktree.path;
   const file = requireInside(root, join(root, path));
-  const isUnedited = !existsSync(file) || footprint.written[path] === hashOf(file);
-  replaceFile(file, content, mode);
-  footprint.written[path] = isUnedited ? hashOf(file) : "edited";
+  return amendFootprint(job, checkout, (footprint) =>
+    noteWriting(root, footprint, path, () => replaceFile(file, content, mode)),
+  );
+}
+
+const isEnvFile = (path: string) => /(^|\/)\.env(\.[^/]*)?$/.test(path);
+
+/** In any other encoding, t3 would garble the file or leave the shared database's name in it. */
+function requireUtf8(file: string, bytes: Buffer): void {
+  if (!isUtf8(bytes) || bytes.includes(0))
+    throw badUsage("not_utf8", `${file} is not UTF-8 text.`, "Save it with the UTF-8 encoding.");
 }
 
 /** Copies the files that git leaves out, each naming the ticket's database wherever it named the shared one. */
@@ -34,8 +38,9 @@ async function copyListed(job: Job, checkout: Checkout): Promise<void> {
     // A link is copied as the file that it leads to, or the ticket's edits would reach the original.
     if (isThere || !isFile(join(source, path)) || databaseFiles(repo).includes(path)) continue;
     const bytes = readFileSync(join(source, path));
+    if (own && isEnvFile(path)) requireUtf8(join(source, path), bytes);
     const content = shared && own && isUtf8(bytes) ? renameDatabase(bytes.toString(), shared, own) : bytes;
-    write(checkout, path, content, statSync(join(source, path)).mode);
+    await write(job, checkout, path, content, statSync(join(source, path)).mode);
   }
 }
 
@@ -67,16 +72,14 @@ export async function writeEnvFiles(job: Job, checkout: Checkout): Promise<void>
   if (Object.keys(variables).length === 0) return;
   for (const path of await envFilesOf(checkout)) {
     const file = requireInside(checkout.worktree.path, join(checkout.worktree.path, path));
-    const before = lstatSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, "utf8") : "";
-    const after = setVariables(before, variables);
-    if (after !== before) write(checkout, path, after);
+    const bytes = lstatSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file) : Buffer.alloc(0);
+    requireUtf8(file, bytes);
+    const text = setVariables(bytes.toString(), variables);
+    if (text !== bytes.toString()) await write(job, checkout, path, text);
   }
-  await record(job, checkout, { footprint: checkout.worktree.footprint });
 }
 
 export async function placeLocalFiles(job: Job, checkout: Checkout): Promise<void> {
   await copyListed(job, checkout);
-  if (Object.keys(checkout.worktree.footprint.written).length > 0)
-    await record(job, checkout, { footprint: checkout.worktree.footprint });
   await writeEnvFiles(job, checkout);
 }

@@ -2,14 +2,13 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Environment, Exit, Launch } from "../../core/ports/processes.js";
 import { inert, tail } from "../../core/text.js";
-import type { Footprint } from "../../core/ticket.js";
 import type { Context } from "../../runtime/context.js";
 import { isFile } from "../files.js";
 import type { Job } from "../job.js";
 import type { Repo } from "../projects/project.js";
-import { type Checkout, record } from "./checkout.js";
+import { amendFootprint, type Checkout } from "./checkout.js";
 import { ticketEnvironment } from "./environment.js";
-import { type Maker, noteEdits, outsideGit, widen } from "./footprint.js";
+import { finishInterrupted, type Maker, noteEdits, outsideGit, widen } from "./footprint.js";
 
 const LOG_CHARACTERS = 8000;
 /** How long a command may outlive the last record that it was running. */
@@ -78,15 +77,30 @@ export async function runCommands(
   return undefined;
 }
 
-/** What was left behind is worth knowing even when the task has been taken away, so this writes unfenced. */
-const recordFootprint = (job: Job, checkout: Checkout, footprint: Footprint) =>
-  record({ ...job, context: { ...job.context, store: job.context.store.as("worker") } }, checkout, { footprint });
-
 /** Refreshes a checkout's status, and notes what has been left in it since `start`. */
 export async function noteLeftovers(job: Job, checkout: Checkout, by: Maker, start: number, before: readonly string[]) {
   checkout.status = await checkout.git.status();
-  const footprint = { ...checkout.worktree.footprint, unfinished: undefined };
-  await recordFootprint(job, checkout, widen(footprint, by, start, before, checkout.status));
+  await amendFootprint(job, checkout, (footprint) => ({
+    ...widen(footprint, by, start, before, checkout.status),
+    ...(by === "command" && { unfinished: undefined }),
+  }));
+}
+
+/** Keeps on record that a command is running, in case t3 dies during it. Gives the way to stop. */
+async function keepSighting(job: Job, checkouts: readonly Checkout[], start: number): Promise<() => Promise<void>> {
+  async function sight() {
+    for (const checkout of checkouts) {
+      const unfinished = { before: outsideGit(checkout.status), start, end: Date.now() + SIGHTING_MS };
+      await amendFootprint(job, checkout, (footprint) => ({ ...footprint, unfinished }));
+    }
+  }
+  await sight();
+  let latest = Promise.resolve();
+  const timer = setInterval(() => void (latest = sight().catch(() => {})), SIGHTING_MS / 2);
+  return () => {
+    clearInterval(timer);
+    return latest;
+  };
 }
 
 /** Runs `work`, then refreshes each checkout's status and notes what was left behind in it. */
@@ -96,24 +110,16 @@ export async function watching<T>(
   by: Maker,
   work: () => Promise<T>,
 ): Promise<T> {
-  for (const { worktree } of checkouts) worktree.footprint = noteEdits(worktree.path, worktree.footprint);
-  const start = Date.now();
-  async function stillRunning() {
-    for (const checkout of by === "command" ? checkouts : []) {
-      const unfinished = { before: outsideGit(checkout.status), start, end: Date.now() + SIGHTING_MS };
-      await recordFootprint(job, checkout, { ...checkout.worktree.footprint, unfinished });
-    }
+  for (const checkout of checkouts) {
+    const { path } = checkout.worktree;
+    await amendFootprint(job, checkout, (stored) => noteEdits(path, finishInterrupted(path, stored, checkout.status)));
   }
-  let sighting = stillRunning();
-  await sighting;
-  const timer = setInterval(() => {
-    sighting = stillRunning().catch(() => {});
-  }, SIGHTING_MS / 2);
+  const start = Date.now();
+  const stopSighting = by === "command" ? await keepSighting(job, checkouts, start) : undefined;
   try {
     return await work();
   } finally {
-    clearInterval(timer);
-    await sighting;
+    await stopSighting?.();
     for (const checkout of checkouts) await noteLeftovers(job, checkout, by, start, outsideGit(checkout.status));
   }
 }

@@ -89,8 +89,19 @@ async function putOnDisk(job: Job, worktree: Worktree): Promise<Checkout> {
     repo.git.addWorktree(worktree.path, start.head, branch),
   );
   const populate = () => repo.git.populate(worktree.path);
-  // Setting up submodules writes to the shared config file.
-  await (existsSync(join(repo.config.path, ".gitmodules")) ? repo.exclusively(populate) : populate());
+  try {
+    // Setting up submodules writes to the shared config file.
+    await (existsSync(join(repo.config.path, ".gitmodules")) ? repo.exclusively(populate) : populate());
+  } catch (error) {
+    // It is not on record yet, so no cleanup would find it.
+    if (isFresh && branch) {
+      await repo.exclusively(async () => {
+        await repo.git.removeWorktree(worktree.path);
+        await repo.git.deleteBranch(branch, start.head);
+      });
+    }
+    throw error;
+  }
 
   const changes = { ...start, git_dir: gitDirectory, footprint: noFootprint(), setup_sha: null };
   await store.write((tx) => updateWorktree(tx, worktree.id, changes));
@@ -98,11 +109,11 @@ async function putOnDisk(job: Job, worktree: Worktree): Promise<Checkout> {
   return lookAt(job, { ...worktree, ...changes, state: "created" }, gitDirectory, isFresh ? untouched : undefined);
 }
 
-async function look(job: Job, worktree: Worktree): Promise<Checkout> {
+async function look(job: Job, worktree: Worktree, anyBranch = false): Promise<Checkout> {
   const checkout = await (worktree.git_dir && existsSync(worktree.path)
     ? lookAt(job, worktree, worktree.git_dir)
     : putOnDisk(job, worktree));
-  await followHead(job, checkout);
+  if (!anyBranch || checkout.status.branch === job.ticket.branch) await followHead(job, checkout);
   return checkout;
 }
 
@@ -135,15 +146,19 @@ export const provisionWorkspace = (
     const worktrees = await worktreesInOrder(job);
     // Ports and names come first, because any repository's variables may refer to any other's.
     for (const worktree of worktrees) await nameDatabase(job, repoNamed(job.project, worktree.repo), worktree);
-    await reservePorts(job, worktrees);
+    const repos = worktrees.map(({ repo }) => repoNamed(job.project, repo));
+    await reservePorts(job, repos);
     const checkouts = await inParallel(worktrees, (worktree) => look(job, worktree));
     await inParallel(checkouts, (checkout) => furnish(job, checkout, refresh));
     return checkouts;
   });
 
-/** The ticket's worktrees in merge order, each on disk, set up and on its branch. */
-export async function openWorkspace(job: Job): Promise<Checkout[]> {
+/**
+ * The ticket's worktrees in merge order, each on disk, set up and on its branch. `anyBranch` is for what records nothing
+ * about a commit, and so can run in the middle of a bisect or a rebase.
+ */
+export async function openWorkspace(job: Job, { anyBranch = false } = {}): Promise<Checkout[]> {
   const worktrees = await worktreesInOrder(job);
   const isWhole = worktrees.every(({ state, path }) => state !== "created" && existsSync(path));
-  return isWhole ? inParallel(worktrees, (worktree) => look(job, worktree)) : provisionWorkspace(job);
+  return isWhole ? inParallel(worktrees, (worktree) => look(job, worktree, anyBranch)) : provisionWorkspace(job);
 }

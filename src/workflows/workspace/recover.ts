@@ -3,13 +3,12 @@ import { isFinished, ticketName } from "../../core/machines/ticket.js";
 import { asFailure } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import type { Ticket } from "../../store/schema.js";
-import { listServices } from "../../store/stacks.js";
 import { listTasks } from "../../store/tasks.js";
 import { listWorktrees } from "../../store/worktrees.js";
 import { deliverDetached, queueDelivery } from "../deliver/deliver.js";
 import { type Job, jobFor, nameOf, rerun } from "../job.js";
 import { stopServices } from "../services/stack.js";
-import { isRunning } from "../services/view.js";
+import { deadServices } from "../services/view.js";
 import { sweepWorkspace } from "./cleanup.js";
 import { isBeingDelivered } from "./here.js";
 import { ticketsWithWorkspaces } from "./inventory.js";
@@ -52,10 +51,8 @@ const interrupted: Finder = async (job) => {
   };
 };
 
-const deadServices: Finder = async (job) => {
-  const dead = [];
-  for (const row of await listServices(job.context.store, job.ticket.id))
-    if (row.repo && !(await isRunning(job, row))) dead.push(row.name);
+const lostServices: Finder = async (job) => {
+  const dead = (await deadServices(job)).map(({ name }) => name);
   if (dead.length === 0) return undefined;
   return {
     kind: "dead_services",
@@ -102,7 +99,7 @@ async function examine(context: Context, ticket: Ticket): Promise<Stranded[]> {
   try {
     const job = await jobFor(context, ticket);
     // Repairs come before the work that needs them.
-    for (const finder of [deadServices, missingWorktree, leftoverWorkspace, interrupted])
+    for (const finder of [lostServices, missingWorktree, leftoverWorkspace, interrupted])
       found.push(...[(await finder(job)) ?? []].flat());
   } catch (error) {
     found.push(

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { inParallel } from "../../core/async.js";
-import { fillIn, placeholdersIn } from "../../core/placeholders.js";
+import { fillIn, placeholdersIn, templatesOf } from "../../core/placeholders.js";
 import { slug } from "../../core/text.js";
 import type { Ticket } from "../../store/schema.js";
 import { readTicket, updateTicket } from "../../store/tickets.js";
@@ -13,13 +13,9 @@ import { type Project, type Repo, repoNamed } from "../projects/project.js";
 
 /** The repositories whose services, databases or paths this one's configuration names. */
 function neededBy({ repos }: Project, { config }: Repo): Repo[] {
-  const services = Object.values(config.services);
-  const texts = [config.env, ...services.map(({ env, run }) => ({ ...env, run }))].flatMap((group) =>
-    Object.values(group),
-  );
   const names = [
-    ...texts.flatMap(placeholdersIn),
-    ...services.flatMap(({ after }) => after.map((name) => `services.${name}.`)),
+    ...templatesOf(config).flatMap(([, text]) => placeholdersIn(text)),
+    ...Object.values(config.services).flatMap(({ after }) => after.map((name) => `services.${name}.`)),
   ];
   const declares = (prefix: string) =>
     repos.some((repo) => Object.keys(repo.config.services).some((name) => prefix.startsWith(`services.${name}.`)));
@@ -47,12 +43,18 @@ export function withNeeds(project: Project, names: readonly string[]): Repo[] {
 const mentions = (text: string, words: string) =>
   new RegExp(`(?<![\\p{L}\\p{N}])${words.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}(?![\\p{L}\\p{N}])`, "iu").test(text);
 
+async function selectedRepos({ project: { overlay }, ticket }: Job): Promise<string[] | undefined> {
+  return callHook(overlay, "select_repos", async () => {
+    const names = await overlay.select_repos?.(hookTicket(ticket));
+    if (names && !Array.isArray(names)) throw new Error("it must return a list of names, or undefined");
+    return names;
+  });
+}
+
 /** What a person or the overlay's rules say that the ticket needs. Undefined if they say nothing. */
-export async function ruledRepos({ project, ticket }: Job): Promise<string[] | undefined> {
-  const { select_repos } = project.overlay;
-  const chosen =
-    ticket.options.repos ??
-    (select_repos && (await callHook(project.overlay, "select_repos", () => select_repos(hookTicket(ticket)))));
+export async function ruledRepos(job: Job): Promise<string[] | undefined> {
+  const { project, ticket } = job;
+  const chosen = ticket.options.repos ?? (await selectedRepos(job));
   if (chosen?.length) return chosen;
   const text = `${ticket.title}\n${ticket.text.body}`;
   const matching = project.repos

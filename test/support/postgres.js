@@ -1,0 +1,66 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { chown, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import pg from "pg";
+import { vi } from "vitest";
+import { installFromConda, unprivileged } from "./conda.js";
+
+const VERSION = "18.6";
+
+/** It needs escaping in a URL, so that every test finds out whether that is done. */
+const PASSWORD = "dummy p@ss/word";
+
+/** Runs its arguments until standard input closes: when the tests ask, or have died. */
+const UNTIL_STDIN_CLOSES = '"$@" & read _; kill -QUIT $!; wait';
+
+async function freePort() {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  return port;
+}
+
+/** A real Postgres on loopback that asks for a password. `bin` holds its client programs. */
+export async function startPostgres() {
+  const bin = await installFromConda("postgresql", VERSION);
+  const dir = await mkdtemp(join(tmpdir(), "t3-postgres-"));
+  await writeFile(join(dir, "password"), PASSWORD);
+  await chown(dir, unprivileged.uid, unprivileged.gid);
+  const options = { ...unprivileged, cwd: dir, env: { PATH: `${bin}:/usr/bin:/bin`, HOME: dir } };
+  const account = ["--username=owner", "--pwfile=password", "--auth=scram-sha-256"];
+  await promisify(execFile)("initdb", ["--no-sync", "--encoding=UTF8", "--locale=C", ...account, "data"], options);
+
+  const port = await freePort();
+  const settings = ["-D", "data", "-F", "-h", "127.0.0.1", "-p", String(port), "-k", ""];
+  const stdio = ["pipe", "ignore", "ignore"];
+  const child = spawn("sh", ["-c", UNTIL_STDIN_CLOSES, "sh", "postgres", ...settings], { ...options, stdio });
+  const closed = once(child, "close");
+  const urlOf = (database) => `postgres://owner:${encodeURIComponent(PASSWORD)}@127.0.0.1:${port}/${database}`;
+
+  async function connect(database) {
+    const client = new pg.Client(urlOf(database));
+    await client.connect();
+    return client;
+  }
+
+  async function query(database, sql) {
+    const client = await connect(database);
+    return (await client.query(sql).finally(() => client.end())).rows;
+  }
+
+  async function stop() {
+    child.stdin.end();
+    await closed;
+    await rm(dir, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  await vi.waitFor(() => query("postgres", "select 1"), { timeout: 30_000 });
+  const others = "select datname from pg_database where not datistemplate and datname <> 'postgres' order by 1";
+  const databases = async () => (await query("postgres", others)).map(({ datname }) => datname);
+  return { bin, url: urlOf("postgres"), urlOf, connect, query, databases, stop };
+}
