@@ -23,6 +23,22 @@ function loadEsbuild(root) {
   }
 }
 
+/** The AI SDK uses all of zod. With a copy of its own, it does not enlarge the part that every command loads. */
+const separateZod = {
+  name: "separate-zod",
+  setup(build) {
+    build.onResolve({ filter: /^(zod|\.)/ }, async ({ path, importer, resolveDir, kind, namespace, pluginData }) => {
+      const wanted = namespace === "sdk-zod" || (path.startsWith("zod") && importer.includes("@ai-sdk"));
+      if (!wanted || pluginData) return undefined;
+      return { ...(await build.resolve(path, { resolveDir, kind, pluginData: true })), namespace: "sdk-zod" };
+    });
+    build.onLoad({ filter: /./, namespace: "sdk-zod" }, ({ path }) => ({
+      contents: fs.readFileSync(path),
+      resolveDir: dirname(path),
+    }));
+  },
+};
+
 /** Only ES modules can be split into chunks, but CommonJS loads much faster, so the chunks are converted. */
 async function makeChunks(root) {
   const esbuild = loadEsbuild(root);
@@ -36,6 +52,7 @@ async function makeChunks(root) {
     mainFields: ["module", "main"],
     define: { "import.meta.url": JSON.stringify(pathToFileURL(join(root, "package.json")).href) },
     bundle: true,
+    plugins: [separateZod],
     splitting: true,
     minifyWhitespace: true,
     minifySyntax: true,
@@ -46,7 +63,7 @@ async function makeChunks(root) {
   });
   const toCommonJs = { format: "cjs", minifyWhitespace: true, supported: { "dynamic-import": false } };
   const convert = async ({ path, text }) => [`./${basename(path)}`, (await esbuild.transform(text, toCommonJs)).code];
-  return { chunks: await Promise.all(outputFiles.map(convert)), sources: Object.keys(metafile.inputs) };
+  return { chunks: await Promise.all(outputFiles.map(convert)), sources: Object.keys(metafile.inputs).filter((file) => !file.startsWith("sdk-zod:")) };
 }
 
 /** The files whose change makes the bundle stale. A dependency's manifest stands for all of its files. */

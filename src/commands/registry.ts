@@ -46,6 +46,27 @@ export const registry: ReadonlyMap<string, Entry> = new Map(Object.entries({
   "pr sweep": entry("Merge the base into t3's open pull requests, and check them again", () => import("./pr/sweep.js")),
   "followup sync": entry("Catch up with what happened on the forge without t3", () => import("./followup/sync.js")),
 
+  "worker": entry("Move tickets along while nobody is watching", () => import("./worker/run.js")),
+  "worker status": entry("Say whether a worker is running, and what it has to do", () => import("./worker/status.js")),
+  "worker ensure": entry("Start a worker in the background", () => import("./worker/ensure.js")),
+  "worker stop": entry("Stop the worker", () => import("./worker/stop.js")),
+  "worker install": entry("Write a systemd user unit or a launchd agent for the worker", () => import("./worker/install.js")),
+  "loop list": entry("List the loops, with when each ran and is next due", () => import("./loop/list.js")),
+  "loop enable": entry("Turn a loop on", () => import("./loop/enable.js")),
+  "loop disable": entry("Turn a loop off", () => import("./loop/disable.js")),
+  "loop tick": entry("Run the loops once, now", () => import("./loop/tick.js")),
+  "loop status": entry("Print the statusline", () => import("./loop/status.js")),
+  "loop start": entry("Make sure that a worker is running the loops", () => import("./loop/start.js")),
+  "tasks list": entry("List the tasks that are open or have failed", () => import("./tasks/list.js")),
+  "tasks show": entry("Show a task, and why it waits or failed", () => import("./tasks/show.js")),
+  "tasks retry": entry("Try a task again now", () => import("./tasks/retry.js")),
+  "tasks cancel": entry("Cancel a task", () => import("./tasks/cancel.js")),
+  "wip": entry("Show or set how many tickets the worker writes at once", () => import("./wip.js")),
+  "cost": entry("Add up what agents have used this billing cycle", () => import("./cost.js")),
+  "health": entry("Say green, yellow or red, and why", () => import("./health.js")),
+  "checking": entry("Say what you missed", () => import("./checking.js")),
+  "update": entry("Update t3 and its overlays", () => import("./update.js")),
+
   "identities list": entry("List the logins that count as you", () => import("./identities/list.js")),
   "identities seed": entry("Trust the accounts that your tokens belong to", () => import("./identities/seed.js")),
   "identities add": entry("Trust a login", () => import("./identities/add.js")),
@@ -85,7 +106,10 @@ export const registry: ReadonlyMap<string, Entry> = new Map(Object.entries({
 }));
 
 /** Other spellings of a command's first word. */
-export const aliases: ReadonlyMap<string, string> = new Map([["config_setting", "config"]]);
+export const aliases: ReadonlyMap<string, string> = new Map([
+  ["config_setting", "config"],
+  ["loops", "loop"],
+]);
 
 export const nounOf = (name: string): string => name.split(" ")[0] ?? name;
 

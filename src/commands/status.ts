@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { isFinished, ticketName, ticketStates } from "../core/machines/ticket.js";
+import { ticketName, ticketStates } from "../core/machines/ticket.js";
 import { done } from "../core/problems.js";
 import { clip, oneLine } from "../core/text.js";
 import { defineCommand } from "../runtime/command.js";
-import { pendingApprovals, pendingQuestions, selectTickets, withActivity } from "../workflows/tickets/overview.js";
+import { newestUnfinished, pendingApprovals, pendingQuestions, selectTickets } from "../workflows/tickets/overview.js";
 import { lines, namedOverlay, paragraphs, waitingShape } from "./shapes.js";
 
 const SHOWN = 20;
@@ -36,15 +36,6 @@ export const command = defineCommand({
       .select((eb) => ["state", eb.fn.countAll().as("total")])
       .groupBy("state")
       .execute();
-    const unfinishedStates = ticketStates.filter((state) => !isFinished(state));
-    // The ids come from the index alone, so only the rows that are shown get read.
-    const newest = tickets.select("id").where("state", "in", unfinishedStates).orderBy("id", "desc").limit(SHOWN);
-    const unfinished = await context.store.db
-      .selectFrom("tickets")
-      .select(["id", "title", "state", "hold"])
-      .where("id", "in", newest)
-      .orderBy("id", "desc")
-      .execute();
     return done({
       approvals: (await pendingApprovals(context.store, overlay)).map(({ id, ticket_id, summary }) => ({
         id,
@@ -56,7 +47,7 @@ export const command = defineCommand({
         ticket: ticketName(ticket_id),
         question,
       })),
-      in_flight: (await withActivity(context, unfinished)).map(({ id, title, state, activity }) => ({
+      in_flight: (await newestUnfinished(context, overlay, SHOWN)).map(({ id, title, state, activity }) => ({
         ticket: ticketName(id),
         title,
         state,

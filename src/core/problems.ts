@@ -19,7 +19,18 @@ export type Setback = "failed" | "usage" | "refused";
 
 /** What a parked task waits for. `id` names the approval or question, if it is one. */
 export interface Waiting {
-  kind: "approval" | "question" | "checks" | "lane" | "merge_queue" | "limit" | "person" | "other_process";
+  kind:
+    | "approval"
+    | "question"
+    | "checks"
+    | "lane"
+    | "merge_queue"
+    | "blocked"
+    | "retry"
+    | "schedule"
+    | "limit"
+    | "person"
+    | "other_process";
   id: number | null;
   message: string;
   next: string;

@@ -26,6 +26,8 @@ export interface Caller {
   overlay?: { name: string; by: "flag" | "prefix" } | undefined;
   /** The folder that holds `bin/` and `plugin/`. */
   packageRoot: string;
+  /** The fraction of a forge's quota to leave unspent. Only background work leaves any. */
+  quotaReserve?: number | undefined;
   signal: AbortSignal;
   audience: Audience;
   now(this: void): number;

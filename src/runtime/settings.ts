@@ -4,6 +4,7 @@ import { phases } from "../core/ports/runner.js";
 import { badUsage } from "../core/problems.js";
 import { parseRunner } from "../core/runner-spec.js";
 import { suggest } from "../core/suggest.js";
+import { wakeAll } from "../store/tasks.js";
 import type { Context } from "./context.js";
 
 interface Setting<T> {
@@ -32,6 +33,10 @@ const seconds = z
   .min(1)
   .max(7 * 24 * 3600);
 
+const fraction = z.number().min(0).lt(1);
+
+export const wipLevels = ["slow", "medium", "full", "boost"] as const;
+
 export const settingTable = {
   agent: setting(
     z.union([runner, z.partialRecord(z.enum(["default", ...phases]), runner), z.null()]),
@@ -56,6 +61,25 @@ export const settingTable = {
     [],
   ),
   max_ticket_usd: setting(z.number().positive(), 20, "The most that one ticket may spend on agents.", []),
+  max_run_usd: setting(z.number().positive(), 10, "The most that one agent run may spend.", []),
+  max_day_usd: setting(z.number().positive(), 100, "The most that all metered runs may spend in a day.", []),
+  subscription_window_tokens: setting(
+    z.int().positive(),
+    5_000_000,
+    "The effective tokens that your subscription allows in one window.",
+    [],
+  ),
+  subscription_window_hours: setting(z.number().positive(), 5, "How long that window is.", []),
+  subscription_reserve: setting(fraction, 0.3, "The share of the window that t3 leaves to you.", []),
+  forge_quota_reserve: setting(
+    fraction,
+    0.2,
+    "The share of a forge's request quota that the worker leaves to you.",
+    [],
+  ),
+  billing_cycle_day: setting(z.int().min(1).max(28), 1, "The day of the month from which t3 cost counts."),
+  max_attempts: setting(z.int().min(1).max(20), 3, "How often the worker tries a step whose agent or forge fails.", []),
+  agent_stall_seconds: setting(seconds, 1200, "How long an agent may show no sign of life.", []),
   max_rounds: setting(z.int().min(1).max(100), 4, "Coding runs for a ticket before it needs a person.", []),
   agent_timeout_seconds: setting(seconds, 3600, "The longest that one agent run may take.", []),
   command_timeout_seconds: setting(seconds, 1800, "The longest that one check, setup command or git hook may take."),
@@ -65,6 +89,30 @@ export const settingTable = {
     240,
     "How long a ticket's services run unused before they stop. 0 is for ever.",
   ),
+  loop_runner_enabled: setting(
+    z.boolean(),
+    true,
+    "The kill switch. While it is false, the worker starts no step and no loop.",
+    [false],
+  ),
+  loop_cadence_seconds: setting(seconds, 720, "The time between a loop's ticks. T3_LOOP_CADENCE sets it too.", []),
+  loop_cadences: setting(z.record(z.string(), seconds), {}, 'The same for single loops, as {"my_prs": 60}.', []),
+  wip: setting(z.enum(wipLevels), "medium", "How many tickets the worker writes at once.", []),
+  boost_concurrency: setting(z.int().min(1).max(64), 8, "That number when wip is boost.", []),
+  pick_up_assigned: setting(
+    z.boolean(),
+    false,
+    "The worker delivers the issues that are assigned to you. Set it for an overlay.",
+    [false],
+  ),
+  review_requested_prs: setting(
+    z.boolean(),
+    false,
+    "The worker drafts a review of each pull request that awaits yours.",
+    [false],
+  ),
+  stale_days: setting(z.number().positive(), 3, "How long a ticket may stand still before the statusline says so."),
+  transcript_days: setting(z.number().positive(), 30, "How long a finished ticket's agent transcripts are kept.", []),
   retro: setting(z.boolean(), true, "Ask the agent for lessons after a merge."),
   workspace_dir: setting(
     z.string().regex(/^(\/|~\/|~$)/, "use an absolute path, or one that starts with ~/"),
@@ -119,7 +167,7 @@ export function parseSetting(key: SettingKey, text: string, where: string = key)
 }
 
 function fromEnvironment({ env, actor }: Context, key: SettingKey): unknown {
-  const text = env[variableOf(key)];
+  const text = env[variableOf(key)] || (key === "loop_cadence_seconds" && env.T3_LOOP_CADENCE);
   if (!text) return undefined;
   const value = parseSetting(key, text, variableOf(key));
   const { fromAgents }: Setting<unknown> = settingTable[key];
@@ -165,5 +213,8 @@ export function writeSetting({ store }: Context, overlay: string | undefined, ke
         .execute();
     const message = `${key} was ${value === undefined ? "unset" : "set"} for ${overlay ?? "every overlay"}`;
     await tx.log({ kind: "setting.changed", message, data: { ...row, value } });
+    // A cap may just have been raised.
+    await wakeAll(tx, "limit");
+    tx.ring();
   });
 }

@@ -63,17 +63,18 @@ async function createTables(db: Kysely<Schema>) {
     run_id: "integer?", actor: "text", at: "bigint", detail: "text",
   }, { indexes: [["ticket_id"], ["sha"]] });
   await table("tasks", {
-    id: "id", kind: "text", ticket_id: "ticket", key: "text", machine: "text", state: "text", token: "integer=0",
+    id: "id", kind: "text", ticket_id: "ticket?", key: "text", machine: "text", state: "text", token: "integer=0",
     owner: "text?", lease_until: "bigint?", lost_leases: "integer=0", waiting: "text?", wake_at: "bigint?",
-    error: "text?", created_at: "bigint",
-  }, { indexes: [["state", "wake_at"], ["ticket_id"]] });
+    attempts: "integer=0", error_code: "text?", created_at: "bigint", chore: "text?", error: "text?",
+  }, { indexes: [["state", "wake_at"], ["ticket_id"], ["key"]] });
   await db.schema.createIndex("one_open_task_per_key").on("tasks").column("key").unique()
     .where(sql.ref("state"), "in", openTaskStates).execute();
   await table("runs", {
     id: "id", ticket_id: "ticket", phase: "text", runner: "text", conversation: "text?", outcome: "text?",
     model: "text?", cost_usd: "double precision=0", input_tokens: "bigint=0", cache_read_tokens: "bigint=0",
-    output_tokens: "bigint=0", started_at: "bigint", ended_at: "bigint?", summary: "text?",
-  }, { indexes: [["ticket_id"]] });
+    output_tokens: "bigint=0", account: "text", lane: "text", budget_usd: "double precision", started_at: "bigint",
+    ended_at: "bigint?", summary: "text?",
+  }, { indexes: [["ticket_id"], ["started_at"]] });
   await table("events", {
     id: "id", ticket_id: "ticket?", run_id: "integer?", kind: "text", actor: "text", at: "bigint", message: "text",
     data: "text",
@@ -86,6 +87,13 @@ async function createTables(db: Kysely<Schema>) {
   await table("questions", {
     id: "id", ticket_id: "ticket", key: "text", state: "text", created_at: "bigint", question: "text", answer: "text?",
   }, { indexes: [["ticket_id"], ["state"]] });
+  await table("workers", { machine: "text", process: "text", started_at: "bigint" }, { unique: ["machine"] });
+  await table("attendants", { ticket_id: "ticket", process: "text" });
+  await table("loops", {
+    name: "text", enabled: "integer", last_run_at: "bigint?", failures: "integer", errors: "text", notices: "text",
+  }, { unique: ["name"] });
+  await table("holds", { account: "text", until: "bigint" }, { unique: ["account"] });
+  await table("markers", { name: "text", at: "bigint" }, { unique: ["name"] });
   await table("identities", { login: "text", host: "text" }, { unique: ["login", "host"] });
   await table("lanes", { lane: "text", ticket_id: "ticket" }, { unique: ["lane"] });
   await table("responses", { key: "text", at: "bigint", response: "text" }, { unique: ["key"] });

@@ -1,5 +1,5 @@
 import type { Insertable, Selectable } from "kysely";
-import type { Phase, Usage } from "../core/ports/runner.js";
+import type { Usage } from "../core/ports/runner.js";
 import { dollars } from "../core/text.js";
 import type { Schema } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
@@ -12,20 +12,33 @@ export const listRuns = ({ db }: Reader, ticket: number): Promise<Run[]> =>
 export const totalCost = (runs: readonly Pick<Run, "cost_usd">[]): number =>
   runs.reduce((sum, run) => sum + run.cost_usd, 0);
 
-export async function startRun(tx: Transaction, ticket: number, phase: Phase, runner: string): Promise<number> {
-  // A ticket has one run at a time, so any that is still open belonged to a process that died.
+/** A ticket has one run at a time, so any that is still open before the next belonged to a process that died. */
+export async function closeOpenRuns(tx: Transaction, ticket: number): Promise<void> {
   await tx.db
     .updateTable("runs")
     .set({ outcome: "interrupted", ended_at: tx.now })
     .where("ticket_id", "=", ticket)
     .where("outcome", "is", null)
     .execute();
+}
+
+export async function startRun(
+  tx: Transaction,
+  run: Pick<Run, "ticket_id" | "phase" | "runner" | "account" | "lane" | "budget_usd">,
+): Promise<number> {
   const { id } = await tx.db
     .insertInto("runs")
-    .values({ ticket_id: ticket, phase, runner, started_at: tx.now })
+    .values({ ...run, started_at: tx.now })
     .returning("id")
     .executeTakeFirstOrThrow();
-  await tx.log({ kind: "run.started", ticket, run: id, message: `The ${phase} run started`, data: { phase, runner } });
+  const { ticket_id, phase, runner } = run;
+  await tx.log({
+    kind: "run.started",
+    ticket: ticket_id,
+    run: id,
+    message: `The ${phase} run started`,
+    data: { phase, runner },
+  });
   return id;
 }
 

@@ -1,4 +1,5 @@
 import type { ColumnType, Generated, Selectable } from "kysely";
+import type { Account } from "../core/budget.js";
 import type { EvidenceKind } from "../core/evidence.js";
 import type { PullRequestState } from "../core/machines/pull-request.js";
 import type { TaskState } from "../core/machines/task.js";
@@ -8,7 +9,8 @@ import type { DatabaseConfig } from "../core/overlay.js";
 import type { Action, Actor } from "../core/permissions.js";
 import type { LocalPull } from "../core/ports/local-forge.js";
 import type { Phase } from "../core/ports/runner.js";
-import type { Waiting } from "../core/problems.js";
+import type { Problem, Waiting } from "../core/problems.js";
+import type { Chore } from "../core/signals.js";
 import type { Feedback, Footprint, PullWords, TicketOptions, TicketText } from "../core/ticket.js";
 
 // Times are epoch milliseconds. Flags are 0 or 1, which both SQLite and Postgres accept.
@@ -26,6 +28,9 @@ export const jsonColumns = [
   "feedback",
   "guidance",
   "words",
+  "chore",
+  "errors",
+  "notices",
   "heard",
   "footprint",
   "waiting",
@@ -139,7 +144,9 @@ export interface Schema {
   tasks: {
     id: Generated<number>;
     kind: string;
-    ticket_id: number;
+    /** Set for a step of a delivery. Loops and chores have none, so that cancelling a ticket's tasks leaves them be. */
+    ticket_id: number | null;
+    chore: Json<Chore | null>;
     /** At most one open task has a given key. */
     key: string;
     machine: string;
@@ -149,10 +156,12 @@ export interface Schema {
     owner: string | null;
     lease_until: number | null;
     lost_leases: Generated<number>;
+    attempts: Generated<number>;
     waiting: Json<Waiting | null>;
     /** When a parked task is worth trying again. Null if only a person can wake it. */
     wake_at: number | null;
     error: string | null;
+    error_code: string | null;
     created_at: number;
   };
 
@@ -161,6 +170,9 @@ export interface Schema {
     ticket_id: number;
     phase: Phase;
     runner: string;
+    account: string;
+    lane: Account["lane"];
+    budget_usd: number;
     conversation: string | null;
     /** Null while it runs. */
     outcome: "finished" | "asked" | "failed" | "limited" | "over_budget" | "interrupted" | null;
@@ -216,6 +228,22 @@ export interface Schema {
     created_at: number;
   };
 
+  /** `process` is an identity, as the process adapter gives it. */
+  workers: { machine: string; process: string; started_at: number };
+  /** A process that is draining a ticket in the foreground. */
+  attendants: { ticket_id: number; process: string };
+  loops: {
+    name: string;
+    enabled: number;
+    last_run_at: number | null;
+    failures: number;
+    errors: Json<Problem[]>;
+    notices: Json<string[]>;
+  };
+  /** An account at its usage limit. */
+  holds: { account: string; until: number };
+  /** When a person last looked at something. */
+  markers: { name: string; at: number };
   identities: { login: string; host: string };
   /** Whose turn it is to merge into a base branch. */
   lanes: { lane: string; ticket_id: number };

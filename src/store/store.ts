@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync } from "node:fs";
+import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Kysely, type KyselyPlugin } from "kysely";
 import type { Actor } from "../core/permissions.js";
@@ -8,6 +8,11 @@ import { jsonColumns, type LedgerEvent, type Schema } from "./schema.js";
 import { isBusy, openSqlite, sqliteDialect } from "./sqlite.js";
 
 const BUSY_WAIT_MS = 30_000;
+
+/** A file in `T3_HOME` that the worker watches, so that it need not poll the store. */
+export const BELL = "bell";
+
+export const storeFile = (home: string): string => join(home, "teatree.db");
 
 export interface Reader {
   db: Kysely<Schema>;
@@ -26,6 +31,8 @@ export interface Transaction extends Reader {
   actor: Actor;
   /** Appends to the ledger. */
   log(entry: Entry): Promise<void>;
+  /** Has the worker look at its queue once this has committed. */
+  ring(): void;
 }
 
 /** Runs first in every transaction, and throws if the writer has lost its right to write. */
@@ -76,7 +83,7 @@ async function migrate(db: Kysely<Schema>, file: string) {
 }
 
 async function connect(home: string) {
-  const file = join(home, "teatree.db");
+  const file = storeFile(home);
   try {
     mkdirSync(home, { recursive: true });
     chmodSync(home, 0o700);
@@ -110,12 +117,16 @@ export function openStore(options: StoreOptions): Store {
     close: () => db.destroy(),
     async write(work) {
       const events: LedgerEvent[] = [];
+      let shouldRing = false;
       const result = await db.transaction().execute(async (inner) => {
         const now = options.now();
         const tx: Transaction = {
           db: inner,
           now,
           actor,
+          ring() {
+            shouldRing = true;
+          },
           async log({ kind, message, ticket, run, data = {} }) {
             const row = { kind, message, actor, at: now, ticket_id: ticket, run_id: run, data: JSON.stringify(data) };
             events.push(await inner.insertInto("events").values(row).returningAll().executeTakeFirstOrThrow());
@@ -124,6 +135,7 @@ export function openStore(options: StoreOptions): Store {
         await fence?.(tx);
         return work(tx);
       });
+      if (shouldRing) writeFileSync(join(options.home, BELL), "");
       for (const event of events) options.onEvent(event);
       return result;
     },

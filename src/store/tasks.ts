@@ -1,6 +1,7 @@
 import { advance } from "../core/machines/machine.js";
 import { openTaskStates, taskMachine, type TaskMove, type TaskState } from "../core/machines/task.js";
-import { type Failure, refused } from "../core/problems.js";
+import { badUsage, type Failure, refused, type Waiting } from "../core/problems.js";
+import type { Chore } from "../core/signals.js";
 import type { Task } from "./schema.js";
 import type { Fence, Reader, Transaction } from "./store.js";
 
@@ -8,7 +9,9 @@ export const LEASE_MS = 60_000;
 
 export type NewTask = Pick<Task, "kind" | "ticket_id" | "key" | "machine">;
 
-type TaskChanges = Partial<Pick<Task, "owner" | "lease_until" | "lost_leases" | "waiting" | "wake_at" | "error">>;
+type TaskChanges = Partial<
+  Pick<Task, "owner" | "lease_until" | "lost_leases" | "attempts" | "waiting" | "wake_at" | "error" | "error_code">
+>;
 
 export const listTasks = ({ db }: Reader, ticket: number, states: readonly TaskState[] = openTaskStates) =>
   db
@@ -19,7 +22,7 @@ export const listTasks = ({ db }: Reader, ticket: number, states: readonly TaskS
     .orderBy("id")
     .execute();
 
-export const latestTask = ({ db }: Reader, where: { ticket_id: number; key?: string }) =>
+export const latestTask = ({ db }: Reader, where: { ticket_id: number } | { key: string }) =>
   db
     .selectFrom("tasks")
     .selectAll()
@@ -29,9 +32,9 @@ export const latestTask = ({ db }: Reader, where: { ticket_id: number; key?: str
 
 /** Makes sure that a task with this key is open. One of the same kind that failed or was cancelled is reopened. */
 export async function enqueueTask(tx: Transaction, task: NewTask): Promise<void> {
-  const last = await latestTask(tx, { ticket_id: task.ticket_id, key: task.key });
+  const last = await latestTask(tx, { key: task.key });
   if (last?.kind === task.kind && (last.state === "failed" || last.state === "cancelled")) {
-    await moveTask(tx, last, "reopen", { lost_leases: 0 });
+    await moveTask(tx, last, "reopen", { lost_leases: 0, attempts: 0 });
     return;
   }
   await tx.db
@@ -39,12 +42,75 @@ export async function enqueueTask(tx: Transaction, task: NewTask): Promise<void>
     .values({ ...task, state: taskMachine.initial, created_at: tx.now })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
+  tx.ring();
+}
+
+/** Queues a chore unless a task has ever had its key, and says whether it did. */
+export async function enqueueOnce(
+  tx: Transaction,
+  { chore, ...task }: Omit<NewTask, "ticket_id"> & { chore: Chore },
+): Promise<boolean> {
+  if (await latestTask(tx, { key: task.key })) return false;
+  await tx.db
+    .insertInto("tasks")
+    .values({ ...task, chore: JSON.stringify(chore), state: taskMachine.initial, created_at: tx.now })
+    .execute();
+  tx.ring();
+  return true;
+}
+
+export async function readTask({ db }: Reader, id: number): Promise<Task> {
+  const task = await db.selectFrom("tasks").selectAll().where("id", "=", id).executeTakeFirst();
+  if (task) return task;
+  throw badUsage("unknown_task", `There is no task ${id}.`, "t3 tasks list");
+}
+
+/**
+ * Tasks of these kinds that might be claimed now, leaving out the busy ones and their tickets. Older tickets come first,
+ * so that work is finished before more is started.
+ */
+export async function claimableTasks(
+  tx: Transaction,
+  kinds: readonly string[],
+  busy: { tasks: Task[]; tickets: number[] },
+): Promise<Task[]> {
+  const tickets = [0, ...busy.tickets, ...busy.tasks.flatMap(({ ticket_id }) => ticket_id ?? [])];
+  const free = tx.db
+    .selectFrom("tasks")
+    .selectAll()
+    .where("kind", "in", kinds)
+    .where("id", "not in", [0, ...busy.tasks.map(({ id }) => id)])
+    .where((eb) => eb("ticket_id", "is", null).or("ticket_id", "not in", tickets));
+  const due = free.where((eb) =>
+    eb.or([eb("state", "=", "pending"), eb("state", "=", "parked").and("wake_at", "<=", tx.now)]),
+  );
+  return [
+    ...(await free.where("state", "=", "claimed").execute()),
+    ...(await due.orderBy("ticket_id").orderBy("id").limit(1).execute()),
+  ];
+}
+
+export async function nextWake({ db }: Reader, now: number): Promise<number | undefined> {
+  const parked = db.selectFrom("tasks").select("wake_at").where("state", "=", "parked").where("wake_at", ">", now);
+  return (await parked.orderBy("wake_at").limit(1).executeTakeFirst())?.wake_at ?? undefined;
+}
+
+/** Wakes every task that is parked for this reason, so that each looks again. */
+export async function wakeAll(tx: Transaction, reason: Waiting["kind"]): Promise<void> {
+  for (const task of await tx.db
+    .selectFrom("tasks")
+    .selectAll()
+    .where("state", "=", "parked")
+    .where("ticket_id", "is not", null)
+    .execute()) {
+    if (task.waiting?.kind === reason) await moveTask(tx, task, "wake");
+  }
 }
 
 /** What a task held in its old state is cleared unless `changes` gives it again. */
 export async function moveTask(tx: Transaction, task: Task, move: TaskMove, changes: TaskChanges = {}): Promise<Task> {
   const state = advance(taskMachine, task.state, move);
-  const cleared = { owner: null, lease_until: null, wake_at: null, error: null };
+  const cleared = { owner: null, lease_until: null, wake_at: null, error: null, error_code: null };
   const waiting = changes.waiting ? JSON.stringify(changes.waiting) : null;
   const moved = await tx.db
     .updateTable("tasks")
@@ -53,6 +119,7 @@ export async function moveTask(tx: Transaction, task: Task, move: TaskMove, chan
     .returningAll()
     .executeTakeFirst();
   if (!moved) throw taskLost();
+  if (move !== "claim") tx.ring();
   if (move === "error" || move === "lease_expired") {
     const message = changes.error ?? `The process working on the ${task.kind} step died`;
     await tx.log({ kind: `task.${move}`, ticket: task.ticket_id, message, data: { id: task.id } });
@@ -74,7 +141,7 @@ export async function cancelTasks(tx: Transaction, ticket: number): Promise<Task
 export const taskLost = (): Failure =>
   refused("task_lost", "Another t3 command has stopped or taken up this work.", "t3 status");
 
-/** Lets a write through only while the task is still held with this token, and renews its lease. */
+/** Lets a write through only while the task is held with this token and its lease has not run out, and renews it. */
 export const fenceOf =
   ({ id, token }: Task): Fence =>
   async (tx) => {
@@ -82,6 +149,7 @@ export const fenceOf =
       .updateTable("tasks")
       .set({ lease_until: tx.now + LEASE_MS })
       .where((eb) => eb.and({ id, token }))
+      .where("lease_until", ">=", tx.now)
       .executeTakeFirstOrThrow();
     if (numUpdatedRows === 0n) throw taskLost();
   };

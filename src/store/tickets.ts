@@ -9,6 +9,7 @@ import { withdrawPullApprovals } from "./pull-requests.js";
 import { withdrawQuestions } from "./questions.js";
 import type { Schema, Ticket } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
+import { wakeAll } from "./tasks.js";
 
 export type NewTicket = Pick<Ticket, "key" | "overlay" | "repo" | "issue" | "source" | "title" | "text">;
 
@@ -89,6 +90,8 @@ export async function moveTicket(tx: Transaction, id: number, move: TicketMove, 
   await withdrawQuestions(tx, id);
   const startsOver = state === "started" || state === "ignored";
   await withdrawApprovals(tx, id, startsOver || state === "merged" ? ["pending", "approved"] : ["pending"]);
+  if (state === "merged" || state === "ignored")
+    for (const reason of ["blocked", "lane"] as const) await wakeAll(tx, reason);
   if (startsOver || state === "coded") await withdrawPullApprovals(tx, id);
   return { ...ticket, state, moved_at: tx.now };
 }

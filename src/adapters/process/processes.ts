@@ -130,4 +130,7 @@ export const processes: Processes = {
 
   self: () => identify(process.pid),
   isAlive,
+  interrupt(identity) {
+    if (isAlive(identity)) signal(Number.parseInt(identity), "SIGTERM");
+  },
 };

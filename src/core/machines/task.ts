@@ -15,7 +15,7 @@ export const taskMachine = defineMachine<TaskState>(
   release: { from: ["claimed"], to: "pending" },
   park: { from: ["claimed"], to: "parked" },
   wake: { from: ["parked"], to: "pending" },
-  cancel: { from: openTaskStates, to: "cancelled" },
+  cancel: { from: [...openTaskStates, "failed"], to: "cancelled" },
   reopen: { from: ["failed", "cancelled"], to: "pending" },
 });
 

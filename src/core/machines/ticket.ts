@@ -4,7 +4,7 @@ const beforeShipping = ["not_started", "scoped", "started", "planned", "coded", 
 const shipping = ["shipped", "in_review"] as const;
 
 /** States in which t3 has nothing more to do for a ticket. */
-const finishedStates = ["delivered", "review_posted", "ignored"] as const;
+export const finishedStates = ["delivered", "review_posted", "ignored"] as const;
 
 export const ticketStates = [...beforeShipping, ...shipping, "merged", "retrospected", ...finishedStates] as const;
 

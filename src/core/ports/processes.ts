@@ -43,4 +43,6 @@ export interface Processes {
   /** This process's identity. Unlike a bare process id, it is not reused. */
   self(): string;
   isAlive(identity: string): boolean;
+  /** Asks that one process to end in good order. */
+  interrupt(identity: string): void;
 }

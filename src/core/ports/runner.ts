@@ -59,6 +59,8 @@ export interface Runner {
   sandboxed: boolean;
   /** Says who pays, such as "your Claude subscription". Throws a `Failure` when a run could not start. */
   probe(): Promise<string>;
+  /** Whether that is a subscription, whose allowance runs out, and not an account that is billed by use. */
+  isSubscription?(): Promise<boolean>;
   /** Rejects only when aborted. */
   run(request: RunRequest): Promise<RunOutcome>;
 }

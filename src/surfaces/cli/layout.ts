@@ -20,9 +20,10 @@ export function painterFor(stream: Output, env: Environment): Paint {
   return (style, text) => (colours && text ? `\u001b[${styles[style][0]}m${text}\u001b[${styles[style][1]}m` : text);
 }
 
-const good = /^(ok|delivered|merged|retrospected|approved|answered|used|ready|running|passed|fixed)$/;
-const bad = /^(failed|denied|closed)$/;
-const waiting = /^(waiting|pending|paused|taken_over|in_review)$/;
+const good =
+  /^(ok|delivered|merged|retrospected|approved|answered|used|ready|running|passed|fixed|green|current|updated)$/;
+const bad = /^(failed|denied|closed|rejected|red)$/;
+const waiting = /^(waiting|pending|parked|yellow|paused|taken_over|in_review)$/;
 
 const widthOf = (cell: string) => (cell.includes("\u001b") ? stripVTControlCharacters(cell) : cell).length;
 

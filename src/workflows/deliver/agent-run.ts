@@ -1,23 +1,33 @@
 import { join, resolve } from "node:path";
 import * as z from "zod";
+import type { Account } from "../../core/budget.js";
 import { credentialPaths } from "../../core/environment.js";
-import type { Phase, RunOutcome, RunRequest } from "../../core/ports/runner.js";
+import type { Phase, RunEvent, RunOutcome, RunRequest } from "../../core/ports/runner.js";
 import { failed, Failure, refused } from "../../core/problems.js";
-import { clip, dollars } from "../../core/text.js";
+import { clip } from "../../core/text.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { listQuestions } from "../../store/questions.js";
-import { listRuns, type Run, startRun, totalCost } from "../../store/runs.js";
+import { closeOpenRuns, listRuns, type Run, startRun, totalCost } from "../../store/runs.js";
+import { holdAccount } from "../../store/spending.js";
 import { type Job, nameOf, rerun } from "../job.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { ticketEnvironment } from "../workspace/environment.js";
+import { awaitLimit, readAllowance } from "./allowance.js";
 import { buildPrompt, type Section } from "./prompt.js";
 import { type PhaseResult, questionSchema, resultJsonSchema, resultSchemas } from "./results.js";
 import { recordRun, type RunRecorder } from "./run-recorder.js";
 import { chooseRunner } from "./runners.js";
 import { ask, awaitAnswer } from "./step.js";
+import { runUnderWatch } from "./watchdog.js";
 
 const AGENT_QUESTION = "run ";
 const UNKNOWN_RESET_MS = 15 * 60_000;
+const SHORTEST_HOLD_MS = 1000;
+
+interface Started {
+  run: number;
+  account: Account;
+}
 
 export interface Finished<P extends Phase> {
   result: PhaseResult<P>;
@@ -43,17 +53,13 @@ export async function stoppedToAsk({ context: { store }, ticket }: Job, phase: P
   return last?.phase === phase && questions.some(({ key }) => key === AGENT_QUESTION + last.id);
 }
 
-function overBudget(job: Job, spent: number): Parked {
-  const cap = job.settings.max_ticket_usd;
-  const message = `${nameOf(job)} has spent ${dollars(spent)} of its ${dollars(cap)} cap, and needs more`;
-  return {
-    waiting: {
-      kind: "limit",
-      id: null,
-      message,
-      next: `t3 config set max_ticket_usd ${Math.ceil(Math.max(cap, spent) * 2)}`,
-    },
-  };
+/** A run ended for want of budget. Whichever cap is now full says why, and if none is, it was the run's own. */
+async function awaitBudget(job: Job, account: Account): Promise<Parked> {
+  const { context, settings, ticket } = job;
+  const allowance = await readAllowance(context.store, ticket.id, account, settings, context.now());
+  if ("limit" in allowance) return awaitLimit(allowance.limit);
+  const message = `A run of ${nameOf(job)} used all that one run may spend`;
+  return awaitLimit({ message, next: `${rerun(job)} goes on from there, and max_run_usd allows longer runs` });
 }
 
 /** A review always starts cold. Any other phase picks up its own last conversation. */
@@ -84,21 +90,21 @@ async function confinement(job: Job, checkouts: readonly Checkout[]) {
   };
 }
 
-async function interpret<P extends Phase>(job: Job, phase: P, run: number, outcome: RunOutcome, recorder: RunRecorder) {
+async function interpret<P extends Phase>(
+  job: Job,
+  phase: P,
+  { run, account }: Started,
+  outcome: RunOutcome,
+  recorder: RunRecorder,
+) {
+  const { store, now } = job.context;
   if (outcome.kind !== "finished") await recorder.end(outcome.kind);
   if (outcome.kind === "failed") throw new Failure("failed", [outcome.problem]);
-  if (outcome.kind === "over_budget")
-    return overBudget(job, totalCost(await listRuns(job.context.store, job.ticket.id)));
   if (outcome.kind === "limited") {
-    const until = outcome.resetsAt ? ` until ${new Date(outcome.resetsAt).toISOString()}` : "";
-    const waiting = {
-      kind: "limit",
-      id: null,
-      message: `The agent's account is at its usage limit${until}`,
-      next: "Wait for it to reset",
-    } as const;
-    return { waiting, wakeAt: outcome.resetsAt ?? job.context.now() + UNKNOWN_RESET_MS };
+    const until = Math.max(outcome.resetsAt ?? now() + UNKNOWN_RESET_MS, now() + SHORTEST_HOLD_MS);
+    await store.write((tx) => holdAccount(tx, account.id, until));
   }
+  if (outcome.kind !== "finished") return awaitBudget(job, account);
 
   const asked = questionSchema.safeParse(outcome.result);
   if (asked.success) {
@@ -134,39 +140,47 @@ export async function runAgent<P extends Phase>(
   const questions = (await listQuestions(context.store, ticket.id)).filter(({ key }) => key.startsWith(AGENT_QUESTION));
   const unanswered = questions.find(({ state }) => state === "pending");
   if (unanswered) return awaitAnswer(unanswered);
-  const earlierRuns = await listRuns(context.store, ticket.id);
-  const spent = totalCost(earlierRuns);
-  if (spent >= settings.max_ticket_usd) return overBudget(job, spent);
 
-  const { name, runner } = await chooseRunner(context, settings, ticket, phase);
+  const { name, runner, account } = await chooseRunner(context, settings, ticket, phase);
   const prompt = buildPrompt(job, phase, checkouts, questions, sections);
-  const run = await context.store.write((tx) => startRun(tx, ticket.id, phase, name));
-  // Unfenced, because money that was spent stays spent when the task is taken away.
-  const recorder = recordRun(context.store.as("worker"), run, prompt);
-  let activity: string = phase;
-  let cost = spent;
-  context.audience.activity(activity, cost);
+  const place = await confinement(job, checkouts);
+  const earlierRuns = await listRuns(context.store, ticket.id);
+  const started = await context.store.write(async (tx) => {
+    await closeOpenRuns(tx, ticket.id);
+    const allowance = await readAllowance(tx, ticket.id, account, settings, tx.now);
+    if ("limit" in allowance) return allowance;
+    const run = await startRun(tx, {
+      ticket_id: ticket.id,
+      phase,
+      runner: name,
+      account: account.id,
+      lane: account.lane,
+      budget_usd: allowance.usd,
+    });
+    return { ...allowance, run, account };
+  });
+  if ("limit" in started) return awaitLimit(started.limit);
 
-  const request: RunRequest = {
-    ...(await confinement(job, checkouts)),
+  // Unfenced, because money that was spent stays spent when the task is taken away.
+  const recorder = recordRun(context.store.as("worker"), started.run, prompt);
+  const request = {
+    ...place,
     phase,
     prompt,
     resultSchema: resultJsonSchema(phase),
     access: phase === "code" ? "write" : "read",
     resume: conversationToResume(earlierRuns, phase, name),
-    budgetUsd: settings.max_ticket_usd - spent,
+    budgetUsd: started.usd,
     timeoutMs: settings.agent_timeout_seconds * 1000,
-    signal: context.signal,
-    onEvent(event) {
-      recorder.note(event);
-      if (event.kind === "usage") cost = spent + event.usage.costUsd;
-      else if (event.kind !== "conversation") activity = `${phase}: ${clip(event.text, 200)}`;
-      context.audience.activity(activity, cost);
-    },
+  } as const;
+  const watch = {
+    tokens: started.tokens,
+    spentBefore: totalCost(earlierRuns),
+    onEvent: (event: RunEvent) => recorder.note(event),
   };
-  const outcome = await runner.run(request).catch(async (error: unknown) => {
+  const outcome = await runUnderWatch(job, runner, request, watch).catch(async (error: unknown) => {
     await recorder.end("interrupted");
     throw error;
   });
-  return interpret(job, phase, run, outcome, recorder);
+  return interpret(job, phase, started, outcome, recorder);
 }

@@ -5,10 +5,10 @@ import { allows } from "../../core/machines/machine.js";
 import { ticketMachine, ticketName } from "../../core/machines/ticket.js";
 import { authorize } from "../../core/permissions.js";
 import { type Phase, phases } from "../../core/ports/runner.js";
-import { hasCode, refused, type Waiting } from "../../core/problems.js";
+import { refused, type Waiting } from "../../core/problems.js";
 import type { TicketOptions } from "../../core/ticket.js";
 import type { Context } from "../../runtime/context.js";
-import { drain } from "../../runtime/scheduler.js";
+import { drain } from "../../runtime/drain.js";
 import { readSettings } from "../../runtime/settings.js";
 import type { Ticket } from "../../store/schema.js";
 import { cancelTasks, taskLost, wakeTasks } from "../../store/tasks.js";
@@ -71,12 +71,7 @@ export async function deliverNow(
   { ticket: { id }, project }: Admitted,
   waitSeconds: number,
 ): Promise<Waiting | undefined> {
-  const waiting = await drain(context, id, deliveryHandler(context, project), waitSeconds * 1000).catch(
-    (error: unknown) => {
-      if (!hasCode(error, "task_lost")) throw error;
-      return undefined;
-    },
-  );
+  const waiting = await drain(context, id, deliveryHandler(context, project), waitSeconds * 1000);
   if (waiting) return waiting;
 
   // Running out of tasks is no success if somebody took them away.

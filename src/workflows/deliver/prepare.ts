@@ -4,9 +4,12 @@ import type { Checkout } from "../workspace/checkout.js";
 import { followPlan } from "../workspace/rescope.js";
 import { affectedRepos, layOutWorkspace } from "../workspace/scope.js";
 import { runAgent } from "./agent-run.js";
+import { awaitBlockers } from "./blockers.js";
 import type { Outcome } from "./step.js";
 
 export async function scope(job: Job): Promise<Outcome> {
+  const blocked = await awaitBlockers(job);
+  if (blocked) return blocked;
   const repos = await affectedRepos(job);
   const { branch } = await layOutWorkspace(job, repos);
   return { move: "scope", note: `Branch ${branch} in ${repos.map(({ name }) => name).join(", ")}` };

@@ -1,3 +1,4 @@
+import type { Account } from "../../core/budget.js";
 import type { Phase, Runner } from "../../core/ports/runner.js";
 import { refused } from "../../core/problems.js";
 import { parseRunner } from "../../core/runner-spec.js";
@@ -8,10 +9,11 @@ import type { Ticket } from "../../store/schema.js";
 export interface ChosenRunner {
   name: string;
   runner: Runner;
+  account: Account;
 }
 
 /** Runners that this command has already probed and announced. */
-const ready = new WeakMap<Context["adapters"], Map<string, Runner>>();
+const ready = new WeakMap<Context["adapters"], Map<string, ChosenRunner>>();
 
 export function runnerName(phase: Phase, { options }: Pick<Ticket, "options">, { agent }: Settings): string {
   const configured = typeof agent === "string" ? { default: agent } : agent;
@@ -26,9 +28,11 @@ export async function chooseRunner(
   phase: Phase,
 ): Promise<ChosenRunner> {
   const name = runnerName(phase, ticket, settings);
-  const probed = ready.get(context.adapters) ?? new Map<string, Runner>();
+  const probed = ready.get(context.adapters) ?? new Map<string, ChosenRunner>();
   const spec = parseRunner(name);
-  const runner = probed.get(name) ?? (await context.adapters.runner(spec, { claudeLogin: settings.claude_login }));
+  const key = `${name} ${settings.claude_login}`;
+  const known = probed.get(key);
+  const runner = known?.runner ?? (await context.adapters.runner(spec, { claudeLogin: settings.claude_login }));
   if (ticket.text.fromStranger && !runner.sandboxed) {
     const message = `${ticket.text.author} cannot push to this repository, and a ${spec.kind} runner has no sandbox to read their text in.`;
     throw refused(
@@ -37,11 +41,14 @@ export async function chooseRunner(
       "Use --agent claude for a plan, or put the ticket in your own words in a Markdown file.",
     );
   }
-  if (!probed.has(name)) {
-    context.audience.note(
-      `Runs of ${spec.kind === "command" ? "the command" : name} are paid by ${await runner.probe()}.`,
-    );
-    ready.set(context.adapters, probed.set(name, runner));
-  }
-  return { name, runner };
+  if (known) return known;
+
+  const payer = await runner.probe();
+  context.audience.note(`Runs of ${spec.kind === "command" ? "the command" : name} are paid by ${payer}.`);
+  const account: Account = {
+    id: spec.kind === "command" ? name : payer,
+    lane: (await runner.isSubscription?.()) ? "subscription" : "metered",
+  };
+  ready.set(context.adapters, probed.set(key, { name, runner, account }));
+  return { name, runner, account };
 }

@@ -108,7 +108,7 @@ export async function commitAdvance(
 export const deliveryHandler =
   (caller: Context, project: Project): TaskHandler =>
   async (task, context) => {
-    const ticket = await readTicket(context.store, task.ticket_id);
+    const ticket = await readTicket(context.store, task.ticket_id ?? 0);
     const step = nextStep(ticket);
     if (!step) return { commit: async () => {} };
     context.audience.activity(step);

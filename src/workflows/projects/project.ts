@@ -92,6 +92,7 @@ async function openRepo(context: Context, { identity }: Overlay, config: RepoCon
     hosting.kind === "hosted"
       ? context.adapters.hostedForge(hosting.forge, await token(), {
           cache: responseCache(context.store.as(context.actor)),
+          reserve: context.quotaReserve,
         })
       : undefined,
   );

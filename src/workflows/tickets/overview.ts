@@ -1,4 +1,4 @@
-import { isFinished, ticketName } from "../../core/machines/ticket.js";
+import { isFinished, ticketName, ticketStates } from "../../core/machines/ticket.js";
 import { openTaskStates } from "../../core/machines/task.js";
 import type { Waiting } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
@@ -89,3 +89,18 @@ export const pendingQuestions = (reader: Reader, overlay: string | undefined, al
     .$if(!all, (query) => query.where("questions.state", "=", "pending"))
     .orderBy("questions.id")
     .execute();
+
+export async function newestUnfinished(context: Context, overlay: string | undefined, limit: number) {
+  const unfinished = ticketStates.filter((state) => !isFinished(state));
+  // The ids come from the index alone, so only the rows that are shown get read.
+  const newest = selectTickets(context.store, overlay)
+    .select("id")
+    .where("state", "in", unfinished)
+    .orderBy("id", "desc")
+    .limit(limit);
+  const tickets = context.store.db
+    .selectFrom("tickets")
+    .select(["id", "title", "state", "hold"])
+    .where("id", "in", newest);
+  return withActivity(context, await tickets.orderBy("id", "desc").execute());
+}

@@ -27,7 +27,7 @@ const STOP_POLLS = 100;
 export async function awaitStop(context: Context, cancelled: readonly Task[]): Promise<void> {
   const processes = await context.adapters.processes();
   for (const { owner, ticket_id } of cancelled) {
-    for (let polls = 0; polls < STOP_POLLS && owner && processes.isAlive(owner); polls++) {
+    for (let polls = 0; polls < STOP_POLLS && ticket_id && owner && processes.isAlive(owner); polls++) {
       if ((await listRuns(context.store, ticket_id)).every(({ outcome }) => outcome)) break;
       await sleep(STOP_POLL_MS, undefined, { signal: context.signal });
     }

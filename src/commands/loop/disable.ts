@@ -1,0 +1,3 @@
+import { switchLoop } from "./switch.js";
+
+export const command = switchLoop(false);

@@ -1,0 +1,45 @@
+import * as z from "zod";
+import { openTaskStates } from "../../core/machines/task.js";
+import { done } from "../../core/problems.js";
+import { clip, oneLine } from "../../core/text.js";
+import { defineCommand } from "../../runtime/command.js";
+import { describeTask, taskShape } from "./shape.js";
+
+export const command = defineCommand({
+  needs: "read",
+  input: z.object({
+    state: z
+      .array(z.enum([...openTaskStates, "completed", "failed", "cancelled"]))
+      .default([...openTaskStates, "failed"])
+      .describe("Only tasks in this state"),
+    limit: z.int().positive().default(50).describe("The most to show"),
+  }),
+  output: z.array(taskShape),
+
+  async run({ state, limit }, { store, audience }) {
+    const tasks = await store.db
+      .selectFrom("tasks")
+      .selectAll()
+      .where("state", "in", state)
+      .where("kind", "!=", "loop")
+      .orderBy("id", "desc")
+      .limit(limit + 1)
+      .execute();
+    if (tasks.length > limit) audience.note(`These are the newest ${limit}. --limit shows more.`);
+    return done(tasks.slice(0, limit).map(describeTask));
+  },
+
+  render: (tasks, { table, state }) =>
+    tasks.length === 0
+      ? "No tasks."
+      : table(
+          tasks.map((task) => [
+            String(task.id),
+            task.ticket ?? "",
+            task.kind,
+            state(task.state),
+            clip(oneLine(task.error ?? task.parked_for?.message ?? (task.ticket ? "" : task.key)), 100),
+          ]),
+          ["id", "ticket", "kind", "state", ""],
+        ),
+});

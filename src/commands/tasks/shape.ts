@@ -1,0 +1,51 @@
+import * as z from "zod";
+import { ticketName } from "../../core/machines/ticket.js";
+import type { Task } from "../../store/schema.js";
+import { idInput, isoTime, waitingShape } from "../shapes.js";
+
+export const taskInput = z.object({ id: idInput.describe("The task's number") });
+
+export const taskShape = z.object({
+  id: z.int(),
+  kind: z.string(),
+  key: z.string(),
+  ticket: z.string().nullable(),
+  state: z.string(),
+  machine: z.string(),
+  attempts: z.int().describe("Failures that the worker has retried"),
+  lost_leases: z.int(),
+  parked_for: waitingShape.nullable(),
+  wake_at: z.string().nullable(),
+  error: z.string().nullable(),
+  created_at: z.string(),
+});
+
+export function describeTask({
+  id,
+  kind,
+  key,
+  state,
+  machine,
+  attempts,
+  lost_leases,
+  error,
+  ...task
+}: Task): z.output<typeof taskShape> {
+  const times = {
+    wake_at: task.waiting && task.wake_at ? isoTime(task.wake_at) : null,
+    created_at: isoTime(task.created_at),
+  };
+  return {
+    id,
+    kind,
+    key,
+    state,
+    machine,
+    attempts,
+    lost_leases,
+    error,
+    ticket: task.ticket_id ? ticketName(task.ticket_id) : null,
+    parked_for: task.waiting,
+    ...times,
+  };
+}

@@ -1,0 +1,18 @@
+import * as z from "zod";
+import { done, refused } from "../../core/problems.js";
+import { defineCommand } from "../../runtime/command.js";
+import { startWorker, workerLog } from "../../workflows/worker/control.js";
+
+export const command = defineCommand({
+  details:
+    "It gets this shell's environment, tokens included. It refuses, and says why, when one is running or the kill switch is off.",
+  needs: "work",
+  input: z.object({}),
+  output: z.object({ pid: z.int(), log: z.string() }),
+  async run(_input, context) {
+    const { pid, started } = await startWorker(context);
+    if (started) return done({ pid, log: workerLog(context) });
+    throw refused("worker_running", `A worker is already running, as process ${pid}.`, "t3 worker status");
+  },
+  render: ({ pid, log }) => `The worker is running as process ${pid}, and writes to ${log}`,
+});

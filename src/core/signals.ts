@@ -1,0 +1,65 @@
+import { ticketName } from "./machines/ticket.js";
+
+/** Something that a scanner saw. Seeing it again, on any later tick, must do no harm. */
+export type Signal =
+  | { kind: "issue_assigned"; overlay: string; url: string }
+  | { kind: "review_requested"; overlay: string; url: string; title: string; head: string; wanted: boolean }
+  /** `fingerprint` changes with a pull request's head, state, checks, mergeability or conversation. */
+  | { kind: "pull_changed"; ticket: number; fingerprint: string }
+  | { kind: "ticket_unqueued"; ticket: number; state: string; since: number }
+  | { kind: "ticket_stale"; ticket: number; days: number; activity: string }
+  | { kind: "workspace_finished"; ticket: number; day: string }
+  | { kind: "housekeeping_due" | "backup_due"; day: string };
+
+/** A task that the worker makes for itself. */
+export type Chore =
+  | { kind: "admit" | "review_pull"; overlay: string; url: string }
+  | { kind: "sync" | "requeue" | "tidy"; ticket: number }
+  | { kind: "housekeep" | "backup" };
+
+export interface Dispatch {
+  /** A key is used once, ever. */
+  chores: { key: string; chore: Chore }[];
+  /** Lines for the statusline, about what t3 will not act on by itself. */
+  notices: string[];
+}
+
+function respond(signal: Signal): { key: string; chore: Chore } | string {
+  switch (signal.kind) {
+    case "issue_assigned": {
+      const { overlay, url } = signal;
+      return { key: `admit ${url}`, chore: { kind: "admit", overlay, url } };
+    }
+    case "review_requested": {
+      const { overlay, url, head } = signal;
+      return signal.wanted
+        ? { key: `review ${url} ${head}`, chore: { kind: "review_pull", overlay, url } }
+        : `Review requested: ${url} ${signal.title}`;
+    }
+    case "pull_changed":
+      return { key: `sync ${signal.ticket} ${signal.fingerprint}`, chore: { kind: "sync", ticket: signal.ticket } };
+    case "ticket_unqueued":
+      return {
+        key: `requeue ${signal.ticket} ${signal.state} ${signal.since}`,
+        chore: { kind: "requeue", ticket: signal.ticket },
+      };
+    case "ticket_stale":
+      return `${ticketName(signal.ticket)} has not moved for ${signal.days} days: ${signal.activity}`;
+    case "workspace_finished":
+      return { key: `tidy ${signal.ticket} ${signal.day}`, chore: { kind: "tidy", ticket: signal.ticket } };
+    case "housekeeping_due":
+      return { key: `housekeep ${signal.day}`, chore: { kind: "housekeep" } };
+    case "backup_due":
+      return { key: `backup ${signal.day}`, chore: { kind: "backup" } };
+  }
+}
+
+/** Turns signals into tasks and notices, with one of each however often it was signalled. */
+export function dispatch(signals: readonly Signal[]): Dispatch {
+  const responses = signals.map(respond);
+  const chores = responses.filter((response) => typeof response === "object");
+  return {
+    chores: [...new Map(chores.map((entry) => [entry.key, entry])).values()],
+    notices: [...new Set(responses.filter((response) => typeof response === "string"))],
+  };
+}

@@ -1,0 +1,108 @@
+import { watch } from "node:fs";
+import { asFailure } from "../core/problems.js";
+import { listAttendants } from "../store/presence.js";
+import type { Task } from "../store/schema.js";
+import { BELL } from "../store/store.js";
+import { claimableTasks, nextWake } from "../store/tasks.js";
+import type { Context } from "./context.js";
+import { runTask, storeSource, type TaskHandler } from "./scheduler.js";
+
+/** Timers stand still while a laptop sleeps, and nothing rings when another process dies, so look up now and then. */
+const LONGEST_NAP_MS = 20_000;
+const AFTER_ERROR_MS = 5000;
+
+/** Kinds of task that share a number of slots. */
+export interface Pool {
+  name: string;
+  kinds: readonly string[];
+  slots: number;
+}
+
+export interface Service {
+  handler: TaskHandler;
+  /** Asked afresh before each round of claims, so that a setting takes effect at once. */
+  pools(): Promise<Pool[]>;
+  /** Called after each round of claims. */
+  onRound(): Promise<void>;
+  /** Return when nothing is running or due, rather than wait for more. */
+  untilIdle?: boolean;
+}
+
+/** A doorbell that remembers a ring made while nobody was waiting. */
+function createBell() {
+  let hasRung = false;
+  let wake: (() => void) | undefined;
+  return {
+    ring(this: void) {
+      hasRung = true;
+      wake?.();
+    },
+    async wait(milliseconds: number) {
+      if (!hasRung) {
+        const timer = setTimeout(() => wake?.(), milliseconds);
+        await new Promise<void>((resolve) => (wake = resolve));
+        clearTimeout(timer);
+      }
+      hasRung = false;
+    },
+  };
+}
+
+/** Tickets that a live `t3 deliver` is draining in somebody's terminal. */
+async function attendedTickets({ store, adapters }: Context): Promise<number[]> {
+  const processes = await adapters.processes();
+  return (await listAttendants(store))
+    .filter((attendant) => processes.isAlive(attendant.process))
+    .map(({ ticket_id }) => ticket_id);
+}
+
+/** Runs every due task, several at a time, until the context's signal ends it. Running tasks are then given back. */
+export async function serve(context: Context, service: Service): Promise<void> {
+  const { store, signal, audience } = context;
+  const running = new Map<number, { pool: string; task: Task; ended: Promise<unknown> }>();
+  const bell = createBell();
+
+  function start(pool: Pool, task: Task) {
+    // A failure goes on the task's record, which is where it is reported from.
+    const ended = runTask(context, task, service.handler)
+      .catch(() => {})
+      .finally(() => {
+        running.delete(task.id);
+        bell.ring();
+      });
+    running.set(task.id, { pool: pool.name, task, ended });
+  }
+
+  /** Fills the free slots, and gives how long it may be until there is more to do. */
+  async function round(): Promise<number> {
+    const pools = await service.pools();
+    const attended = await attendedTickets(context);
+    for (const pool of pools) {
+      // A ticket's cancelled step must have stopped before its next one starts.
+      const busy = () => [...running.values()].map(({ task }) => task);
+      const source = storeSource(context, (tx) => claimableTasks(tx, pool.kinds, { tasks: busy(), tickets: attended }));
+      const used = () => [...running.values()].filter((entry) => entry.pool === pool.name).length;
+      for (let task; used() < pool.slots && !signal.aborted && (task = await source.claim());) start(pool, task);
+    }
+    await service.onRound();
+    return Math.min(LONGEST_NAP_MS, ((await nextWake(store, context.now())) ?? Infinity) - context.now());
+  }
+
+  const watcher = watch(context.home, (_event, file) => file === BELL && bell.ring());
+  signal.addEventListener("abort", bell.ring);
+  try {
+    while (!signal.aborted) {
+      const nap = await round().catch((error: unknown) => {
+        if (service.untilIdle) throw error;
+        audience.note(`The worker could not read its queue, and will try again: ${asFailure(error).message}`);
+        return AFTER_ERROR_MS;
+      });
+      if (service.untilIdle && running.size === 0) break;
+      await bell.wait(nap);
+    }
+  } finally {
+    watcher.close();
+    signal.removeEventListener("abort", bell.ring);
+    await Promise.all([...running.values()].map(({ ended }) => ended));
+  }
+}

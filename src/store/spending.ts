@@ -1,0 +1,85 @@
+import { sql } from "kysely";
+import type { Account, Spending } from "../core/budget.js";
+import type { Reader, Transaction } from "./store.js";
+
+/** A run in progress counts for all that it may yet spend, so that runs which start together cannot pass a cap together. */
+const committed = sql<number>`coalesce(sum(case when outcome is null and budget_usd > cost_usd then budget_usd else cost_usd end), 0)`;
+const spent = sql<number>`coalesce(sum(cost_usd), 0)`;
+
+/** What metered runs have spent since a day began, and that with all that those in progress may yet spend. */
+export const readDaySpend = ({ db }: Reader, day: number) =>
+  db
+    .selectFrom("runs")
+    .select([spent.as("usd"), committed.as("committed")])
+    .where("started_at", ">=", day)
+    .where("lane", "=", "metered")
+    .executeTakeFirstOrThrow();
+
+/** Each run's row holds only its own use, even when it resumed a conversation, so they can simply be added up. */
+export function sumRuns({ db }: Reader, since: number, overlay: string | undefined) {
+  const total = <Name extends string>(column: Name) =>
+    sql<number>`cast(sum(${sql.ref(column)}) as double precision)`.as(column);
+  return db
+    .selectFrom("runs")
+    .select(["ticket_id", "phase", "model", "lane", sql<number>`cast(count(*) as integer)`.as("runs")])
+    .select([total("cost_usd"), total("input_tokens"), total("cache_read_tokens"), total("output_tokens")])
+    .where("started_at", ">=", since)
+    .$if(overlay !== undefined, (query) =>
+      query.where(
+        "ticket_id",
+        "in",
+        db
+          .selectFrom("tickets")
+          .select("id")
+          .where("overlay", "=", overlay ?? ""),
+      ),
+    )
+    .groupBy(["ticket_id", "phase", "model", "lane"])
+    .execute();
+}
+
+export async function readSpending(
+  { db }: Reader,
+  ticket: number | null,
+  account: Account,
+  since: { day: number; window: number },
+): Promise<Spending> {
+  const runs = db.selectFrom("runs");
+  const ofTicket =
+    ticket === null ? undefined : await runs.select(spent.as("usd")).where("ticket_id", "=", ticket).executeTakeFirst();
+  const today = await readDaySpend({ db }, since.day);
+  const window = await runs
+    .select(["started_at", "model", "input_tokens", "cache_read_tokens", "output_tokens"])
+    .where("started_at", ">", since.window)
+    .where("account", "=", account.id)
+    .orderBy("started_at")
+    .execute();
+  const hold = await db.selectFrom("holds").select("until").where("account", "=", account.id).executeTakeFirst();
+  return {
+    ticketUsd: ofTicket?.usd ?? 0,
+    dayUsd: today.usd,
+    dayCommittedUsd: today.committed,
+    window,
+    heldUntil: hold?.until,
+  };
+}
+
+export const listHolds = ({ db }: Reader, now: number) =>
+  db.selectFrom("holds").selectAll().where("until", ">", now).execute();
+
+/** Keeps every run off an account until its usage limit resets. */
+export async function holdAccount(tx: Transaction, account: string, until: number): Promise<void> {
+  await tx.db
+    .insertInto("holds")
+    .values({ account, until })
+    .onConflict((conflict) => conflict.column("account").doUpdateSet({ until }))
+    .execute();
+  await tx.log({
+    kind: "account.held",
+    message: `${account} is at its usage limit until ${new Date(until).toISOString()}`,
+  });
+}
+
+export async function releaseHolds(tx: Transaction): Promise<void> {
+  await tx.db.deleteFrom("holds").execute();
+}

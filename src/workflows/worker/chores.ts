@@ -1,0 +1,115 @@
+import { mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { isFinished } from "../../core/machines/ticket.js";
+import type { Chore } from "../../core/signals.js";
+import { type Context, remark } from "../../runtime/context.js";
+import type { Parked } from "../../runtime/scheduler.js";
+import { readSettings } from "../../runtime/settings.js";
+import { copySqlite } from "../../store/sqlite.js";
+import { storeFile } from "../../store/store.js";
+import { latestTask, wakeTasks } from "../../store/tasks.js";
+import { readTicket } from "../../store/tickets.js";
+import { admitForDelivery } from "../deliver/deliver.js";
+import { enqueueNextStep } from "../deliver/steps.js";
+import { jobFor } from "../job.js";
+import { locatePull } from "../pulls/locate.js";
+import { reviewJob, reviewPull } from "../pulls/review-pull.js";
+import { syncTicket } from "../pulls/sync.js";
+import { cleanIfUnused } from "../workspace/cleanup.js";
+import { isBeingDelivered } from "../workspace/here.js";
+
+const DAY_MS = 24 * 3600_000;
+const BACKUPS_KEPT = 7;
+const BUSY_RETRY_MS = 5000;
+
+const within = (context: Context, overlay: string): Context => ({ ...context, overlay: { name: overlay, by: "flag" } });
+
+const queue = (context: Context, ticket: number) =>
+  context.store.write((tx) => enqueueNextStep(tx, ticket, context.machine));
+
+/** A delivery at its gate reads the forge for itself, so it only needs a nudge. Any other ticket is reconciled here. */
+async function sync(context: Context, id: number): Promise<Parked | undefined> {
+  const ticket = await readTicket(context.store, id);
+  const task = await latestTask(context.store, { ticket_id: id });
+  if (isFinished(ticket.state)) return undefined;
+  if (await isBeingDelivered({ context, ticket })) {
+    // The step may have read the forge just before the change.
+    return {
+      waiting: { kind: "other_process", id: null, message: "Its step is running", next: "Wait" },
+      wakeAt: context.now() + BUSY_RETRY_MS,
+    };
+  }
+  const isAtGate = !ticket.hold && (ticket.state === "shipped" || ticket.state === "in_review");
+  // An ejection is itself a change on the forge, and must not put the pull request straight back in the queue.
+  const mayRetry = task?.state === "failed" && task.error_code !== "ejected";
+  if (isAtGate && (task?.state === "parked" || task?.state === "pending"))
+    await context.store.write((tx) => wakeTasks(tx, id));
+  else if (isAtGate && mayRetry) await queue(context, id);
+  else if (task?.state !== "pending")
+    for (const news of await syncTicket(await jobFor(context, ticket))) await remark(context, id, news);
+  return undefined;
+}
+
+/** The ledger and the runs are never pruned, so no cap is reset and no decision is lost. */
+async function housekeep(context: Context): Promise<void> {
+  const { transcript_days } = await readSettings(context, undefined);
+  const processes = await context.adapters.processes();
+  await context.store.write(async ({ db, now }) => {
+    const oldRuns = db
+      .selectFrom("runs")
+      .leftJoin("tickets", "tickets.id", "ticket_id")
+      .select("runs.id")
+      .where("ended_at", "<", now - transcript_days * DAY_MS)
+      .where("tickets.state", "in", ["delivered", "ignored", "review_posted"]);
+    await db.deleteFrom("transcripts").where("run_id", "in", oldRuns).execute();
+    await db
+      .deleteFrom("tasks")
+      .where("state", "=", "completed")
+      .where("created_at", "<", now - 30 * DAY_MS)
+      .execute();
+    await db
+      .deleteFrom("responses")
+      .where("at", "<", now - 30 * DAY_MS)
+      .execute();
+    for (const { process } of await db.selectFrom("attendants").select("process").execute()) {
+      if (!processes.isAlive(process)) await db.deleteFrom("attendants").where("process", "=", process).execute();
+    }
+  });
+}
+
+function backUp({ home, now }: Context): void {
+  const folder = join(home, "backups");
+  const draft = join(folder, "draft");
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  rmSync(draft, { force: true });
+  copySqlite(storeFile(home), draft);
+  renameSync(draft, join(folder, `teatree-${new Date(now()).toISOString().slice(0, 10)}.db`));
+  const copies = readdirSync(folder).filter((name) => /^teatree-[\d-]+\.db$/.test(name));
+  for (const name of copies.sort().slice(0, -BACKUPS_KEPT)) rmSync(join(folder, name));
+}
+
+/** Each can be done twice without harm. */
+export async function doChore(context: Context, chore: Chore): Promise<Parked | void> {
+  switch (chore.kind) {
+    case "admit": {
+      const { ticket } = await admitForDelivery(within(context, chore.overlay), chore.url, {});
+      return ticket.state === "not_started" ? queue(context, ticket.id) : undefined;
+    }
+    case "review_pull": {
+      const located = await locatePull(within(context, chore.overlay), chore.url);
+      if (located.pull.state !== "open") return undefined;
+      const verdict = await reviewPull(await reviewJob(context, located, undefined), located);
+      return "waiting" in verdict ? { ...verdict, wakeAt: verdict.wakeAt ?? context.now() + 3600_000 } : undefined;
+    }
+    case "sync":
+      return sync(context, chore.ticket);
+    case "requeue":
+      return queue(context, chore.ticket);
+    case "tidy":
+      return cleanIfUnused(context, await readTicket(context.store, chore.ticket), false).then(() => undefined);
+    case "housekeep":
+      return housekeep(context);
+    case "backup":
+      return backUp(context);
+  }
+}

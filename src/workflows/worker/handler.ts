@@ -1,0 +1,54 @@
+import { RateLimited } from "../../core/ports/forge.js";
+import { asFailure, hasCode } from "../../core/problems.js";
+import { retryDelay } from "../../core/retries.js";
+import { clip, oneLine } from "../../core/text.js";
+import type { Context } from "../../runtime/context.js";
+import type { Parked, TaskHandler } from "../../runtime/scheduler.js";
+import { readSettings } from "../../runtime/settings.js";
+import type { Task } from "../../store/schema.js";
+import { readTicket } from "../../store/tickets.js";
+import { cadenceOf, LOOP_KIND, loopKey } from "./loops.js";
+import { tick } from "./tick.js";
+
+/** The next tick is counted from the end of this one, so the ticks that a sleeping laptop missed are not made up. */
+async function runLoop(context: Context, { key }: Task): Promise<Parked> {
+  const name = key.slice(loopKey("").length);
+  const [ticked] = await tick(context, [name]);
+  const due = context.now() + cadenceOf(name, await readSettings(context, undefined)) * 1000;
+  const wakeAt = ticked?.signals ? due : Math.max(due, ticked?.pausedUntil ?? 0);
+  return {
+    waiting: { kind: "schedule", id: null, message: "Until its next tick", next: `t3 loops tick --loop ${name}` },
+    wakeAt,
+  };
+}
+
+/** An idle worker never loads the code that delivers. */
+const perform: TaskHandler = async (task, context) => {
+  if (task.kind === LOOP_KIND) return runLoop(context, task);
+  if (task.chore)
+    return (await (await import("./chores.js")).doChore(context, task.chore)) ?? { commit: async () => {} };
+  const [{ jobFor }, { deliveryHandler }] = await Promise.all([import("../job.js"), import("../deliver/steps.js")]);
+  // Opened afresh for each step, so that it sees the overlay and the base as they are now.
+  const { project } = await jobFor(context, await readTicket(context.store, task.ticket_id ?? 0));
+  return deliveryHandler(context, project)(task, context);
+};
+
+/** Runs any task. With nobody there to run it again, a failure that may pass is parked for another attempt. */
+export const workerHandler: TaskHandler = async (task, context) => {
+  try {
+    return await perform(task, context);
+  } catch (error) {
+    if (context.signal.aborted || hasCode(error, "task_lost")) throw error;
+    const { message, problems } = asFailure(error);
+    const waiting = { id: null, message: clip(oneLine(message), 500), next: `t3 tasks retry ${task.id} tries at once` };
+    if (error instanceof RateLimited) return { waiting: { ...waiting, kind: "limit" }, wakeAt: error.resetsAt };
+
+    const attempts = task.attempts + 1;
+    const delay = retryDelay(problems[0]?.code ?? "", attempts, (await readSettings(context, undefined)).max_attempts);
+    if (delay === undefined) throw error;
+    const note = `The ${task.kind} step failed, and will be tried again: ${waiting.message}`;
+    if (attempts < 5)
+      await context.store.write((tx) => tx.log({ kind: "remark", ticket: task.ticket_id, message: note }));
+    return { waiting: { ...waiting, kind: "retry" }, wakeAt: context.now() + delay, attempts };
+  }
+};

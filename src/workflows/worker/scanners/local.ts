@@ -1,0 +1,67 @@
+import { startOfDay } from "../../../core/budget.js";
+import { openTaskStates } from "../../../core/machines/task.js";
+import { finishedStates, isFinished, ticketStates } from "../../../core/machines/ticket.js";
+import { withActivity } from "../../tickets/overview.js";
+import type { Scan, Scanner } from "./scanner.js";
+
+const DAY_MS = 24 * 3600_000;
+const MOST_STALE = 20;
+
+const today = ({ context }: Scan) => String(startOfDay(context.now()));
+
+/** A ticket that has merged always has its retro and cleanup to come, even if a person made the move. */
+export const taskQueue: Scanner = async ({ context: { store } }) => {
+  const queued = store.db
+    .selectFrom("tasks")
+    .select("ticket_id")
+    .where("state", "in", [...openTaskStates, "failed"])
+    .where("ticket_id", "is not", null);
+  const tickets = await store.db
+    .selectFrom("tickets")
+    .select(["id", "state", "moved_at"])
+    .where("state", "in", ["merged", "retrospected"])
+    .where("hold", "is", null)
+    .where("id", "not in", queued)
+    .execute();
+  return tickets.map(({ id, state, moved_at }) => ({ kind: "ticket_unqueued", ticket: id, state, since: moved_at }));
+};
+
+export const staleWork: Scanner = async ({ context, settings }) => {
+  const tickets = await context.store.db
+    .selectFrom("tickets")
+    .select(["id", "state", "hold", "moved_at"])
+    .where(
+      "state",
+      "in",
+      ticketStates.filter((state) => !isFinished(state)),
+    )
+    .where("moved_at", "<", context.now() - settings.stale_days * DAY_MS)
+    .limit(MOST_STALE)
+    .execute();
+  return (await withActivity(context, tickets)).map(({ id, moved_at, activity }) => ({
+    kind: "ticket_stale",
+    ticket: id,
+    days: Math.floor((context.now() - moved_at) / DAY_MS),
+    activity: activity.text,
+  }));
+};
+
+export const cleanup: Scanner = async (scan) => {
+  const { store, machine, now } = scan.context;
+  const left = await store.db
+    .selectFrom("worktrees")
+    .innerJoin("tickets", "tickets.id", "ticket_id")
+    .select("ticket_id")
+    .where("git_dir", "is not", null)
+    .where("machine", "=", machine)
+    .where("tickets.state", "in", finishedStates)
+    // A person may have made a finished ticket's workspace again, to look at something.
+    .where((eb) => eb("used_at", "<", now() - DAY_MS).and("moved_at", "<", now() - DAY_MS))
+    .execute();
+  return [
+    { kind: "housekeeping_due", day: today(scan) },
+    ...left.map(({ ticket_id }) => ({ kind: "workspace_finished" as const, ticket: ticket_id, day: today(scan) })),
+  ];
+};
+
+export const storeBackup: Scanner = async (scan) => [{ kind: "backup_due", day: today(scan) }];

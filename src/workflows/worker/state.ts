@@ -1,0 +1,24 @@
+import { refused } from "../../core/problems.js";
+import type { Context } from "../../runtime/context.js";
+import { readSettings, type Settings } from "../../runtime/settings.js";
+import { findWorker } from "../../store/presence.js";
+
+export async function liveWorker({ store, machine, adapters }: Context) {
+  const worker = await findWorker(store, machine);
+  return worker && (await adapters.processes()).isAlive(worker.process)
+    ? { ...worker, pid: Number.parseInt(worker.process) }
+    : undefined;
+}
+
+/** How many tickets may be written at once. Merging is one at a time for each base, whatever this is. */
+export const writingSlots = ({ wip, boost_concurrency }: Settings): number =>
+  ({ slow: 1, medium: 2, full: 4, boost: boost_concurrency })[wip];
+
+export async function requireLoopsOn(context: Context): Promise<void> {
+  if ((await readSettings(context, undefined)).loop_runner_enabled) return;
+  throw refused(
+    "loops_off",
+    "loop_runner_enabled is false, so the loops and the worker are off.",
+    "t3 config set loop_runner_enabled true",
+  );
+}
