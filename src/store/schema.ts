@@ -1,4 +1,4 @@
-import type { ColumnType, Generated, Selectable } from "kysely";
+import type { Generated, Selectable } from "kysely";
 import type { Account } from "../core/budget.js";
 import type { EvidenceKind } from "../core/evidence.js";
 import type { PullRequestState } from "../core/machines/pull-request.js";
@@ -12,15 +12,9 @@ import type { Phase } from "../core/ports/runner.js";
 import type { Problem, Waiting } from "../core/problems.js";
 import type { Chore } from "../core/signals.js";
 import type { Feedback, Footprint, PullWords, TicketOptions, TicketText } from "../core/ticket.js";
+import type { Json } from "./tables/maker.js";
 
 // Times are epoch milliseconds. Flags are 0 or 1, which both SQLite and Postgres accept.
-
-/** Written as JSON text and read back parsed. Its column must be listed in `jsonColumns`. */
-type Json<T> = ColumnType<
-  T,
-  null extends T ? string | null | undefined : string,
-  null extends T ? string | null : string
->;
 
 export const jsonColumns = [
   "text",

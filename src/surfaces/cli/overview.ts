@@ -1,15 +1,6 @@
-import { nounOf, nouns, registry } from "../../commands/registry.js";
+import { nounOf, registry, topics } from "../../commands/registry.js";
 
 const leading = ["deliver", "status", "approvals list", "worker", "demo", "doctor"];
-
-/** Every other first word, by what it is for. One that is not named here is listed last. */
-const topics: Record<string, string> = {
-  Tickets: "ticket approvals questions checking cost",
-  Merging: "review pr push followup identities",
-  Workspaces: "workspace worktree run db e2e recover",
-  Unattended: "worker loop tasks wip health",
-  Setup: "init config overlay startoverlay update",
-};
 
 export function columns(rows: readonly (readonly [string, string])[]): string {
   const width = Math.max(...rows.map(([left]) => left.length));
@@ -20,11 +11,10 @@ export const commandsOf = (noun: string): string[] => [...registry.keys()].filte
 
 const summaries = (names: readonly string[]) => columns(names.map((name) => [name, registry.get(name)?.summary ?? ""]));
 
-function byTopic(): [string, string][] {
-  const named = [...leading, ...Object.values(topics)].flatMap((words) => words.split(" "));
-  const others = nouns.filter((noun) => !named.includes(noun)).join(" ");
-  return Object.entries({ ...topics, More: others }).map(([topic, words]) => [topic, words.replaceAll(" ", ", ")]);
-}
+const byTopic = () =>
+  Object.entries(topics).map(
+    ([topic, commands]) => [topic, [...new Set(Object.keys(commands).map(nounOf))].join(", ")] as const,
+  );
 
 export const mainHelp = (): string => `teatree turns a ticket into a merged pull request.
 
