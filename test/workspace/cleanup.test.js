@@ -29,6 +29,29 @@ describe("a branch that was squash-merged and deleted upstream", () => {
     expect([existsSync(path), world.branches()]).toEqual([false, ["main"]]);
   });
 
+  test("is cleaned on the forge's word, when the base has since rewritten the same lines", async () => {
+    const world = await createStackWorld({ remote: "github" });
+    const { hosted, server: forge } = world;
+    const { path } = await world.open();
+    const sha = world.commit(path, fix.files);
+    await world.gitAsync(path, "push", "--quiet", hosted.pushUrl, BRANCH);
+    const { number } = await hosted.createPull({ branch: BRANCH, author: "owner" });
+    await fetch(`${forge.url}/api/v3/repos/${hosted.repo}/pulls/${number}/merge`, {
+      method: "PUT",
+      headers: {
+        authorization: `Bearer ${forge.token}`,
+        "content-type": "application/json",
+        "x-github-api-version": "2022-11-28",
+      },
+      body: JSON.stringify({ sha, merge_method: "squash" }),
+    });
+    await world.gitAsync(path, "push", "--quiet", hosted.pushUrl, `:${BRANCH}`);
+    await world.repo.push("main", { "sum.txt": "rewritten\n" });
+
+    await world.json("workspace clean T1");
+    expect([existsSync(path), world.branches()]).toEqual([false, ["main"]]);
+  });
+
   test("is kept if it has later commits", async () => {
     const { world, path } = await squashed();
     world.commit(path, { "later.txt": "later\n" });

@@ -27,7 +27,7 @@ export const ask = async (url) => (await fetch(url, { headers: { connection: "cl
 
 export const read = (...path) => readFileSync(join(...path), "utf8");
 
-/** T3 tells its own files by their change times, and a file system's clock is coarser than a test is quick. */
+/** Cleanup tells t3's own files by their change times, and a file system's clock is coarser than a test is quick. */
 export const aMomentLater = () => sleep(25);
 
 export const isRunning = (pid) => processes.isAlive(identify(pid));
