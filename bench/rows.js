@@ -1,9 +1,10 @@
 import { strictEqual } from "node:assert";
 import { storeTickets } from "./stage.js";
+import { workspaceRows } from "./workspace-rows.js";
 
 /**
  * What `npm run bench` times. Each row gets a new stage. `prepare` is not timed, and `run` is.
- * `target` is a multiple of `node -e 0`, and `pairs` is how often to run it.
+ * `target` is a multiple of `baseline`, by default `node -e 0`, and `pairs` is how often to run it.
  */
 export const rows = [
   { name: "--help", target: 2, run: ({ t3 }) => t3(["--help"]) },
@@ -16,6 +17,8 @@ export const rows = [
       run: ({ t3 }) => t3(args),
     })),
   ),
+
+  ...workspaceRows,
 
   {
     name: "ticket to merged, local forge, instant agent",

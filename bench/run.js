@@ -15,14 +15,16 @@ function time(work) {
 
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
-/** Runs the row and an empty Node in turn, so that whatever else the machine is doing slows both alike. */
-function measure({ prepare, run, pairs = 41 }, stage) {
+const emptyNode = ({ run }) => run(process.execPath, ["-e", "0"]);
+
+/** Runs the row and its baseline in turn, so that whatever else the machine is doing slows both alike. */
+function measure({ prepare, run, baseline = emptyNode, pairs = 41 }, stage) {
   prepare?.(stage);
   const samples = Array.from({ length: WARM_UPS + pairs }, () => ({
-    node: time(() => stage.run(process.execPath, ["-e", "0"])),
+    base: time(() => baseline(stage)),
     t3: time(() => run(stage)),
   })).slice(WARM_UPS);
-  return { ms: median(samples.map(({ t3 }) => t3)), nodeMs: median(samples.map(({ node }) => node)) };
+  return { ms: median(samples.map(({ t3 }) => t3)), baseMs: median(samples.map(({ base }) => base)) };
 }
 
 const print = (...cells) => console.log(`| ${cells.join(" | ")} |`);
@@ -35,19 +37,19 @@ if (chosen.length === 0) {
 const width = Math.max(...chosen.map(({ name }) => name.length));
 
 console.log(`Node ${process.version}, ${process.platform} ${process.arch}, ${cpus().length} × ${cpus()[0]?.model}\n`);
-print("Operation".padEnd(width), "   Median", "node -e 0", "Multiple", "Target", "Met");
+print("Operation".padEnd(width), "   Median", " Baseline", "Multiple", "Target", "Met");
 print("-".repeat(width), "--------:", "--------:", "-------:", "-----:", "---");
 for (const row of chosen) {
   const folder = mkdtempSync(join(tmpdir(), "t3-bench-"));
   try {
-    const { ms, nodeMs } = measure(row, createStage(folder));
+    const { ms, baseMs } = measure(row, createStage(folder));
     print(
       row.name.padEnd(width),
       `${ms.toFixed(0)} ms`.padStart(9),
-      `${nodeMs.toFixed(0)} ms`.padStart(9),
-      `${(ms / nodeMs).toFixed(2)}×`.padStart(8),
+      `${baseMs.toFixed(0)} ms`.padStart(9),
+      `${(ms / baseMs).toFixed(2)}×`.padStart(8),
       `${row.target}×`.padStart(6),
-      ms / nodeMs <= row.target ? "yes" : "NO ",
+      ms / baseMs <= row.target ? "yes" : "NO ",
     );
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -1,7 +1,12 @@
 import { agent } from "./topics/agent.js";
 import type { Entry } from "./topics/entry.js";
+import { maintainer } from "./topics/maintainer.js";
 import { merging } from "./topics/merging.js";
+import { notion } from "./topics/notion.js";
+import { plugin } from "./topics/plugin.js";
+import { posts } from "./topics/posts.js";
 import { setup } from "./topics/setup.js";
+import { slack } from "./topics/slack.js";
 import { tickets } from "./topics/tickets.js";
 import { unattended } from "./topics/unattended.js";
 import { workspaces } from "./topics/workspaces.js";
@@ -11,8 +16,10 @@ export const topics: Record<string, Record<string, Entry>> = {
   Tickets: tickets,
   Merging: merging,
   Workspaces: workspaces,
-  Unattended: unattended,
+  Unattended: { ...unattended, ...maintainer },
+  "In your name": { ...posts, ...slack, ...notion },
   Agent: agent,
+  "Claude Code": plugin,
   Setup: setup,
 };
 

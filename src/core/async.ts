@@ -10,6 +10,16 @@ export function once<T>(work: () => Promise<T>): () => Promise<T> {
     }));
 }
 
+/** `once`, for each key. */
+export function onceEach<T>(work: (key: string | undefined) => Promise<T>): (key?: string) => Promise<T> {
+  const results = new Map<string | undefined, () => Promise<T>>();
+  return (key) => {
+    const result = results.get(key) ?? once(() => work(key));
+    results.set(key, result);
+    return result();
+  };
+}
+
 /** Like `Promise.all` over a list, but lets every call end, and reports the problems of all that failed. */
 export async function inParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
   const running = items.map(work);

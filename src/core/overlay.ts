@@ -69,7 +69,7 @@ const database = z.discriminatedUnion(
 const service = z.strictObject({
   run: text,
   ready: z
-    .union([z.string().startsWith("/"), z.strictObject({ command: text })], {
+    .union([z.string().startsWith("/", 'use a path such as "/health"'), z.strictObject({ command: text })], {
       error: 'use a path such as "/health", or { "command": … }',
     })
     .optional(),

@@ -6,6 +6,8 @@ export type Verdict = { answer: "allow" } | { answer: "ask" | "deny"; reason: st
 export interface Policy {
   mode: "auto" | "interactive";
   require_human_approval_to_merge: boolean;
+  on_behalf_post_mode?: "draft_or_ask" | "ask" | "immediate";
+  require_human_approval_to_answer?: boolean;
 }
 
 export interface Target {
@@ -21,6 +23,10 @@ export interface Target {
   fromStranger?: boolean;
   /** Authors of public pull requests who are not among the user's identities. */
   untrustedAuthors?: readonly string[];
+  /** The ticket is the maintainer's, and no person has accepted it. */
+  unaccepted?: { mayOpenDraft: boolean } | undefined;
+  /** The post answers somebody's question. */
+  isAnswer?: boolean | undefined;
 }
 
 type Rule = (actor: Actor, target: Target) => Verdict;
@@ -28,6 +34,8 @@ type Rule = (actor: Actor, target: Target) => Verdict;
 const allow: Verdict = { answer: "allow" };
 const ask = (reason: string): Verdict => ({ answer: "ask", reason });
 const deny = (reason: string): Verdict => ({ answer: "deny", reason });
+
+const NOT_ACCEPTED = "it is the maintainer's work, and you have not accepted it";
 
 const anyone: Rule = () => allow;
 
@@ -51,13 +59,15 @@ const rules = {
   decide: onlyPeople("approve, deny or answer"),
   configure: onlyPeople("change settings, overlays, checks or the choice of agent"),
   // Covers the pull request that comes with the push.
-  push: outward(({ protectedBranch, unlistedRemote, sensitivePaths = [] }) => {
+  push: outward(({ protectedBranch, unaccepted, unlistedRemote, sensitivePaths = [] }) => {
+    if (unaccepted && !unaccepted.mayOpenDraft) return deny(NOT_ACCEPTED);
     if (protectedBranch) return deny("a default or protected branch changes only by merging a pull request");
     if (unlistedRemote) return ask("the overlay does not name that remote");
     if (sensitivePaths.length === 0) return undefined;
     return ask(`it changes what CI, git hooks, checks or agents obey: ${sensitivePaths.join(", ")}`);
   }),
-  merge: outward(({ policy, fromStranger, untrustedAuthors }) => {
+  merge: outward(({ policy, unaccepted, fromStranger, untrustedAuthors }) => {
+    if (unaccepted) return deny(NOT_ACCEPTED);
     if (policy?.require_human_approval_to_merge !== false) return ask("require_human_approval_to_merge is on");
     if (fromStranger) return ask("the ticket was written by somebody who cannot push");
     if (untrustedAuthors?.length === 0) return undefined;
@@ -65,7 +75,12 @@ const rules = {
       `the repository is public, and t3 identities list lacks ${untrustedAuthors?.join(", ") ?? "its author"} (t3 identities seed adds you)`,
     );
   }),
-  post: outward(() => ask("it is posted in your name")),
+  post: outward(({ policy, unaccepted, isAnswer }) => {
+    if (policy?.on_behalf_post_mode !== "immediate" || unaccepted) return ask("it is posted in your name");
+    return isAnswer && policy.require_human_approval_to_answer !== false
+      ? ask("require_human_approval_to_answer is on")
+      : undefined;
+  }),
   // Closing t3's own pull request, or deleting its merged branch, finishes what a person already decided.
   tidy: outward(({ protectedBranch }) => (protectedBranch ? deny("a base branch is never deleted") : allow)),
 } satisfies Record<string, Rule>;

@@ -9,11 +9,20 @@ export type Signal =
   | { kind: "ticket_unqueued"; ticket: number; state: string; since: number }
   | { kind: "ticket_stale"; ticket: number; days: number; activity: string }
   | { kind: "workspace_finished"; ticket: number; day: string }
+  | { kind: "digest"; text: string }
   | { kind: "housekeeping_due" | "backup_due"; day: string };
 
 /** A task that the worker makes for itself. */
 export type Chore =
   | { kind: "admit" | "review_pull"; overlay: string; url: string }
+  | {
+      kind: "post";
+      overlay: string | undefined;
+      url: string;
+      text: string;
+      occasion?: string | undefined;
+      isAnswer?: boolean | undefined;
+    }
   | { kind: "sync" | "requeue" | "tidy"; ticket: number }
   | { kind: "housekeep" | "backup" };
 
@@ -45,6 +54,8 @@ function respond(signal: Signal): { key: string; chore: Chore } | string {
       };
     case "ticket_stale":
       return `${ticketName(signal.ticket)} has not moved for ${signal.days} days: ${signal.activity}`;
+    case "digest":
+      return signal.text;
     case "workspace_finished":
       return { key: `tidy ${signal.ticket} ${signal.day}`, chore: { kind: "tidy", ticket: signal.ticket } };
     case "housekeeping_due":

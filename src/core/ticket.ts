@@ -18,6 +18,11 @@ export interface TicketOptions {
   until?: "plan" | "pr" | undefined;
   /** The repositories that a person chose. */
   repos?: string[] | undefined;
+  /** In place of the overlay's branch pattern, and of the base of the ticket's own repository. */
+  branch?: string | undefined;
+  base?: string | undefined;
+  /** The maintainer's terms, which hold until a person accepts its work. `usd` caps the ticket meanwhile. */
+  unaccepted?: { stage: "triage" | "build" | "wait"; usd: number; mayOpenDraft: boolean } | undefined;
   /** Its pull requests open as drafts. */
   draft?: boolean | undefined;
   /** It began as somebody's pull request, which t3 never closes. */

@@ -6,26 +6,8 @@ import { parseRunner } from "../core/runner-spec.js";
 import { suggest } from "../core/suggest.js";
 import { wakeAll } from "../store/tasks.js";
 import type { Context } from "./context.js";
-
-interface Setting<T> {
-  schema: z.ZodType<T>;
-  fallback: T;
-  about: string;
-  /** The only values that an agent's environment may give it. Without this, an agent may give any. */
-  fromAgents?: readonly T[];
-}
-
-const setting = <T>(
-  schema: z.ZodType<T>,
-  fallback: NoInfer<T>,
-  about: string,
-  fromAgents?: NoInfer<T>[],
-): Setting<T> => ({
-  schema,
-  fallback,
-  about,
-  fromAgents,
-});
+import { presenceSettings } from "./presence-settings.js";
+import { type Setting, setting } from "./setting.js";
 
 const runner = z.string().refine((text) => Boolean(parseRunner(text)));
 const seconds = z
@@ -113,6 +95,19 @@ export const settingTable = {
   ),
   stale_days: setting(z.number().positive(), 3, "How long a ticket may stand still before the statusline says so."),
   transcript_days: setting(z.number().positive(), 30, "How long a finished ticket's agent transcripts are kept.", []),
+  maintainer_enabled: setting(
+    z.boolean(),
+    false,
+    "The maintainer works the repositories that have its file. T3X_MAINTAINER_ENABLED sets it too.",
+    [false],
+  ),
+  maintainer_poll_ms: setting(
+    z.int().min(100),
+    300_000,
+    "The time between its polls of a repository. T3X_MAINTAINER_POLL_MS sets it too.",
+    [],
+  ),
+  ...presenceSettings,
   retro: setting(z.boolean(), true, "Ask the agent for lessons after a merge."),
   workspace_dir: setting(
     z.string().regex(/^(\/|~\/|~$)/, "use an absolute path, or one that starts with ~/"),
@@ -124,7 +119,7 @@ export const settingTable = {
 export type SettingKey = keyof typeof settingTable;
 export type Settings = { [Key in SettingKey]: (typeof settingTable)[Key]["fallback"] };
 
-export const settingSources = ["environment", "overlay", "global", "default"] as const;
+export const settingSources = ["environment", "overlay", "autonomy", "global", "default"] as const;
 
 export interface SettingValue {
   key: SettingKey;
@@ -158,7 +153,17 @@ function jsonOrWord(text: string): unknown {
 /** Reads a value typed as JSON or as a bare word. `where` names it in an error. */
 export function parseSetting(key: SettingKey, text: string, where: string = key): unknown {
   const { schema, about } = settingTable[key];
-  const parsed = schema.safeParse(jsonOrWord(text));
+  const switches: Record<string, boolean | undefined> = {
+    1: true,
+    on: true,
+    yes: true,
+    true: true,
+    0: false,
+    off: false,
+    no: false,
+    false: false,
+  };
+  const parsed = schema.safeParse(schema instanceof z.ZodBoolean ? switches[text.toLowerCase()] : jsonOrWord(text));
   if (parsed.success) return parsed.data;
   const words =
     schema instanceof z.ZodBoolean ? ["true", "false"] : schema instanceof z.ZodEnum ? schema.options.map(String) : [];
@@ -166,13 +171,35 @@ export function parseSetting(key: SettingKey, text: string, where: string = key)
   throw badUsage("bad_setting", `${where} cannot be ${text}: ${why}.`, suggest(text, words, about));
 }
 
+const otherVariables: Partial<Record<SettingKey, string>> = {
+  loop_cadence_seconds: "T3_LOOP_CADENCE",
+  maintainer_enabled: "T3X_MAINTAINER_ENABLED",
+  maintainer_poll_ms: "T3X_MAINTAINER_POLL_MS",
+};
+
 function fromEnvironment({ env, actor }: Context, key: SettingKey): unknown {
-  const text = env[variableOf(key)] || (key === "loop_cadence_seconds" && env.T3_LOOP_CADENCE);
+  const text = env[variableOf(key)] || env[otherVariables[key] ?? ""];
   if (!text) return undefined;
   const value = parseSetting(key, text, variableOf(key));
   const { fromAgents }: Setting<unknown> = settingTable[key];
   // An agent chooses its own environment, so it must not be a way to loosen a gate.
   return (actor === "agent" || isAgentShell(env)) && fromAgents && !fromAgents.includes(value) ? undefined : value;
+}
+
+/**
+ * A tier that the user has chosen pins other settings, unless the environment or the overlay says otherwise. No tier
+ * touches `on_behalf_post_mode` or `require_human_approval_to_merge`.
+ */
+function withAutonomy(values: SettingValue[]): SettingValue[] {
+  const tier = values.find(({ key, source }) => key === "autonomy" && source !== "default")?.value;
+  const pinned: Partial<Settings> = {
+    ...(Boolean(tier) && { mode: tier === "babysit" ? "interactive" : "auto" }),
+    ...(tier === "full" && { require_human_approval_to_answer: false }),
+  };
+  return values.map((setting) => {
+    const yields = setting.source === "default" || (setting.key === "mode" && setting.source === "global");
+    return yields && setting.key in pinned ? { ...setting, value: pinned[setting.key], source: "autonomy" } : setting;
+  });
 }
 
 /** Every setting's value and where it came from: the environment, the overlay's row, the global row or the default. */
@@ -182,7 +209,7 @@ export async function explainSettings(context: Context, overlay: string | undefi
     .selectAll()
     .where("scope", "in", ["", overlay ?? ""])
     .execute();
-  return settingKeys.map((key): SettingValue => {
+  const values = settingKeys.map((key): SettingValue => {
     const value = fromEnvironment(context, key);
     if (value !== undefined) return { key, value, source: "environment" };
     const ofKey = rows.filter((row) => row.key === key);
@@ -190,6 +217,7 @@ export async function explainSettings(context: Context, overlay: string | undefi
     if (row) return { key, value: row.value, source: row.scope === "" ? "global" : "overlay" };
     return { key, value: settingTable[key].fallback, source: "default" };
   });
+  return withAutonomy(values);
 }
 
 export async function readSettings(context: Context, overlay: string | undefined): Promise<Settings> {

@@ -3,7 +3,7 @@ import type { Action } from "../core/permissions.js";
 import { badUsage, refused } from "../core/problems.js";
 import type { Approval, Ticket } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
-import { wakeTasks } from "./tasks.js";
+import { wakeChores, wakeTasks } from "./tasks.js";
 
 export type ApprovalRequest = Pick<
   Approval,
@@ -30,7 +30,7 @@ async function setState(tx: Transaction, approval: Approval, state: Approval["st
 }
 
 /** A ticket, or the name of something outside any ticket that needs approvals. */
-export type Asker = Pick<Ticket, "id" | "moved_at"> | string;
+export type Asker = Pick<Ticket, "id" | "moved_at" | "options"> | string;
 
 export const subjectOf = (asker: Asker | number): string =>
   typeof asker === "string" ? asker : ticketName(typeof asker === "number" ? asker : asker.id);
@@ -82,6 +82,7 @@ export async function decideApproval(tx: Transaction, id: number, state: "approv
     throw refused("approval_not_pending", `Approval ${id} is already ${approval.state}.`, next);
   }
   if (approval.ticket_id) await wakeTasks(tx, approval.ticket_id);
+  await wakeChores(tx, "approval", id);
   return setState(tx, approval, state);
 }
 

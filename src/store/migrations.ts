@@ -1,6 +1,7 @@
 import { type Kysely, sql } from "kysely";
 import { openTaskStates } from "../core/machines/task.js";
 import type { Schema } from "./schema.js";
+import { createFeatureTables } from "./tables/features.js";
 import { tableMaker } from "./tables/maker.js";
 
 // prettier-ignore
@@ -76,6 +77,7 @@ async function createTables(db: Kysely<Schema>) {
     repository: "text", number: "integer", branch: "text", base: "text", state: "text", merged_head: "text?",
     merge_commit: "text?", title: "text", body: "text",
   }, { unique: ["repository", "number"], indexes: [["repository", "branch"]] });
+  await createFeatureTables(table);
 }
 
 /** A store's version is the number of these that it has had. Once released, an entry never changes. */

@@ -2,7 +2,7 @@ import { ticketName } from "../core/machines/ticket.js";
 import { badUsage, refused } from "../core/problems.js";
 import type { Question } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
-import { wakeTasks } from "./tasks.js";
+import { cancelTasks, wakeChores, wakeTasks } from "./tasks.js";
 
 /** A ticket's questions that are pending or answered, oldest first. */
 export const listQuestions = ({ db }: Reader, ticket: number): Promise<Question[]> =>
@@ -49,6 +49,7 @@ export async function answerQuestion(tx: Transaction, id: number, answer: string
     data: { id },
   });
   await wakeTasks(tx, question.ticket_id);
+  await wakeChores(tx, "question", id);
   return { ...question, answer, state: "answered" };
 }
 
@@ -59,4 +60,21 @@ export async function withdrawQuestions(tx: Transaction, ticket: number, id?: nu
     .set({ state: "withdrawn" })
     .where((eb) => eb.and(id === undefined ? { ticket_id: ticket, state: "pending" } : { id }))
     .execute();
+}
+
+/** An agent can go on without an answer. A gate cannot, so its ticket stops. */
+export async function dismissQuestion(tx: Transaction, id: number): Promise<Question> {
+  const question = await readQuestion(tx, id);
+  if (question.state !== "pending" || question.key.startsWith("run ")) {
+    return answerQuestion(tx, id, "The user chose not to answer. Use your own judgement, and say what you assumed.");
+  }
+  await withdrawQuestions(tx, question.ticket_id, id);
+  await cancelTasks(tx, question.ticket_id);
+  await tx.log({
+    kind: "question.dismissed",
+    ticket: question.ticket_id,
+    message: `Question ${id} was dismissed`,
+    data: { id },
+  });
+  return { ...question, state: "withdrawn" };
 }

@@ -12,11 +12,13 @@ import type { Phase } from "../core/ports/runner.js";
 import type { Problem, Waiting } from "../core/problems.js";
 import type { Chore } from "../core/signals.js";
 import type { Feedback, Footprint, PullWords, TicketOptions, TicketText } from "../core/ticket.js";
+import { featureJsonColumns, type FeatureTables } from "./tables/features.js";
 import type { Json } from "./tables/maker.js";
 
 // Times are epoch milliseconds. Flags are 0 or 1, which both SQLite and Postgres accept.
 
 export const jsonColumns = [
+  ...featureJsonColumns,
   "text",
   "options",
   "feedback",
@@ -33,7 +35,7 @@ export const jsonColumns = [
   "commits",
 ];
 
-export interface Schema {
+export interface Schema extends FeatureTables {
   schema_version: { version: number };
 
   tickets: {

@@ -153,3 +153,15 @@ export const fenceOf =
       .executeTakeFirstOrThrow();
     if (numUpdatedRows === 0n) throw taskLost();
   };
+
+/** Wakes the chores that wait for one approval or question. A chore has no ticket to be woken by. */
+export async function wakeChores(tx: Transaction, kind: Waiting["kind"], id: number): Promise<void> {
+  for (const task of await tx.db
+    .selectFrom("tasks")
+    .selectAll()
+    .where("state", "=", "parked")
+    .where("ticket_id", "is", null)
+    .execute()) {
+    if (task.waiting?.kind === kind && task.waiting.id === id) await moveTask(tx, task, "wake");
+  }
+}

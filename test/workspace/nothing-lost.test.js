@@ -23,6 +23,14 @@ const actions = {
     git("add", name);
     writeFiles(path, { [name]: "changed since\n" });
   },
+  skipWorktree({ git, write }) {
+    git("update-index", "--skip-worktree", "check.sh");
+    write("check.sh");
+  },
+  assumeUnchanged({ git, write }) {
+    git("update-index", "--assume-unchanged", "server.cjs");
+    write("server.cjs");
+  },
   stash({ git, write, name }) {
     write(name);
     git("stash", "--include-untracked", "--", name);

@@ -68,7 +68,7 @@ export function openRepository(path: string, at: (cwd: string) => GitCaller, env
     async deleteBranch(branch, sha, remote) {
       const ref = HEADS + branch;
       if (!remote) {
-        await git.must(["update-ref", "-d", ref, sha]);
+        if (!(await checkoutOf(branch))) await git.must(["update-ref", "-d", ref, sha]);
         return;
       }
       const args = ["push", "--porcelain", `--force-with-lease=${ref}:${sha}`, remote.name, `:${ref}`];

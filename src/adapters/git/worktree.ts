@@ -122,6 +122,20 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
       return commits.filter((sha) => unreachable.includes(sha));
     },
 
+    async hiddenEdits() {
+      const flagged = records(await git.must(["ls-files", "-v", "-z"]))
+        .filter((line) => /^[a-zS]/.test(line))
+        .map((line) => line.slice(2))
+        // A sparse checkout flags the files that it leaves out.
+        .filter((file) => existsSync(join(path, file)));
+      if (flagged.length === 0) return [];
+      // An index made afresh has no flags.
+      const env = { GIT_INDEX_FILE: join(gitDirectory, "t3-snapshot-index") };
+      await git.must(["read-tree", "HEAD"], { env });
+      const differing = new Set(records(await git.must(["diff", "--name-only", "-z"], { env })));
+      return flagged.filter((file) => differing.has(file));
+    },
+
     async unpublishedSubmodules() {
       const modules = join(gitDirectory, "modules");
       const withCommits = [];

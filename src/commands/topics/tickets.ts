@@ -19,6 +19,7 @@ export const tickets = {
   "approvals deny": entry("Deny it, and if you like send it back to the agent", () => import("../approvals/deny.js")),
   "questions list": entry("List the questions that wait for you", () => import("../questions/list.js")),
   "questions answer": entry("Answer a question", () => import("../questions/answer.js")),
+  "questions dismiss": entry("Leave a question unanswered", () => import("../questions/dismiss.js")),
   "checking": entry("Say what you missed", () => import("../checking.js")),
   "cost": entry("Add up what agents have used this billing cycle", () => import("../cost.js")),
 };

@@ -116,6 +116,8 @@ export interface GitWorktree {
   wasCommittedHere(sha: string): boolean;
   /** Commits made here on no branch and then left, which only this worktree's log remembers. */
   abandonedCommits(): Promise<string[]>;
+  /** Tracked files whose edits `--skip-worktree` or `--assume-unchanged` keeps out of the status. */
+  hiddenEdits(): Promise<string[]>;
   /** Submodules with files, stashes or commits that their remotes do not have. */
   unpublishedSubmodules(): Promise<string[]>;
 }

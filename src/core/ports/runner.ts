@@ -1,7 +1,7 @@
 import type { Problem } from "../problems.js";
 import type { Environment } from "./processes.js";
 
-export const phases = ["plan", "code", "review", "retro"] as const;
+export const phases = ["triage", "plan", "code", "review", "retro"] as const;
 
 export type Phase = (typeof phases)[number];
 

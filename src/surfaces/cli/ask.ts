@@ -1,6 +1,10 @@
 import { isCancel, select, text } from "@clack/prompts";
+import { conductOf } from "../../core/posture.js";
 import type { Waiting } from "../../core/problems.js";
 import { inert } from "../../core/text.js";
+import type { Context } from "../../runtime/context.js";
+import { currentPosture } from "../../runtime/posture.js";
+import { readSettings } from "../../runtime/settings.js";
 import type { Host } from "./host.js";
 
 /** Runs a command, and says whether it succeeded. Its output is shown if `show` is set, or if it fails. */
@@ -41,3 +45,7 @@ export async function askPerson(host: Host, { kind, id, message }: Waiting, run:
   const feedback = choice === "feedback" ? await askForText("What should change?") : undefined;
   return feedback !== undefined && run("approvals deny", { id, feedback });
 }
+
+/** Somebody who has said that they are away may well have left a terminal open. */
+export const isAskingNow = async (context: Context): Promise<boolean> =>
+  conductOf[currentPosture(await readSettings(context, undefined), context.now()).posture].asksNow;

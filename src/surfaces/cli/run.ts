@@ -87,7 +87,8 @@ async function converse(
     const waiting = personNeeded(result);
     if (!waiting || !command.resume || json || context.actor !== "person" || !host.stdin.isTTY || !host.stderr.isTTY)
       return result;
-    if (!(await (await import("./ask.js")).askPerson(host, waiting, run))) return result;
+    const { askPerson, isAskingNow } = await import("./ask.js");
+    if (!(await isAskingNow(context)) || !(await askPerson(host, waiting, run))) return result;
     input = command.resume(command.input.parse(input), result.value);
   }
 }

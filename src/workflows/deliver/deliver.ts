@@ -25,7 +25,8 @@ export function admitForDelivery(context: Context, typed: string, options: Ticke
   return admit(context, typed, async ({ text }, project) => {
     await inParallel(options.repos ? withNeeds(project, options.repos) : project.repos, verifyRepo);
     const settings = await readSettings(context, project.overlay.id);
-    const needed: readonly Phase[] = options.until === "plan" || text.fromStranger ? ["plan"] : phases;
+    const needed: readonly Phase[] =
+      options.until === "plan" || text.fromStranger ? ["plan"] : phases.filter((phase) => phase !== "triage");
     for (const phase of needed) await chooseRunner(context, settings, { text, options }, phase);
   });
 }
@@ -43,6 +44,12 @@ export function queueDelivery(context: Context, id: number, given: TicketOptions
     const { state, hold, options } = ticket;
     const name = ticketName(id);
     refuseCancelled(ticket);
+    if (options.unaccepted)
+      throw refused(
+        "not_accepted",
+        `${name} is the maintainer's, and nobody has accepted its work.`,
+        `t3 maintainer show ${name}`,
+      );
     if (options.reviewOnly)
       throw refused("not_adopted", `${name} only reviews somebody's pull request.`, `t3 pr adopt ${ticket.source}`);
     if (hold && authorize(context.actor, "steer").answer !== "allow") {

@@ -12,7 +12,13 @@ import { resultJsonSchema } from "./results.js";
 /** A heading and its text. One with no text is left out. */
 export type Section = [heading: string, text: string | null | undefined];
 
-const skillOfPhase: Record<Phase, string> = { plan: "ticket", code: "code", review: "review", retro: "retro" };
+const skillOfPhase: Record<Phase, string> = {
+  triage: "triage",
+  plan: "ticket",
+  code: "code",
+  review: "review",
+  retro: "retro",
+};
 
 const skillBody = (file: string) =>
   readTextFile(file)

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { triageVerdicts } from "../../core/maintainer.js";
 import type { Phase } from "../../core/ports/runner.js";
 
 const words = z.string().trim().min(1).max(100_000);
@@ -11,6 +12,14 @@ const finding = z.object({
 
 /** What each phase must produce. */
 export const resultSchemas = {
+  triage: z.object({
+    issue: z.int().nullish().describe("The number of the issue that you judged"),
+    verdict: z.enum(triageVerdicts),
+    rationale: words,
+    plan: z.string().max(100_000).nullish().describe("For easy and complex"),
+    reply: z.string().max(20_000).nullish().describe("For declined: a draft for the reporter"),
+    missing: z.array(z.string().max(1000)).max(20).nullish().describe("What the reporter should add"),
+  }),
   plan: z.object({
     plan: words.describe("The plan, in Markdown"),
     repos: z.array(z.string()).nullish().describe("The repositories to change or run, if there are several"),

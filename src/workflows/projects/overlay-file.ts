@@ -10,7 +10,7 @@ import { suggest } from "../../core/suggest.js";
 import type { Context } from "../../runtime/context.js";
 import { expandPath, isFile, readTextFile } from "../files.js";
 
-function parseJsonc(file: string): unknown {
+export function parseJsoncFile(file: string, code: string): unknown {
   const text = readTextFile(file);
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, { allowTrailingComma: true });
@@ -21,7 +21,7 @@ function parseJsonc(file: string): unknown {
     .replace(/\B[A-Z]/g, " $&")
     .toLowerCase();
   throw badUsage(
-    "bad_overlay",
+    code,
     `${file}, line ${line}: ${what}.`,
     "Use JSON with straight quotes. Comments and trailing commas are allowed.",
   );
@@ -140,6 +140,6 @@ export async function readOverlayFile(context: Context, file: string): Promise<O
   const isModule = /\.[cm]?[jt]s$/.test(file) && isFile(file);
   const value = isModule
     ? await (await import("./overlay-module.js")).evaluateOverlay(context, file)
-    : parseJsonc(file);
+    : parseJsoncFile(file, "bad_overlay");
   return checkOverlay(value, file, context.userHome);
 }

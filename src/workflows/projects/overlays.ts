@@ -146,3 +146,11 @@ export async function unregisterOverlay(context: Context, name: string): Promise
   });
   return registration;
 }
+
+/** The same context, as if its caller had named an overlay, or had been standing in an unregistered repository. */
+export function within(context: Context, id: string | null | undefined): Context {
+  if (!id) return context;
+  return isAbsolute(id)
+    ? { ...context, cwd: id, overlay: undefined }
+    : { ...context, overlay: { name: id, by: "flag" } };
+}

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { once } from "../../core/async.js";
+import { once, onceEach } from "../../core/async.js";
 import type { Overlay, RepoConfig } from "../../core/overlay.js";
 import type { Forge, HostedForge } from "../../core/ports/forge.js";
 import type { GitConfig, GitRepository, GitWorktree, Remote } from "../../core/ports/git.js";
@@ -30,10 +30,11 @@ export interface Repo {
   isProtected(branch: string): Promise<boolean>;
   remote(): Promise<Remote | undefined>;
   forge(): Promise<Forge>;
-  hostedForge(): Promise<HostedForge | undefined>;
+  /** The repository on its forge or, with the same token, another one there. */
+  hostedForge(other?: string): Promise<HostedForge | undefined>;
   branches(): ReturnType<GitRepository["branches"]>;
   /** The branch that new work starts from, fetched once for this command. */
-  base(): Promise<{ name: string; sha: string }>;
+  base(other?: string): Promise<{ name: string; sha: string }>;
   /** A branch's tip on the forge, fetched just now. */
   fetch(branch: string): Promise<string | undefined>;
   /** Git's own locks fail instead of waiting, so whatever changes shared refs or worktrees takes turns here. */
@@ -76,8 +77,8 @@ async function openRepo(context: Context, { identity }: Overlay, config: RepoCon
 
   const branches = once(async () => git.branches(await remote()));
 
-  const base = once(async () => {
-    const branch = config.base ?? (await branches()).default;
+  const base = onceEach(async (other) => {
+    const branch = other ?? config.base ?? (await branches()).default;
     const sha = branch && (hosting.remote ? await fetch(branch) : (await branches()).tips.get(branch));
     if (branch && sha) return { name: branch, sha };
     const where = hosting.remote ? `${name}'s remote ${hosting.remote}` : path;
@@ -88,9 +89,9 @@ async function openRepo(context: Context, { identity }: Overlay, config: RepoCon
     );
   });
 
-  const hostedForge = once(async () =>
+  const hostedForge = onceEach(async (other) =>
     hosting.kind === "hosted"
-      ? context.adapters.hostedForge(hosting.forge, await token(), {
+      ? context.adapters.hostedForge({ ...hosting.forge, repo: other ?? hosting.forge.repo }, await token(), {
           cache: responseCache(context.store.as(context.actor)),
           reserve: context.quotaReserve,
         })

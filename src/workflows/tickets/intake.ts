@@ -1,4 +1,6 @@
+import { withoutHiddenText } from "../../core/hidden-text.js";
 import { isFinished, ticketName } from "../../core/machines/ticket.js";
+import type { HostedForge } from "../../core/ports/forge.js";
 import { badUsage, refused } from "../../core/problems.js";
 import { type IssueAddress, repoPage } from "../../core/remotes.js";
 import { clip, count, oneLine } from "../../core/text.js";
@@ -7,7 +9,7 @@ import type { Ticket } from "../../store/schema.js";
 import { addTicket, findTicketByKey, type NewTicket, readTicket, updateTicket } from "../../store/tickets.js";
 import { repoAt } from "../projects/current-repo.js";
 import { currentPlace, findOverlays, onlyOverlay, overlayById, requirePlace } from "../projects/overlays.js";
-import { openProject, type Project } from "../projects/project.js";
+import { openProject, type Project, type Repo } from "../projects/project.js";
 import { resolveNumber } from "./find.js";
 import { readTicketFile } from "./markdown.js";
 import { issueKey, parseReference } from "./reference.js";
@@ -52,35 +54,39 @@ export async function locateRepo(context: Context, { page }: IssueAddress) {
   );
 }
 
-async function admitIssue(context: Context, address: IssueAddress, vet: Vet): Promise<Admitted> {
-  const key = issueKey(address);
-  const known = await findTicketByKey(context.store, key);
-  if (known) return withProject(context, known);
-
-  const { project, repo, forge } = await locateRepo(context, address);
+/** An issue as it reads now. Comments by people who cannot push are left out, and so is whatever a stranger hid. */
+export async function readIssueAsTicket(project: Project, repo: Repo, forge: HostedForge, address: IssueAddress) {
   const issue = await forge.readIssue(address.number);
   if (!issue.open) throw refused("issue_closed", `${issue.url} is closed.`, "Reopen it if it still needs doing.");
   const trusted = new Set<string>();
   for (const author of new Set([issue, ...issue.comments].map(({ author }) => author))) {
-    if (await forge.canWrite(author)) trusted.add(author);
+    if (await (await repo.hostedForge())?.canWrite(author)) trusted.add(author);
   }
   const comments = issue.comments
     .filter(({ author }) => trusted.has(author))
     .map(({ author, body }) => ({ author, body }));
-  const text = { body: issue.body, author: issue.author, fromStranger: !trusted.has(issue.author), comments };
-  const draft = {
-    key,
+  const fromStranger = !trusted.has(issue.author);
+  const shown = (text: string) => (fromStranger ? withoutHiddenText(text) : text);
+  const draft: NewTicket = {
+    key: issueKey(address),
     overlay: project.overlay.id,
     repo: repo.name,
     issue: address.number,
     source: issue.url,
-    title: titleOf(issue.title),
-    text,
+    title: titleOf(shown(issue.title)),
+    text: { body: shown(issue.body), author: issue.author, fromStranger, comments },
   };
+  return { draft, dropped: issue.comments.length - comments.length };
+}
 
+async function admitIssue(context: Context, address: IssueAddress, vet: Vet): Promise<Admitted> {
+  const known = await findTicketByKey(context.store, issueKey(address));
+  if (known) return withProject(context, known);
+
+  const { project, repo, forge } = await locateRepo(context, address);
+  const { draft, dropped } = await readIssueAsTicket(project, repo, forge, address);
   await vet(draft, project);
   const ticket = await context.store.write((tx) => addTicket(tx, draft));
-  const dropped = issue.comments.length - comments.length;
   if (dropped > 0)
     await remark(context, ticket.id, `Left out ${count(dropped, "comment")} by people who cannot push to ${repo.name}`);
   return { ticket, project };

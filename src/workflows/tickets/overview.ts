@@ -6,7 +6,9 @@ import { isAbandoned } from "../../runtime/scheduler.js";
 import type { Task, Ticket } from "../../store/schema.js";
 import type { Reader } from "../../store/store.js";
 
-type Brief = Pick<Ticket, "id" | "state" | "hold">;
+type Brief = Pick<Ticket, "id" | "state" | "hold"> & Partial<Pick<Ticket, "options">>;
+
+export const AWAITS_ACCEPTANCE = "waiting for you to accept it";
 
 export interface Activity {
   /** What the ticket is doing, or why it is doing nothing. */
@@ -39,6 +41,8 @@ async function describe(context: Context, ticket: Brief, task: Task | undefined)
       stuck: kind === "limit" && !task.wake_at,
     };
   }
+  const hasStopped = !task || task.state === "completed" || task.error_code === "needs_sandbox";
+  if (ticket.options?.unaccepted && hasStopped) return idle(AWAITS_ACCEPTANCE);
   if (task?.state === "failed") return { ...idle(`stopped: ${task.error?.split("\n")[0]}`), stuck: true };
   if (task?.state === "claimed" && !(await isAbandoned(context, task))) return idle(`running ${task.kind}`);
   return idle(
@@ -100,7 +104,7 @@ export async function newestUnfinished(context: Context, overlay: string | undef
     .limit(limit);
   const tickets = context.store.db
     .selectFrom("tickets")
-    .select(["id", "title", "state", "hold"])
+    .select(["id", "title", "state", "hold", "options"])
     .where("id", "in", newest);
   return withActivity(context, await tickets.orderBy("id", "desc").execute());
 }

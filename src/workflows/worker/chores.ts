@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isFinished } from "../../core/machines/ticket.js";
+import { hasCode } from "../../core/problems.js";
 import type { Chore } from "../../core/signals.js";
 import { type Context, remark } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
@@ -12,6 +13,8 @@ import { readTicket } from "../../store/tickets.js";
 import { admitForDelivery } from "../deliver/deliver.js";
 import { enqueueNextStep } from "../deliver/steps.js";
 import { jobFor } from "../job.js";
+import { postTo } from "../posts/post.js";
+import { within } from "../projects/overlays.js";
 import { locatePull } from "../pulls/locate.js";
 import { reviewJob, reviewPull } from "../pulls/review-pull.js";
 import { syncTicket } from "../pulls/sync.js";
@@ -21,8 +24,6 @@ import { isBeingDelivered } from "../workspace/here.js";
 const DAY_MS = 24 * 3600_000;
 const BACKUPS_KEPT = 7;
 const BUSY_RETRY_MS = 5000;
-
-const within = (context: Context, overlay: string): Context => ({ ...context, overlay: { name: overlay, by: "flag" } });
 
 const queue = (context: Context, ticket: number) =>
   context.store.write((tx) => enqueueNextStep(tx, ticket, context.machine));
@@ -100,6 +101,12 @@ export async function doChore(context: Context, chore: Chore): Promise<Parked | 
       if (located.pull.state !== "open") return undefined;
       const verdict = await reviewPull(await reviewJob(context, located, undefined), located);
       return "waiting" in verdict ? { ...verdict, wakeAt: verdict.wakeAt ?? context.now() + 3600_000 } : undefined;
+    }
+    case "post": {
+      const posted = await postTo(within(context, chore.overlay), chore).catch((error: unknown) =>
+        hasCode(error, "approval_denied") ? undefined : Promise.reject(error),
+      );
+      return posted && "waiting" in posted ? posted : undefined;
     }
     case "sync":
       return sync(context, chore.ticket);

@@ -4,6 +4,7 @@ import type { Problem } from "../../core/problems.js";
 import { clip, count, dollars, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
+import { describeDrift, listDrift } from "../../store/claims.js";
 import { readLoops } from "../../store/loops.js";
 import { findWorker } from "../../store/presence.js";
 import { listHolds, readDaySpend } from "../../store/spending.js";
@@ -119,11 +120,19 @@ const unconfirmedWrites: Check = async ({ store, now }) => {
   return open.length > 0 ? [{ level: "yellow", code: "write_not_confirmed", message, next: "t3 recover" }] : [];
 };
 
+const drift: Check = async ({ store }) =>
+  (await listDrift(store)).map((claim) => ({
+    level: "yellow",
+    code: "drift",
+    message: `Drift: ${describeDrift(claim)}.`,
+    next: `t3 claims dismiss ${claim.id}`,
+  }));
+
 /** Nothing here is stored, so an issue clears itself as soon as its cause has gone. */
 export async function knownIssues(context: Context): Promise<KnownIssue[]> {
   const settings = await readSettings(context, undefined);
   const issues = [];
-  for (const check of [worker, failingLoops, failedTasks, limits, unconfirmedWrites])
+  for (const check of [worker, failingLoops, failedTasks, limits, unconfirmedWrites, drift])
     issues.push(...(await check(context, settings)));
   return issues;
 }

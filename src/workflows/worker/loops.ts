@@ -1,12 +1,16 @@
+import { conductOf } from "../../core/posture.js";
 import { badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
+import { currentPosture } from "../../runtime/posture.js";
 import type { Settings } from "../../runtime/settings.js";
 import type { Scanner } from "./scanners/scanner.js";
 
 interface Loop {
   about: string;
   /** Seconds between its ticks, where that is not `loop_cadence_seconds`. */
-  every?: number;
+  every?: number | ((settings: Settings) => number);
+  /** It takes on new work, and so rests on holiday. */
+  takesWork?: boolean;
   load(): Promise<Scanner>;
 }
 
@@ -16,9 +20,10 @@ const local = () => import("./scanners/local.js");
 
 /** Every loop. A new one is a scanner and a row here. */
 export const loops: ReadonlyMap<string, Loop> = new Map(
-  Object.entries({
+  Object.entries<Loop>({
     assigned_issues: {
       about: "Takes up issues assigned to you, where pick_up_assigned is on",
+      takesWork: true,
       load: async () => (await forge()).assignedIssues,
     },
     my_prs: {
@@ -27,7 +32,20 @@ export const loops: ReadonlyMap<string, Loop> = new Map(
     },
     review_requests: {
       about: "Finds pull requests that await your review",
+      takesWork: true,
       load: async () => (await forge()).reviewRequests,
+    },
+    maintainer: {
+      about: "Triages new issues where the maintainer is on, and lands nothing",
+      // Each repository has its own time, so the loop only has to come round often enough to meet it.
+      every: ({ maintainer_enabled, maintainer_poll_ms, loop_cadence_seconds }) =>
+        maintainer_enabled ? maintainer_poll_ms / 10_000 : Math.min(loop_cadence_seconds, maintainer_poll_ms / 1000),
+      takesWork: true,
+      load: async () => (await import("../maintainer/scanner.js")).maintainerScanner,
+    },
+    claims: {
+      about: "Reads your posts again, to find edits and deletions",
+      load: async () => (await import("../posts/drift.js")).claimScanner,
     },
     task_queue: {
       about: "Queues the last steps of tickets that were merged by hand",
@@ -59,8 +77,13 @@ export function toLoopName(typed: string): string {
   throw badUsage("unknown_loop", `There is no loop ${typed}.`, suggest(name, loopNames, "t3 loops list shows them."));
 }
 
-export const cadenceOf = (name: string, { loop_cadences, loop_cadence_seconds }: Settings): number =>
-  loop_cadences[name] ?? loops.get(name)?.every ?? loop_cadence_seconds;
+export function cadenceOf(name: string, settings: Settings): number {
+  const every = settings.loop_cadences[name] ?? loops.get(name)?.every ?? settings.loop_cadence_seconds;
+  return typeof every === "number" ? every : every(settings);
+}
+
+export const isResting = (name: string, settings: Settings, now: number): boolean =>
+  Boolean(loops.get(name)?.takesWork) && !conductOf[currentPosture(settings, now).posture].takesNewWork;
 
 /** Each enabled loop is one task, which parks itself until its next tick. */
 export const LOOP_KIND = "loop";

@@ -8,7 +8,7 @@ import { updateLoop } from "../../store/loops.js";
 import { enqueueOnce } from "../../store/tasks.js";
 import { listRegistrations, overlayById } from "../projects/overlays.js";
 import { openProject } from "../projects/project.js";
-import { loops } from "./loops.js";
+import { isResting, loops } from "./loops.js";
 import type { Scan } from "./scanners/scanner.js";
 
 export interface Ticked {
@@ -67,10 +67,9 @@ async function tickOne(shared: Pick<Scan, "context" | "settings" | "open">, loop
     return signals;
   };
 
-  const signals = await part(
-    loop,
-    async () => (await loops.get(loop)?.load())?.({ ...shared, part, eachHostedRepo }) ?? [],
-  );
+  const signals = isResting(loop, shared.settings, context.now())
+    ? []
+    : await part(loop, async () => (await loops.get(loop)?.load())?.({ ...shared, part, eachHostedRepo }) ?? []);
   const { chores, notices } = dispatch(signals);
   const queued = await context.store.write(async (tx) => {
     let added = 0;

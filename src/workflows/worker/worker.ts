@@ -20,10 +20,10 @@ const poolsFor = (settings: Settings): Pool[] => [
   {
     name: "writing",
     slots: writingSlots(settings),
-    kinds: ["scope", "start", "plan", "code", "test", "review", "ship", "retro", "review_pull"],
+    kinds: ["triage", "scope", "start", "plan", "code", "test", "review", "ship", "retro", "review_pull"],
   },
   { name: "merging", slots: 4, kinds: ["clear", "merge", "cleanup"] },
-  { name: "chores", slots: 2, kinds: ["admit", "sync", "requeue", "tidy", "housekeep", "backup"] },
+  { name: "chores", slots: 2, kinds: ["admit", "post", "sync", "requeue", "tidy", "housekeep", "backup"] },
 ];
 
 /** Gives each enabled loop a task, takes a disabled one's away, and brings a tick forward if its cadence was shortened. */

@@ -61,8 +61,11 @@ async function lookInside(job: Job, checkout: Checkout) {
   const database = await madeDatabaseFiles(job, repo, worktree);
   const disposable = [...repo.config.disposable.map((path) => join(path).replace(/\/$/, "")), ...database];
   const isDisposable = (path: string) => disposable.some((known) => `${path}/`.startsWith(`${known}/`));
+  const { handiwork, probablyOurs } = sortOut(worktree.path, status, await footprintSoFar(job, checkout), isDisposable);
   return {
-    ...sortOut(worktree.path, status, await footprintSoFar(job, checkout), isDisposable),
+    probablyOurs,
+    // People hide an edit so that it is never committed, so salvage treats it as it does an ignored file.
+    handiwork: [...handiwork, ...(await git.hiddenEdits())],
     changed: status.changed.filter((path) => !database.includes(path)),
     merging: status.merging,
     looseCommits: await git.abandonedCommits(),

@@ -95,7 +95,7 @@ export async function layOutWorkspace(job: Job, repos: readonly Repo[]): Promise
   const { context, project, settings } = job;
   const found = await inParallel(repos, async (repo) => ({
     repo,
-    base: await repo.base(),
+    base: await repo.base(repo.name === job.ticket.repo ? job.ticket.options.base : undefined),
     branches: [await repo.branches(), ...(repo.hosting.remote ? [await repo.git.branches()] : [])],
   }));
   const exists = (name: string) => found.some(({ branches }) => branches.some(({ tips }) => tips.has(name)));
@@ -108,11 +108,13 @@ export async function layOutWorkspace(job: Job, repos: readonly Repo[]): Promise
       Boolean(
         await tx.db
           .selectFrom("tickets")
-          .select("id")
+          .innerJoin("worktrees", "ticket_id", "tickets.id")
+          .select("ticket_id")
           .where((eb) => eb.and({ branch, overlay: ticket.overlay }))
+          .where("worktrees.repo", "in", ["", ...repos.map(({ name }) => name)])
           .executeTakeFirst(),
       );
-    const wanted = branchName(project.overlay.branch, ticket);
+    const wanted = ticket.options.branch ?? branchName(project.overlay.branch, ticket);
     const branch = ticket.branch ?? (await firstFree(wanted, async (name) => exists(name) || isReserved(name)));
     const dir =
       ticket.dir ?? (await firstFree(join(parent, [nameOf(job), words].filter(Boolean).join("-")), existsSync));

@@ -1,0 +1,88 @@
+import * as z from "zod";
+import { done, messageOf } from "../../core/problems.js";
+import { dollars } from "../../core/text.js";
+import { defineCommand } from "../../runtime/command.js";
+import type { Context } from "../../runtime/context.js";
+import { listMaintained, listSightings, readLoad } from "../../store/triages.js";
+import { digestOf, listCases } from "../../workflows/maintainer/digest.js";
+import { type Enrolled, findEnrolled, isSwitchedOn, readConfig } from "../../workflows/maintainer/repos.js";
+import { isoTime, lines, namedOverlay } from "../shapes.js";
+
+async function whyOff(context: Context, { overlay, path }: Enrolled): Promise<string | null> {
+  try {
+    if (!readConfig(path).enabled) return 'its file says "enabled": false';
+  } catch (error) {
+    return messageOf(error);
+  }
+  return (await isSwitchedOn(context, overlay.id)) ? null : "maintainer_enabled is false";
+}
+
+export const command = defineCommand({
+  needs: "read",
+  input: z.object({}),
+  output: z.object({
+    enabled: z.boolean(),
+    repos: z.array(
+      z.object({
+        repo: z.string(),
+        path: z.string(),
+        on: z.boolean(),
+        problem: z.string().nullable(),
+        polled_at: z.string().nullable(),
+        passed_over: z.int(),
+      }),
+    ),
+    open: z.int(),
+    taken_this_hour: z.int(),
+    usd_today: z.number(),
+    digest: z.string().nullable(),
+  }),
+
+  async run(_input, context) {
+    const overlay = await namedOverlay(context);
+    const { enrolled, problems } = await findEnrolled(context);
+    for (const { message } of problems) context.audience.note(message);
+    const known = await listMaintained(context.store);
+    const repos = enrolled.map(async (repo) => {
+      const row = known.find(({ path }) => path === repo.path);
+      const off = await whyOff(context, repo);
+      const passed_over = row?.page ? (await listSightings(context.store, row.page)).length : 0;
+      return {
+        repo: repo.name,
+        path: repo.path,
+        on: !off,
+        problem: off ?? row?.problem ?? null,
+        polled_at: row?.polled_at ? isoTime(row.polled_at) : null,
+        passed_over,
+      };
+    });
+    const { open, takenThisHour, usdToday } = await readLoad(context.store, context.now());
+    const digest = digestOf(await listCases(context, { overlay })) ?? null;
+    return done({
+      enabled: await isSwitchedOn(context, overlay),
+      repos: await Promise.all(repos),
+      open,
+      taken_this_hour: takenThisHour,
+      usd_today: usdToday,
+      digest,
+    });
+  },
+
+  render: ({ repos, open, taken_this_hour, usd_today, digest }, { table, state, time }) =>
+    repos.length === 0
+      ? "No repository has the maintainer. t3 maintainer init gives it to the one that you are in."
+      : lines(
+          table(
+            repos.map((row) => [
+              row.repo,
+              state(row.on ? "on" : "off"),
+              row.polled_at ? time(row.polled_at) : "never",
+              String(row.passed_over),
+              row.problem ?? "",
+            ]),
+            ["repo", "", "polled", "passed over"],
+          ),
+          `${open} open, ${taken_this_hour} taken in the last hour, ${dollars(usd_today)} spent today.`,
+          digest,
+        ),
+});

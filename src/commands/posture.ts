@@ -1,0 +1,63 @@
+import * as z from "zod";
+import { conductOf, postures } from "../core/posture.js";
+import { badUsage, done } from "../core/problems.js";
+import { defineCommand } from "../runtime/command.js";
+import { currentPosture } from "../runtime/posture.js";
+import { readSettings, writeSetting } from "../runtime/settings.js";
+import { isoTime, lines } from "./shapes.js";
+
+/** A date alone means that day's start where the user is. */
+function parseUntil(text: string, now: number): string {
+  const [, amount, unit] = /^(\d{1,4})([hd])$/.exec(text) ?? [];
+  const time = amount
+    ? now + Number(amount) * (unit === "h" ? 1 : 24) * 3600_000
+    : /^\d{4}-/.test(text)
+      ? Date.parse(text.length === 10 ? `${text}T00:00` : text)
+      : 0;
+  if (time > now) return isoTime(time);
+  throw badUsage(
+    "bad_usage",
+    `--until cannot be ${text}.`,
+    "Give a date to come, such as 2027-08-31, or a span such as 8h or 14d.",
+  );
+}
+
+export const command = defineCommand({
+  details:
+    "Reachable asks you at once, and reminds you. Unattended stores questions and sends them to Slack once. Holiday sends nothing, and takes on no new work.",
+  needs: "read",
+  alsoNeeds: ({ posture }) => (posture ? ["configure"] : []),
+  input: z.object({
+    posture: z
+      .enum([...postures, "auto"])
+      .optional()
+      .describe("reachable, unattended, holiday, or auto to follow posture_schedule"),
+    until: z.string().optional().describe("When to go back to auto: a date, or a span such as 8h"),
+  }),
+  positional: ["posture"],
+  output: z.object({
+    posture: z.enum(postures),
+    source: z.enum(["hand", "schedule", "default"]),
+    until: z.string().nullable(),
+  }),
+
+  async run({ posture, until }, context) {
+    if (until && (!posture || posture === "auto"))
+      throw badUsage("bad_usage", "--until needs a posture.", "t3 posture holiday --until 14d");
+    if (posture) {
+      await writeSetting(context, undefined, "posture_until", until ? parseUntil(until, context.now()) : undefined);
+      await writeSetting(context, undefined, "posture", posture === "auto" ? undefined : posture);
+    }
+    const settings = await readSettings(context, undefined);
+    const current = currentPosture(settings, context.now());
+    return done({ ...current, until: current.source === "hand" ? settings.posture_until : null });
+  },
+
+  render({ posture, source, until }, { strong, time }) {
+    const { asksNow, takesNewWork } = conductOf[posture];
+    return lines(
+      `${strong(posture)}, ${{ hand: "set by hand", schedule: "by the schedule", default: "by default" }[source]}${until ? ` until ${time(until)}` : ""}.`,
+      !asksNow && `Questions wait for you in t3 questions list${takesNewWork ? "" : ", and no new work is taken on"}.`,
+    );
+  },
+});

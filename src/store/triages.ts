@@ -1,0 +1,79 @@
+import { type Selectable, sql } from "kysely";
+import { startOfDay } from "../core/budget.js";
+import { finishedStates } from "../core/machines/ticket.js";
+import type { Load } from "../core/maintainer.js";
+import type { Schema } from "./schema.js";
+import type { Reader, Transaction } from "./store.js";
+
+export type Triage = Selectable<Schema["triages"]>;
+export type Sighting = Selectable<Schema["sightings"]>;
+
+const HOUR_MS = 3600_000;
+
+export const findTriage = ({ db }: Reader, ticket: number): Promise<Triage | undefined> =>
+  db.selectFrom("triages").selectAll().where("ticket_id", "=", ticket).executeTakeFirst();
+
+export async function saveTriage({ db }: Transaction, triage: Triage): Promise<void> {
+  const row = { ...triage, duplicates: JSON.stringify(triage.duplicates), missing: JSON.stringify(triage.missing) };
+  await db
+    .insertInto("triages")
+    .values(row)
+    .onConflict((conflict) => conflict.column("ticket_id").doUpdateSet(row))
+    .execute();
+}
+
+/** Those that are being worked on, or that wait for a person. */
+export const openTriages = ({ db }: Reader) =>
+  db
+    .selectFrom("triages")
+    .innerJoin("tickets", "tickets.id", "ticket_id")
+    .where("decision", "is", null)
+    .where("tickets.state", "not in", finishedStates);
+
+/** Counted from the rows themselves, so a restart forgets no cap. */
+export async function readLoad({ db }: Reader, now: number): Promise<Load> {
+  const total = sql<number>`cast(count(*) as integer)`.as("total");
+  const open = await openTriages({ db }).select(total).executeTakeFirstOrThrow();
+  const taken = await db
+    .selectFrom("triages")
+    .select(total)
+    .where("taken_at", ">", now - HOUR_MS)
+    .executeTakeFirstOrThrow();
+  const spent = await db
+    .selectFrom("runs")
+    .innerJoin("triages", "triages.ticket_id", "runs.ticket_id")
+    .select(sql<number>`coalesce(sum(cost_usd), 0)`.as("usd"))
+    .where("started_at", ">=", startOfDay(now))
+    .where((eb) => eb("decided_at", "is", null).or("started_at", "<", eb.ref("decided_at")))
+    .executeTakeFirstOrThrow();
+  return { open: open.total, takenThisHour: taken.total, usdToday: spent.usd };
+}
+
+export const listSightings = ({ db }: Reader, page: string): Promise<Sighting[]> =>
+  db.selectFrom("sightings").selectAll().where("page", "=", page).orderBy("issue").execute();
+
+export async function saveSighting({ db }: Transaction, sighting: Sighting): Promise<void> {
+  const row = { ...sighting, labels_at_start: sighting.labels_at_start && JSON.stringify(sighting.labels_at_start) };
+  await db
+    .insertInto("sightings")
+    .values(row)
+    .onConflict((conflict) => conflict.column("key").doUpdateSet(row))
+    .execute();
+}
+
+export async function forgetSighting({ db }: Transaction, key: string): Promise<void> {
+  await db.deleteFrom("sightings").where("key", "=", key).execute();
+}
+
+export const listMaintained = ({ db }: Reader) => db.selectFrom("maintained").selectAll().execute();
+
+export async function saveMaintained(
+  { db }: Transaction,
+  row: Pick<Schema["maintained"], "path" | "overlay"> & Partial<Schema["maintained"]>,
+): Promise<void> {
+  await db
+    .insertInto("maintained")
+    .values({ due_at: 0, ...row })
+    .onConflict((conflict) => conflict.column("path").doUpdateSet(row))
+    .execute();
+}

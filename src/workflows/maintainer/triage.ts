@@ -1,0 +1,48 @@
+import { failed } from "../../core/problems.js";
+import { clip, oneLine } from "../../core/text.js";
+import { findTriage, saveTriage } from "../../store/triages.js";
+import { runAgent } from "../deliver/agent-run.js";
+import type { Outcome } from "../deliver/step.js";
+import { type Job, nameOf } from "../job.js";
+import { repoNamed } from "../projects/project.js";
+import { withReadingCopy } from "../workspace/reading-copy.js";
+
+/** A read-only run on a scratch copy of the base. Only its validated result decides, and never the issue's text. */
+export async function triage(job: Job): Promise<Outcome> {
+  const { context, project, ticket } = job;
+  const { options } = ticket;
+  const record = await findTriage(context.store, ticket.id);
+  const again = `t3 maintainer retriage ${nameOf(job)}`;
+  if (!record || !options.unaccepted) throw failed("not_maintained", `${nameOf(job)} is not the maintainer's.`, again);
+
+  const repo = repoNamed(project, ticket.repo);
+  const base = await repo.base(options.base);
+  const commit = { base: base.name, base_sha: base.sha, head: base.sha };
+  const ran = await withReadingCopy(job, repo, commit, (checkout) =>
+    runAgent(job, "triage", [checkout], [["The issue's number", String(record.issue)]]),
+  );
+  if ("waiting" in ran) return ran;
+
+  const { issue, verdict, rationale, plan, reply, missing } = ran.result;
+  if (issue && issue !== record.issue)
+    throw failed(
+      "bad_agent_result",
+      `The triage of issue ${record.issue} gave a verdict on issue ${issue}, and was thrown away.`,
+      again,
+    );
+  const isDeclined = verdict === "declined";
+  await context.store.write((tx) =>
+    saveTriage(tx, {
+      ...record,
+      verdict,
+      rationale,
+      missing: missing ?? [],
+      reply: isDeclined ? reply?.trim() || rationale : null,
+    }),
+  );
+  const unaccepted = { ...options.unaccepted, stage: verdict === "easy" ? ("build" as const) : ("wait" as const) };
+  return {
+    note: `Triaged as ${verdict}: ${clip(oneLine(rationale), 500)}`,
+    changes: { plan: plan?.trim() || (isDeclined ? null : rationale), options: { ...options, unaccepted } },
+  };
+}

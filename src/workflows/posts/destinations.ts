@@ -1,0 +1,51 @@
+import { badUsage } from "../../core/problems.js";
+import { withoutCredential } from "../../core/remotes.js";
+import { clip } from "../../core/text.js";
+import type { Context } from "../../runtime/context.js";
+import type { Claim } from "../../store/claims.js";
+import type { Destination, Poster } from "./publish.js";
+
+export interface Located {
+  destination: Destination;
+  project: Poster["project"];
+}
+
+/** One outside service, as far as posting goes. */
+export interface PostService {
+  /** Where a plain post to this URL would go. Undefined if the URL is not this service's. */
+  locate(context: Context, url: string): Promise<Located | undefined>;
+  /** The kinds of claim that it makes, and what stands under one now. Undefined if that has gone. */
+  kinds: readonly string[];
+  reread(context: Context, claim: Claim & { ref: string }): Promise<string | undefined>;
+}
+
+const forges: PostService = {
+  kinds: ["comment", "review"],
+  async locate(context, url) {
+    const { forgeComment, locateOnForge } = await import("./forge-posts.js");
+    const place = await locateOnForge(context, url);
+    return place && { destination: forgeComment(place), project: place.project };
+  },
+  async reread(context, { url, kind, ref }) {
+    const { forgeComment, forgeReview, locateOnForge } = await import("./forge-posts.js");
+    const place = await locateOnForge(context, url);
+    return (
+      place && (kind === "review" ? forgeReview(place, { sha: "", verdict: "comment" }) : forgeComment(place)).read(ref)
+    );
+  },
+};
+
+/** A new service is one more entry here. Each loads its own code only when it is used. */
+export const postServices: readonly PostService[] = [forges];
+
+export async function locateDestination(context: Context, url: string): Promise<Located> {
+  for (const service of postServices) {
+    const located = await service.locate(context, url.trim());
+    if (located) return located;
+  }
+  throw badUsage(
+    "bad_destination",
+    `t3 cannot post to ${clip(withoutCredential(url), 200)}.`,
+    "Give the URL of an issue, a pull request, a Slack channel or message, or a Notion page.",
+  );
+}

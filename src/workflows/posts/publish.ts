@@ -1,0 +1,114 @@
+import { hash } from "node:crypto";
+import { refused } from "../../core/problems.js";
+import { clip, oneLine } from "../../core/text.js";
+import type { Context } from "../../runtime/context.js";
+import { seekPermit, spendPermit, writeOutside } from "../../runtime/outside-writes.js";
+import type { Parked } from "../../runtime/scheduler.js";
+import type { Settings } from "../../runtime/settings.js";
+import { type Claim, findClaim, openClaim, settleClaim } from "../../store/claims.js";
+import { withLock } from "../../store/locks.js";
+import type { Ticket } from "../../store/schema.js";
+
+const SIGNATURE = "Sent by an AI agent on my behalf.";
+
+/** A post as a service has it. */
+export interface Posted {
+  ref: string;
+  text: string;
+}
+
+/** One place where something can be said in the user's name. */
+export interface Destination {
+  /** One of the kinds that `claimReaders` can read again. */
+  kind: string;
+  url: string;
+  /** Finishes "Post …", as in "a comment on URL". With the text, it is what an approval covers. */
+  description: string;
+  /** The exact text that would be sent, made unable to ping a channel or run a command. */
+  prepare(text: string): string;
+  /** Whether a signature would be out of place, as in a property's value. */
+  unsigned?: boolean;
+  /** Gives the post if the service answers with it. `key` names this write, for a service that can keep one. */
+  send(text: string, key: string): Promise<Posted | undefined>;
+  /** The user's own post with this text, made no earlier than `since`. This is how a crash is reconciled. */
+  find(text: string, since: number, key: string): Promise<Posted | undefined>;
+  /** What the service has under a ref now. Undefined if it has gone. */
+  read(ref: string): Promise<string | undefined>;
+  /** Whether what the service holds is this text, once its own rewriting is allowed for. */
+  holds(held: string, text: string): boolean;
+}
+
+/** Who is posting, and for which overlay, whose tokens will be needed to read it again. */
+export interface Poster {
+  context: Context;
+  settings: Settings;
+  project?: { overlay: { id: string } } | undefined;
+  /** Something that makes this a new post even though the same text has been posted there before. */
+  occasion?: string | undefined;
+  /** It answers somebody's question. */
+  isAnswer?: boolean;
+}
+
+async function refuseSecrets({ adapters }: Context, text: string): Promise<void> {
+  const kinds = await (await adapters.secretScanner())(text, "post.md");
+  if (kinds.length > 0)
+    throw refused(
+      "secret_found",
+      `Nothing was posted: the text has a secret in it (${kinds.join(", ")}).`,
+      "Take it out, and revoke it if it is real.",
+    );
+}
+
+/**
+ * Every post in the user's name goes through here: approval of the exact place and text, a claim, one send, and a
+ * reading back. Asking again for what has been posted gives its claim and sends nothing.
+ */
+export async function publishAs(
+  poster: Poster,
+  destination: Destination,
+  words: string,
+  ticket?: Ticket,
+): Promise<Claim | Parked> {
+  const { settings, project, occasion = "", isAnswer } = poster;
+  const context: Context = { ...poster.context, actor: "worker" };
+  const { kind, url, description } = destination;
+  const sent = destination.prepare(
+    settings.agent_signature && !destination.unsigned ? `${words.trimEnd()}\n\n${SIGNATURE}` : words,
+  );
+  const target = `${url} ${hash("sha256", JSON.stringify([kind, description, sent, occasion]))}`;
+  const key = `post ${target}`;
+
+  return withLock(context, key, async () => {
+    const earlier = await findClaim(context.store, key);
+    if (earlier?.ref) return earlier;
+    await refuseSecrets(context, sent);
+    const shown = { target, summary: `Post ${description}: "${clip(oneLine(sent), 60)}"`, detail: sent, commits: [] };
+    const permit = await seekPermit(context, ticket ?? key, "post", { policy: settings, isAnswer }, shown);
+    if ("waiting" in permit) return permit;
+
+    const claim = await context.store.write((tx) =>
+      openClaim(tx, { key, kind, url, sent, overlay: project?.overlay.id ?? null, ticket_id: ticket?.id ?? null }),
+    );
+    let answer: Posted | undefined;
+    const posted = await writeOutside(context, permit, {
+      key,
+      description: `Post ${description}`,
+      async act() {
+        answer = await destination.send(sent, key);
+      },
+      async readBack() {
+        const text = answer && (await destination.read(answer.ref));
+        return answer && text !== undefined ? { ref: answer.ref, text } : destination.find(sent, claim.created_at, key);
+      },
+    });
+    const settled = await context.store.write((tx) =>
+      settleClaim(tx, claim, {
+        ref: posted.ref,
+        seen: posted.text,
+        drift: destination.holds(posted.text, sent) ? null : "altered",
+      }),
+    );
+    await spendPermit(context, permit);
+    return settled;
+  });
+}
