@@ -1,26 +1,8 @@
 import * as z from "zod";
-import { asFailure, done } from "../core/problems.js";
+import { done } from "../core/problems.js";
 import { defineCommand } from "../runtime/command.js";
-import type { Context } from "../runtime/context.js";
-import { runHealthCheck } from "../workflows/projects/overlay-code.js";
-import { listRegistrations, loadNamedOverlay } from "../workflows/projects/overlays.js";
-import { type KnownIssue, knownIssues, verdictOf } from "../workflows/worker/health.js";
+import { knownIssues, overlayIssues, verdictOf } from "../workflows/worker/health.js";
 import { lines } from "./shapes.js";
-
-/** An overlay's own checks can be slow, so they are run here and not for every statusline. */
-async function overlayIssues(context: Context): Promise<KnownIssue[]> {
-  const issues: KnownIssue[] = [];
-  const note = (level: KnownIssue["level"]) => (error: unknown) =>
-    void issues.push(...asFailure(error).problems.map((problem) => ({ ...problem, level })));
-  for (const { name } of await listRegistrations(context)) {
-    const overlay = await loadNamedOverlay(context, name).catch(note("red"));
-    if (overlay)
-      await Promise.all(
-        Object.keys(overlay.health).map((check) => runHealthCheck(context, overlay, check).catch(note("yellow"))),
-      );
-  }
-  return issues;
-}
 
 export const command = defineCommand({
   details:

@@ -9,7 +9,8 @@ export const sinceInput = z
 const units: Record<string, number> = { m: 60_000, h: 3600_000, d: 24 * 3600_000, w: 7 * 24 * 3600_000 };
 
 /** A date alone means that day's start where the user is. */
-export function parseSince(text: string, now: number): number {
+export function parseSince(text: string | undefined, now: number): number | undefined {
+  if (text === undefined) return undefined;
   const [, amount, unit = ""] = /^(\d+)([mhdw])$/.exec(text) ?? [];
   const time = amount
     ? now - Number(amount) * (units[unit] ?? 0)

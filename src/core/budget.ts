@@ -107,9 +107,10 @@ export function decideAllowance(
     const tokens = windowAllowance(spending, caps);
     return typeof tokens === "number" ? { usd, tokens } : { limit: tokens };
   }
-  if (dayCommittedUsd < caps.max_day_usd)
-    return { usd: Math.min(usd, caps.max_day_usd - dayCommittedUsd), tokens: Infinity };
   const isSpent = dayUsd >= caps.max_day_usd;
+  const share = Math.min(usd, caps.max_day_usd - dayUsd);
+  // A run waits for others to finish, sooner than be cut short by money that they may never spend.
+  if (!isSpent && share <= caps.max_day_usd - dayCommittedUsd) return { usd: share, tokens: Infinity };
   const message = `Today's runs have ${isSpent ? `spent ${dollars(dayUsd)} of` : "claimed what is left of"} the ${dollars(caps.max_day_usd)} daily cap`;
   return {
     limit: {

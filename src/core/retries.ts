@@ -7,6 +7,8 @@ const outages = ["forge_unreachable", "git_remote_failed"];
 const mishaps = [
   "forge_error",
   "write_not_confirmed",
+  // A git that a killed process started is left to finish, and holds its locks until then.
+  "git_failed",
   "agent_failed",
   "agent_timed_out",
   "agent_stalled",

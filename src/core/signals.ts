@@ -2,7 +2,7 @@ import { ticketName } from "./machines/ticket.js";
 
 /** Something that a scanner saw. Seeing it again, on any later tick, must do no harm. */
 export type Signal =
-  | { kind: "issue_assigned"; overlay: string; url: string }
+  | { kind: "issue_assigned"; overlay: string; url: string; day: string }
   | { kind: "review_requested"; overlay: string; url: string; title: string; head: string; wanted: boolean }
   /** `fingerprint` changes with a pull request's head, state, checks, mergeability or conversation. */
   | { kind: "pull_changed"; ticket: number; fingerprint: string }
@@ -27,7 +27,7 @@ export type Chore =
   | { kind: "housekeep" | "backup" };
 
 export interface Dispatch {
-  /** A key is used once, ever. */
+  /** A key is used once. One that holds the day gives a chore that failed another go on the next. */
   chores: { key: string; chore: Chore }[];
   /** Lines for the statusline, about what t3 will not act on by itself. */
   notices: string[];
@@ -36,8 +36,8 @@ export interface Dispatch {
 function respond(signal: Signal): { key: string; chore: Chore } | string {
   switch (signal.kind) {
     case "issue_assigned": {
-      const { overlay, url } = signal;
-      return { key: `admit ${url}`, chore: { kind: "admit", overlay, url } };
+      const { overlay, url, day } = signal;
+      return { key: `admit ${url} ${day}`, chore: { kind: "admit", overlay, url } };
     }
     case "review_requested": {
       const { overlay, url, head } = signal;

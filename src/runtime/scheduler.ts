@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { asFailure, hasCode, type Problem, type Waiting } from "../core/problems.js";
+import { closeOpenRuns } from "../store/runs.js";
 import type { Task } from "../store/schema.js";
 import type { Transaction } from "../store/store.js";
-import { fenceOf, LEASE_MS, moveTask } from "../store/tasks.js";
+import { fenceOf, LEASE_MS, moveTask, parkTask } from "../store/tasks.js";
 import type { Context } from "./context.js";
 
 // How one task is claimed and run. `drain` does this for one ticket in the foreground, and `serve` for all of them.
@@ -16,8 +17,6 @@ const ORPHAN_GRACE_MS = 1300;
 export interface Parked {
   waiting: Waiting;
   wakeAt?: number | undefined;
-  /** For a retry: how many attempts have failed so far. */
-  attempts?: number | undefined;
 }
 
 /** `commit` joins the transaction that completes the task. `stop` ends a foreground drain after it. */
@@ -43,8 +42,8 @@ export async function isAbandoned(context: Context, { state, lease_until, machin
 
 async function reclaim(tx: Transaction, task: Task): Promise<Task> {
   const lost_leases = task.lost_leases + 1;
-  if (lost_leases < MAX_LOST_LEASES)
-    return moveTask(tx, task, "lease_expired", { lost_leases, wake_at: tx.now + ORPHAN_GRACE_MS });
+  if (task.ticket_id) await closeOpenRuns(tx, task.ticket_id);
+  if (lost_leases < MAX_LOST_LEASES) return moveTask(tx, task, "lease_expired", { lost_leases });
   return moveTask(tx, task, "error", {
     error: `The ${task.kind} step was cut short ${lost_leases} times.`,
     error_code: "cut_short",
@@ -60,7 +59,7 @@ export const storeSource = (context: Context, candidates: (tx: Transaction) => P
         if (await isAbandoned(context, task)) task = await reclaim(tx, task);
         if (task.state === "parked" && (task.wake_at ?? Infinity) <= tx.now) task = await moveTask(tx, task, "wake");
         if (task.state !== "pending") continue;
-        return moveTask(tx, task, "claim", { owner, lease_until: tx.now + LEASE_MS, wake_at: task.wake_at });
+        return moveTask(tx, task, "claim", { owner, lease_until: tx.now + LEASE_MS });
       }
       return undefined;
     });
@@ -80,14 +79,12 @@ export async function runTask(context: Context, task: Task, handler: TaskHandler
   const heartbeat = setInterval(() => void beat(), HEARTBEAT_MS);
   try {
     context.signal.throwIfAborted();
-    if (task.wake_at)
-      await sleep(Math.min(task.wake_at - context.now(), ORPHAN_GRACE_MS), undefined, { signal: stop.signal });
+    if (task.lost_leases > 0) await sleep(ORPHAN_GRACE_MS, undefined, { signal: stop.signal });
     const outcome = await handler(task, { ...context, actor: "worker", store, signal: stop.signal });
     await store.write(async (tx) => {
-      if ("waiting" in outcome) {
-        const { waiting, wakeAt: wake_at, attempts } = outcome;
-        await moveTask(tx, task, "park", { waiting, wake_at, attempts, lost_leases: 0 });
-      } else await moveTask(tx, task, "success").then(() => outcome.commit(tx));
+      if ("waiting" in outcome) return parkTask(tx, task, outcome.waiting, outcome.wakeAt);
+      await moveTask(tx, task, "success");
+      await outcome.commit(tx);
     });
     return outcome;
   } catch (error) {

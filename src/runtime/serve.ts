@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { watch } from "node:fs";
 import { asFailure } from "../core/problems.js";
 import { listAttendants } from "../store/presence.js";
@@ -13,7 +14,6 @@ const AFTER_ERROR_MS = 5000;
 
 /** Kinds of task that share a number of slots. */
 export interface Pool {
-  name: string;
   kinds: readonly string[];
   slots: number;
 }
@@ -23,7 +23,7 @@ export interface Service {
   /** Asked afresh before each round of claims, so that a setting takes effect at once. */
   pools(): Promise<Pool[]>;
   /** Called after each round of claims. */
-  onRound(): Promise<void>;
+  onRound?(): void;
   /** Return when nothing is running or due, rather than wait for more. */
   untilIdle?: boolean;
 }
@@ -37,6 +37,7 @@ function createBell() {
       hasRung = true;
       wake?.();
     },
+    hasRung: () => hasRung,
     async wait(milliseconds: number) {
       if (!hasRung) {
         const timer = setTimeout(() => wake?.(), milliseconds);
@@ -59,36 +60,43 @@ async function attendedTickets({ store, adapters }: Context): Promise<number[]> 
 /** Runs every due task, several at a time, until the context's signal ends it. Running tasks are then given back. */
 export async function serve(context: Context, service: Service): Promise<void> {
   const { store, signal, audience } = context;
-  const running = new Map<number, { pool: string; task: Task; ended: Promise<unknown> }>();
+  const running = new Map<Task, Promise<unknown>>();
   const bell = createBell();
 
-  function start(pool: Pool, task: Task) {
+  function start(task: Task) {
     // A failure goes on the task's record, which is where it is reported from.
     const ended = runTask(context, task, service.handler)
       .catch(() => {})
       .finally(() => {
-        running.delete(task.id);
+        running.delete(task);
         bell.ring();
       });
-    running.set(task.id, { pool: pool.name, task, ended });
+    running.set(task, ended);
+  }
+
+  async function fill({ kinds, slots }: Pool, attended: number[]) {
+    const tasks = () => [...running.keys()];
+    // A ticket's cancelled step must have stopped before its next one starts.
+    const source = storeSource(context, (tx) => claimableTasks(tx, kinds, { tasks: tasks(), tickets: attended }));
+    while (!signal.aborted && tasks().filter(({ kind }) => kinds.includes(kind)).length < slots) {
+      const task = await source.claim();
+      if (!task) return;
+      start(task);
+    }
   }
 
   /** Fills the free slots, and gives how long it may be until there is more to do. */
   async function round(): Promise<number> {
-    const pools = await service.pools();
+    const began = context.now();
     const attended = await attendedTickets(context);
-    for (const pool of pools) {
-      // A ticket's cancelled step must have stopped before its next one starts.
-      const busy = () => [...running.values()].map(({ task }) => task);
-      const source = storeSource(context, (tx) => claimableTasks(tx, pool.kinds, { tasks: busy(), tickets: attended }));
-      const used = () => [...running.values()].filter((entry) => entry.pool === pool.name).length;
-      for (let task; used() < pool.slots && !signal.aborted && (task = await source.claim());) start(pool, task);
-    }
-    await service.onRound();
-    return Math.min(LONGEST_NAP_MS, ((await nextWake(store, context.now())) ?? Infinity) - context.now());
+    for (const pool of await service.pools()) await fill(pool, attended);
+    service.onRound?.();
+    return Math.min(LONGEST_NAP_MS, ((await nextWake(store, began)) ?? Infinity) - context.now());
   }
 
   const watcher = watch(context.home, (_event, file) => file === BELL && bell.ring());
+  // Each running task listens too.
+  setMaxListeners(0, signal);
   signal.addEventListener("abort", bell.ring);
   try {
     while (!signal.aborted) {
@@ -97,12 +105,13 @@ export async function serve(context: Context, service: Service): Promise<void> {
         audience.note(`The worker could not read its queue, and will try again: ${asFailure(error).message}`);
         return AFTER_ERROR_MS;
       });
-      if (service.untilIdle && running.size === 0) break;
-      await bell.wait(nap);
+      // A task that ended during the round may have queued another.
+      if (service.untilIdle && running.size === 0 && !bell.hasRung()) break;
+      await bell.wait(Math.max(0, nap));
     }
   } finally {
     watcher.close();
     signal.removeEventListener("abort", bell.ring);
-    await Promise.all([...running.values()].map(({ ended }) => ended));
+    await Promise.all(running.values());
   }
 }

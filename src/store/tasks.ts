@@ -90,21 +90,9 @@ export async function claimableTasks(
   ];
 }
 
-export async function nextWake({ db }: Reader, now: number): Promise<number | undefined> {
-  const parked = db.selectFrom("tasks").select("wake_at").where("state", "=", "parked").where("wake_at", ">", now);
+export async function nextWake({ db }: Reader, after: number): Promise<number | undefined> {
+  const parked = db.selectFrom("tasks").select("wake_at").where("state", "=", "parked").where("wake_at", ">", after);
   return (await parked.orderBy("wake_at").limit(1).executeTakeFirst())?.wake_at ?? undefined;
-}
-
-/** Wakes every task that is parked for this reason, so that each looks again. */
-export async function wakeAll(tx: Transaction, reason: Waiting["kind"]): Promise<void> {
-  for (const task of await tx.db
-    .selectFrom("tasks")
-    .selectAll()
-    .where("state", "=", "parked")
-    .where("ticket_id", "is not", null)
-    .execute()) {
-    if (task.waiting?.kind === reason) await moveTask(tx, task, "wake");
-  }
 }
 
 /** What a task held in its old state is cleared unless `changes` gives it again. */
@@ -127,8 +115,38 @@ export async function moveTask(tx: Transaction, task: Task, move: TaskMove, chan
   return moved;
 }
 
+const wakeable = ({ db }: Reader) => db.selectFrom("tasks").selectAll().where("state", "in", ["parked", "claimed"]);
+
+/** A running task may have looked just before the change, so it is left a note, which `parkTask` reads. */
+async function wake(tx: Transaction, task: Task): Promise<void> {
+  if (task.state === "parked") await moveTask(tx, task, "wake");
+  else await tx.db.updateTable("tasks").set({ wake_at: tx.now }).where("id", "=", task.id).execute();
+}
+
+/** Has a ticket's task look again, because something that it may be waiting for has changed. */
 export async function wakeTasks(tx: Transaction, ticket: number): Promise<void> {
-  for (const task of await listTasks(tx, ticket, ["parked"])) await moveTask(tx, task, "wake");
+  for (const task of await wakeable(tx).where("ticket_id", "=", ticket).execute()) await wake(tx, task);
+}
+
+/** The same for every step that waits for this reason. A running one may yet stop at a limit that has since been raised. */
+export async function wakeAll(tx: Transaction, reason: Waiting["kind"]): Promise<void> {
+  const steps = await wakeable(tx).where("ticket_id", "is not", null).execute();
+  for (const task of steps) if ((task.waiting?.kind ?? "limit") === reason) await wake(tx, task);
+}
+
+/** The same for the chores that wait, or may be about to, for one approval or question. They have no ticket to be woken by. */
+export async function wakeChores(tx: Transaction, kind: Waiting["kind"], id: number): Promise<void> {
+  for (const task of await wakeable(tx).where("chore", "is not", null).execute())
+    if (!task.waiting || (task.waiting.kind === kind && task.waiting.id === id)) await wake(tx, task);
+}
+
+/** A task that was woken while it ran is due again at once, unless it is backing off after a failure. */
+export async function parkTask(tx: Transaction, task: Task, waiting: Waiting, wakeAt: number | undefined) {
+  const isRetry = waiting.kind === "retry";
+  const wokenAt = isRetry ? null : (await readTask(tx, task.id)).wake_at;
+  // A limit is no failure, and no sign that the failures are over either.
+  const attempts = isRetry ? task.attempts + 1 : waiting.kind === "limit" ? task.attempts : 0;
+  await moveTask(tx, task, "park", { waiting, wake_at: wokenAt ?? wakeAt, attempts, lost_leases: 0 });
 }
 
 /** Whoever is running one of them is fenced off at once, and stops at its next heartbeat. */
@@ -153,15 +171,3 @@ export const fenceOf =
       .executeTakeFirstOrThrow();
     if (numUpdatedRows === 0n) throw taskLost();
   };
-
-/** Wakes the chores that wait for one approval or question. A chore has no ticket to be woken by. */
-export async function wakeChores(tx: Transaction, kind: Waiting["kind"], id: number): Promise<void> {
-  for (const task of await tx.db
-    .selectFrom("tasks")
-    .selectAll()
-    .where("state", "=", "parked")
-    .where("ticket_id", "is", null)
-    .execute()) {
-    if (task.waiting?.kind === kind && task.waiting.id === id) await moveTask(tx, task, "wake");
-  }
-}

@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { failed } from "../core/problems.js";
+import { dirname, join } from "node:path";
+import { asFailure, failed, type Problem } from "../core/problems.js";
 import { shortSha, tail } from "../core/text.js";
 import type { Context } from "../runtime/context.js";
 import { isDependencyFile } from "./projects/detect.js";
+import { listRegistrations } from "./projects/overlays.js";
+import { liveWorker } from "./worker/state.js";
 
-export interface Update {
-  outcome: "current" | "updated" | "available" | "skipped";
+interface Update {
+  outcome: "current" | "updated" | "available" | "skipped" | "failed";
   detail: string;
 }
 
@@ -14,9 +16,14 @@ const skipped = (detail: string): Update => ({ outcome: "skipped", detail });
 
 async function npm(context: Context, cwd: string, ...args: string[]): Promise<void> {
   context.audience.activity(`npm ${args.join(" ")}`);
-  const { code, log } = await (
-    await context.adapters.processes()
-  ).supervise({ program: "npm", args, cwd, env: context.env, signal: context.signal });
+  const processes = await context.adapters.processes();
+  const { code, log } = await processes.supervise({
+    program: "npm",
+    args,
+    cwd,
+    env: context.env,
+    signal: context.signal,
+  });
   if (code !== 0)
     throw failed(
       "update_failed",
@@ -26,7 +33,7 @@ async function npm(context: Context, cwd: string, ...args: string[]): Promise<vo
 }
 
 /** Fast-forwards a clone that is on its default branch. It never merges, stashes or touches an edit. */
-export async function updateClone(
+async function updateClone(
   context: Context,
   folder: string,
   { dryRun, install }: { dryRun: boolean; install: boolean },
@@ -57,11 +64,31 @@ export async function updateClone(
 }
 
 /** npm does not remember where a global package came from, so an installed t3 has to be told. */
-export async function updateSelf(context: Context, from: string | undefined, dryRun: boolean): Promise<Update> {
+async function updateSelf(context: Context, from: string | undefined, dryRun: boolean): Promise<Update> {
   const { packageRoot } = context;
   if (existsSync(join(packageRoot, ".git")) && !from)
     return updateClone(context, packageRoot, { dryRun, install: true });
   if (!from) return skipped("it was installed with npm; give its git URL or tarball with --from");
   if (!dryRun) await npm(context, context.cwd, "install", "--global", "--no-audit", "--no-fund", "--", from);
   return { outcome: dryRun ? "available" : "updated", detail: `from ${from}` };
+}
+
+/** Updates each overlay's clone and t3 itself. One that fails does not stop the others. */
+export async function updateAll(context: Context, from: string | undefined, dryRun: boolean) {
+  const problems: Problem[] = [];
+  function report(error: unknown): Update {
+    problems.push(...asFailure(error).problems);
+    return { outcome: "failed", detail: "" };
+  }
+  const hasWorker = await liveWorker(context);
+  const overlays = [];
+  for (const { name, file } of await listRegistrations(context))
+    overlays.push({ name, ...(await updateClone(context, dirname(file), { dryRun, install: false }).catch(report)) });
+  // Last, because it replaces the files that this process runs from.
+  const self = await updateSelf(context, from, dryRun).catch(report);
+  if (hasWorker && self.outcome === "updated")
+    context.audience.note(
+      "The worker runs the old version until you restart it: t3 worker stop, then t3 worker ensure",
+    );
+  return { updates: [{ name: "t3", ...self }, ...overlays], problems };
 }

@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { InvalidTransitionError } from "../../src/core/machines/machine.js";
 import { writeOutside } from "../../src/runtime/outside-writes.js";
-import { drain } from "../../src/runtime/scheduler.js";
+import { drain } from "../../src/runtime/drain.js";
 import { passedAt, recordEvidence } from "../../src/store/evidence.js";
 import { withLock } from "../../src/store/locks.js";
 import { enqueueTask, fenceOf, LEASE_MS, listTasks, moveTask } from "../../src/store/tasks.js";

@@ -1,3 +1,3 @@
-import { switchLoop } from "./switch.js";
+import { switchCommand } from "./switch.js";
 
-export const command = switchLoop(true);
+export const command = switchCommand(true);

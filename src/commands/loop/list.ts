@@ -1,10 +1,7 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { readSettings } from "../../runtime/settings.js";
-import { readLoops } from "../../store/loops.js";
-import { latestTask } from "../../store/tasks.js";
-import { cadenceOf, loopKey, loopNames, loops } from "../../workflows/worker/loops.js";
+import { listLoops } from "../../workflows/worker/loops.js";
 import { isoTime } from "../shapes.js";
 
 export const command = defineCommand({
@@ -22,22 +19,18 @@ export const command = defineCommand({
     }),
   ),
 
-  async run(_input, context) {
-    const settings = await readSettings(context, undefined);
-    const rows = (await readLoops(context.store, loopNames)).map(async ({ name, enabled, last_run_at, errors }) => {
-      const due = (await latestTask(context.store, { key: loopKey(name) }))?.wake_at;
-      return {
+  run: async (_input, context) =>
+    done(
+      (await listLoops(context)).map(({ name, enabled, cadence, last_run_at, task, errors, about }) => ({
         name,
         enabled: Boolean(enabled),
-        cadence_seconds: cadenceOf(name, settings),
+        cadence_seconds: cadence,
         last_run_at: last_run_at ? isoTime(last_run_at) : null,
-        next_due_at: enabled && due ? isoTime(due) : null,
+        next_due_at: enabled && task?.wake_at ? isoTime(task.wake_at) : null,
         errors: errors.map(({ message }) => message),
-        about: loops.get(name)?.about ?? "",
-      };
-    });
-    return done(await Promise.all(rows));
-  },
+        about,
+      })),
+    ),
 
   render: (rows, { table, state, time, faint }) =>
     table(

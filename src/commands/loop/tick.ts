@@ -1,12 +1,7 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { readLoops } from "../../store/loops.js";
-import { loopNames, toLoopName } from "../../workflows/worker/loops.js";
-import { requireLoopsOn } from "../../workflows/worker/state.js";
-import { writeStatusline } from "../../workflows/worker/statusline.js";
-import { tick } from "../../workflows/worker/tick.js";
-import { asWorker, workUntilIdle } from "../../workflows/worker/worker.js";
+import { tickByHand } from "../../workflows/worker/worker.js";
 import { paragraphs } from "../shapes.js";
 
 export const command = defineCommand({
@@ -22,25 +17,14 @@ export const command = defineCommand({
     statusline: z.string(),
   }),
 
-  async run({ loop, work }, caller) {
-    await requireLoopsOn(caller);
-    const names =
-      loop?.map(toLoopName) ??
-      (await readLoops(caller.store, loopNames)).filter(({ enabled }) => enabled).map(({ name }) => name);
-    return asWorker(caller, async (context) => {
-      const ticked = await tick(context, names);
-      if (work) await workUntilIdle(context);
-      context.signal.throwIfAborted();
-      const loops = ticked.map(({ loop, signals, queued, problems }) => ({
-        loop,
-        signals,
-        queued,
-        ok: problems.length === 0,
-      }));
-      const value = { loops, statusline: await writeStatusline(context) };
-      const problems = ticked.flatMap((result) => result.problems);
-      return problems.length > 0 ? { status: "failed", problems, value } : done(value);
-    });
+  async run(input, context) {
+    const { ticked, statusline } = await tickByHand(context, input.loop, input.work);
+    const value = {
+      loops: ticked.map(({ problems, ...loop }) => ({ ...loop, ok: problems.length === 0 })),
+      statusline,
+    };
+    const problems = ticked.flatMap((loop) => loop.problems);
+    return problems.length > 0 ? { status: "failed", problems, value } : done(value);
   },
 
   render: ({ loops, statusline }, { table, state }) =>

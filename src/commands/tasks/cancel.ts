@@ -1,6 +1,6 @@
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { moveTask, readTask } from "../../store/tasks.js";
+import { cancelTask } from "../../workflows/worker/queue.js";
 import { describeTask, taskInput, taskShape } from "./shape.js";
 
 export const command = defineCommand({
@@ -10,13 +10,6 @@ export const command = defineCommand({
   input: taskInput,
   positional: ["id"],
   output: taskShape,
-  async run({ id }, { store }) {
-    const cancelled = await store.write(async (tx) => {
-      const task = await moveTask(tx, await readTask(tx, id), "cancel");
-      await tx.log({ kind: "remark", ticket: task.ticket_id, message: `The ${task.kind} task was cancelled` });
-      return task;
-    });
-    return done(describeTask(cancelled));
-  },
+  run: async ({ id }, context) => done(describeTask(await cancelTask(context, id))),
   render: ({ id }) => `Task ${id} is cancelled. t3 tasks retry ${id} brings it back.`,
 });

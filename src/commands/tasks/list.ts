@@ -3,6 +3,7 @@ import { openTaskStates } from "../../core/machines/task.js";
 import { done } from "../../core/problems.js";
 import { clip, oneLine } from "../../core/text.js";
 import { defineCommand } from "../../runtime/command.js";
+import { newestTasks } from "../../workflows/worker/queue.js";
 import { describeTask, taskShape } from "./shape.js";
 
 export const command = defineCommand({
@@ -16,16 +17,9 @@ export const command = defineCommand({
   }),
   output: z.array(taskShape),
 
-  async run({ state, limit }, { store, audience }) {
-    const tasks = await store.db
-      .selectFrom("tasks")
-      .selectAll()
-      .where("state", "in", state)
-      .where("kind", "!=", "loop")
-      .orderBy("id", "desc")
-      .limit(limit + 1)
-      .execute();
-    if (tasks.length > limit) audience.note(`These are the newest ${limit}. --limit shows more.`);
+  async run({ state, limit }, context) {
+    const tasks = await newestTasks(context, state, limit + 1);
+    if (tasks.length > limit) context.audience.note(`These are the newest ${limit}. --limit shows more.`);
     return done(tasks.slice(0, limit).map(describeTask));
   },
 

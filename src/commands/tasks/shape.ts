@@ -20,32 +20,17 @@ export const taskShape = z.object({
   created_at: z.string(),
 });
 
-export function describeTask({
-  id,
-  kind,
-  key,
-  state,
-  machine,
-  attempts,
-  lost_leases,
-  error,
-  ...task
-}: Task): z.output<typeof taskShape> {
-  const times = {
-    wake_at: task.waiting && task.wake_at ? isoTime(task.wake_at) : null,
-    created_at: isoTime(task.created_at),
-  };
-  return {
-    id,
-    kind,
-    key,
-    state,
-    machine,
-    attempts,
-    lost_leases,
-    error,
-    ticket: task.ticket_id ? ticketName(task.ticket_id) : null,
-    parked_for: task.waiting,
-    ...times,
-  };
-}
+export const describeTask = (task: Task): z.output<typeof taskShape> => ({
+  id: task.id,
+  kind: task.kind,
+  key: task.key,
+  ticket: task.ticket_id ? ticketName(task.ticket_id) : null,
+  state: task.state,
+  machine: task.machine,
+  attempts: task.attempts,
+  lost_leases: task.lost_leases,
+  parked_for: task.waiting,
+  wake_at: task.waiting && task.wake_at ? isoTime(task.wake_at) : null,
+  error: task.error,
+  created_at: isoTime(task.created_at),
+});

@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { done, refused } from "../../core/problems.js";
+import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { startWorker, workerLog } from "../../workflows/worker/control.js";
+import { workerRunning } from "../../workflows/worker/state.js";
 
 export const command = defineCommand({
   details:
@@ -12,7 +13,7 @@ export const command = defineCommand({
   async run(_input, context) {
     const { pid, started } = await startWorker(context);
     if (started) return done({ pid, log: workerLog(context) });
-    throw refused("worker_running", `A worker is already running, as process ${pid}.`, "t3 worker status");
+    throw workerRunning(pid);
   },
   render: ({ pid, log }) => `The worker is running as process ${pid}, and writes to ${log}`,
 });

@@ -3,6 +3,8 @@ import { openTaskStates } from "../../core/machines/task.js";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { explainSettings, readSettings, settingSources } from "../../runtime/settings.js";
+import { listLoops } from "../../workflows/worker/loops.js";
+import { countTasks } from "../../workflows/worker/queue.js";
 import { liveWorker, writingSlots } from "../../workflows/worker/state.js";
 import { isoTime, lines } from "../shapes.js";
 
@@ -25,15 +27,6 @@ export const command = defineCommand({
     const settings = await readSettings(context, undefined);
     const { source = "default" } =
       (await explainSettings(context, undefined)).find(({ key }) => key === "loop_runner_enabled") ?? {};
-    const groups = await context.store.db
-      .selectFrom("tasks")
-      .select((eb) => ["state", "kind", eb.fn.countAll().as("total")])
-      .where("state", "in", [...openTaskStates, "failed"])
-      .groupBy(["state", "kind"])
-      .execute();
-    const total = (matches: (group: (typeof groups)[number]) => boolean) =>
-      groups.filter(matches).reduce((sum, group) => sum + Number(group.total), 0);
-    const inState = (wanted: string) => total(({ state, kind }) => state === wanted && kind !== "loop");
     return done({
       running: Boolean(worker),
       pid: worker?.pid ?? null,
@@ -41,13 +34,8 @@ export const command = defineCommand({
       loop_runner_enabled: settings.loop_runner_enabled,
       loop_runner_source: source,
       writing_slots: writingSlots(settings),
-      timers: total(({ kind, state }) => kind === "loop" && state !== "failed"),
-      tasks: {
-        pending: inState("pending"),
-        claimed: inState("claimed"),
-        parked: inState("parked"),
-        failed: inState("failed"),
-      },
+      timers: (await listLoops(context)).filter(({ task }) => task).length,
+      tasks: await countTasks(context),
     });
   },
 

@@ -9,19 +9,16 @@ import { issueKey } from "../tickets/reference.js";
 
 const MAX_BLOCKERS = 20;
 
+const REFERENCE = String.raw`(?:https?://[^\s,;)>\]]{0,500}\d|[\w./-]{0,200}#\d+|T\d+\b)`;
+/** Commas, "and", and the marks of Markdown's lists and links. */
+const SEPARATOR = String.raw`(?:[\s,&*<>()[\]-]|\band\b|(?<=\[)x){0,20}`;
+const CLAUSE = new RegExp(String.raw`\b(?:blocked[ -]by|depends on)[*_]*:?[*_]*((?:${SEPARATOR}${REFERENCE})+)`, "gi");
+
 /** What follows "blocked by" or "depends on" in a ticket's text: issue numbers, issue URLs and tickets. */
 export function namedBlockers(text: string): string[] {
-  const reference = String.raw`(?:https?://[^\s,;)>\]]*\d|[\w./-]*#\d+|T\d+\b)`;
-  const clauses = text.matchAll(
-    new RegExp(
-      String.raw`\b(?:blocked[ -]by|depends on)[*_]*:?[*_]*((?:(?:[\s,&*<-]|\band\b){0,20}${reference}>?)+)`,
-      "gi",
-    ),
-  );
-  return [...new Set([...clauses].flatMap(([, list = ""]) => list.match(new RegExp(reference, "gi")) ?? []))].slice(
-    0,
-    MAX_BLOCKERS,
-  );
+  // Case matters here, because t3 is a program and T3 a ticket.
+  const named = [...text.matchAll(CLAUSE)].flatMap(([, list = ""]) => list.match(new RegExp(REFERENCE, "g")) ?? []);
+  return [...new Set(named)].slice(0, MAX_BLOCKERS);
 }
 
 function addressOf({ project, ticket }: Job, reference: string) {
@@ -36,7 +33,7 @@ function addressOf({ project, ticket }: Job, reference: string) {
 /** `unknown` is what to believe of an issue outside the overlay's repositories, which t3 cannot look at. */
 async function stillBlocks(job: Job, reference: string, unknown: boolean): Promise<boolean> {
   const { context, project, ticket } = job;
-  const id = /^t(\d{1,9})$/i.exec(reference)?.[1];
+  const id = /^T(\d{1,9})$/.exec(reference)?.[1];
   const address = id ? undefined : addressOf(job, reference);
   const blocker = id
     ? await context.store.db.selectFrom("tickets").selectAll().where("id", "=", Number(id)).executeTakeFirst()

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { isFinished } from "../../core/machines/ticket.js";
+import { openTaskStates } from "../../core/machines/task.js";
+import { finishedStates, isFinished } from "../../core/machines/ticket.js";
 import { hasCode } from "../../core/problems.js";
 import type { Chore } from "../../core/signals.js";
 import { type Context, remark } from "../../runtime/context.js";
@@ -22,11 +23,30 @@ import { cleanIfUnused } from "../workspace/cleanup.js";
 import { isBeingDelivered } from "../workspace/here.js";
 
 const DAY_MS = 24 * 3600_000;
+const KEPT_MS = 30 * DAY_MS;
 const BACKUPS_KEPT = 7;
 const BUSY_RETRY_MS = 5000;
+const REVIEW_RETRY_MS = 3600_000;
 
 const queue = (context: Context, ticket: number) =>
   context.store.write((tx) => enqueueNextStep(tx, ticket, context.machine));
+
+async function admit(context: Context, url: string): Promise<void> {
+  try {
+    const { ticket } = await admitForDelivery(context, url, {});
+    if (ticket.state === "not_started") await queue(context, ticket.id);
+  } catch (error) {
+    if (!hasCode(error, "issue_closed")) throw error;
+  }
+}
+
+/** A raised cap wakes only a ticket's own tasks, so this one looks again by itself. */
+async function review(context: Context, url: string): Promise<Parked | undefined> {
+  const located = await locatePull(context, url);
+  if (located.pull.state !== "open") return undefined;
+  const verdict = await reviewPull(await reviewJob(context, located, undefined), located);
+  return "waiting" in verdict ? { ...verdict, wakeAt: verdict.wakeAt ?? context.now() + REVIEW_RETRY_MS } : undefined;
+}
 
 /** A delivery at its gate reads the forge for itself, so it only needs a nudge. Any other ticket is reconciled here. */
 async function sync(context: Context, id: number): Promise<Parked | undefined> {
@@ -56,21 +76,23 @@ async function housekeep(context: Context): Promise<void> {
   const { transcript_days } = await readSettings(context, undefined);
   const processes = await context.adapters.processes();
   await context.store.write(async ({ db, now }) => {
+    const finished = db.selectFrom("tickets").select("id").where("state", "in", finishedStates);
     const oldRuns = db
       .selectFrom("runs")
-      .leftJoin("tickets", "tickets.id", "ticket_id")
-      .select("runs.id")
+      .select("id")
       .where("ended_at", "<", now - transcript_days * DAY_MS)
-      .where("tickets.state", "in", ["delivered", "ignored", "review_posted"]);
+      .where("ticket_id", "in", finished);
     await db.deleteFrom("transcripts").where("run_id", "in", oldRuns).execute();
+    // An unfinished ticket's latest task says where it stands.
     await db
       .deleteFrom("tasks")
-      .where("state", "=", "completed")
-      .where("created_at", "<", now - 30 * DAY_MS)
+      .where("state", "not in", openTaskStates)
+      .where((eb) => eb("ticket_id", "is", null).or("ticket_id", "in", finished))
+      .where("created_at", "<", now - KEPT_MS)
       .execute();
     await db
       .deleteFrom("responses")
-      .where("at", "<", now - 30 * DAY_MS)
+      .where("at", "<", now - KEPT_MS)
       .execute();
     for (const { process } of await db.selectFrom("attendants").select("process").execute()) {
       if (!processes.isAlive(process)) await db.deleteFrom("attendants").where("process", "=", process).execute();
@@ -92,16 +114,10 @@ function backUp({ home, now }: Context): void {
 /** Each can be done twice without harm. */
 export async function doChore(context: Context, chore: Chore): Promise<Parked | void> {
   switch (chore.kind) {
-    case "admit": {
-      const { ticket } = await admitForDelivery(within(context, chore.overlay), chore.url, {});
-      return ticket.state === "not_started" ? queue(context, ticket.id) : undefined;
-    }
-    case "review_pull": {
-      const located = await locatePull(within(context, chore.overlay), chore.url);
-      if (located.pull.state !== "open") return undefined;
-      const verdict = await reviewPull(await reviewJob(context, located, undefined), located);
-      return "waiting" in verdict ? { ...verdict, wakeAt: verdict.wakeAt ?? context.now() + 3600_000 } : undefined;
-    }
+    case "admit":
+      return admit(within(context, chore.overlay), chore.url);
+    case "review_pull":
+      return review(within(context, chore.overlay), chore.url);
     case "post": {
       const posted = await postTo(within(context, chore.overlay), chore).catch((error: unknown) =>
         hasCode(error, "approval_denied") ? undefined : Promise.reject(error),

@@ -3,6 +3,8 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { failed } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
+import { withLockIfFree } from "../../store/locks.js";
+import { saveWorker } from "../../store/presence.js";
 import { readLogTail } from "../services/logs.js";
 import { liveWorker, requireLoopsOn } from "./state.js";
 
@@ -48,7 +50,11 @@ export async function startWorker(context: Context): Promise<{ pid: number; star
 /** Asks the worker to give its tasks back and end, and gives its process id. Undefined if none was running. */
 export async function stopWorker(context: Context): Promise<number | undefined> {
   const worker = await liveWorker(context);
-  if (!worker) return undefined;
+  if (!worker) {
+    // A worker that died has left its row, which keeps t3 health red until somebody says that it may stay stopped.
+    await withLockIfFree(context, "worker", () => context.store.write((tx) => saveWorker(tx, context.machine)));
+    return undefined;
+  }
   const processes = await context.adapters.processes();
   processes.interrupt(worker.process);
   if (await eventually(context, () => !processes.isAlive(worker.process))) return worker.pid;

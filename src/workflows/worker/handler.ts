@@ -1,7 +1,7 @@
 import { RateLimited } from "../../core/ports/forge.js";
 import { asFailure, hasCode } from "../../core/problems.js";
 import { retryDelay } from "../../core/retries.js";
-import { clip, oneLine } from "../../core/text.js";
+import { clip, oneLine, shellWord } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import type { Parked, TaskHandler } from "../../runtime/scheduler.js";
 import { readSettings } from "../../runtime/settings.js";
@@ -10,27 +10,41 @@ import { readTicket } from "../../store/tickets.js";
 import { cadenceOf, LOOP_KIND, loopKey } from "./loops.js";
 import { tick } from "./tick.js";
 
+/** A merge wakes the tickets that wait for its lane, so they need only look up in case it never comes. */
+const LANE_RECHECK_MS = 15_000;
+/** A long outage need not fill the ticket's timeline. */
+const RETRIES_REMARKED = 4;
+
 /** The next tick is counted from the end of this one, so the ticks that a sleeping laptop missed are not made up. */
 async function runLoop(context: Context, { key }: Task): Promise<Parked> {
   const name = key.slice(loopKey("").length);
-  const [ticked] = await tick(context, [name]);
-  const due = context.now() + cadenceOf(name, await readSettings(context, undefined)) * 1000;
-  const wakeAt = ticked?.signals ? due : Math.max(due, ticked?.pausedUntil ?? 0);
+  await tick(context, [name]);
   return {
     waiting: { kind: "schedule", id: null, message: "Until its next tick", next: `t3 loops tick --loop ${name}` },
-    wakeAt,
+    wakeAt: context.now() + cadenceOf(name, await readSettings(context, undefined)) * 1000,
   };
 }
+
+const runStep: TaskHandler = async (task, context) => {
+  const [{ jobFor }, { deliveryHandler }] = await Promise.all([import("../job.js"), import("../deliver/steps.js")]);
+  // Opened afresh for each step, so that it sees the overlay and the base as they are now.
+  const { project, settings, ticket } = await jobFor(context, await readTicket(context.store, task.ticket_id ?? 0));
+  if (!settings.loop_runner_enabled) {
+    const message = `loop_runner_enabled is false for ${ticket.overlay}`;
+    const next = `t3 config unset loop_runner_enabled --overlay ${shellWord(ticket.overlay)}`;
+    return { waiting: { kind: "limit", id: null, message, next } };
+  }
+  const outcome = await deliveryHandler(context, project)(task, context);
+  const awaitsLane = "waiting" in outcome && outcome.waiting.kind === "lane";
+  return awaitsLane ? { ...outcome, wakeAt: context.now() + LANE_RECHECK_MS } : outcome;
+};
 
 /** An idle worker never loads the code that delivers. */
 const perform: TaskHandler = async (task, context) => {
   if (task.kind === LOOP_KIND) return runLoop(context, task);
-  if (task.chore)
-    return (await (await import("./chores.js")).doChore(context, task.chore)) ?? { commit: async () => {} };
-  const [{ jobFor }, { deliveryHandler }] = await Promise.all([import("../job.js"), import("../deliver/steps.js")]);
-  // Opened afresh for each step, so that it sees the overlay and the base as they are now.
-  const { project } = await jobFor(context, await readTicket(context.store, task.ticket_id ?? 0));
-  return deliveryHandler(context, project)(task, context);
+  if (!task.chore) return runStep(task, context);
+  const { doChore } = await import("./chores.js");
+  return (await doChore(context, task.chore)) ?? { commit: async () => {} };
 };
 
 /** Runs any task. With nobody there to run it again, a failure that may pass is parked for another attempt. */
@@ -47,8 +61,8 @@ export const workerHandler: TaskHandler = async (task, context) => {
     const delay = retryDelay(problems[0]?.code ?? "", attempts, (await readSettings(context, undefined)).max_attempts);
     if (delay === undefined) throw error;
     const note = `The ${task.kind} step failed, and will be tried again: ${waiting.message}`;
-    if (attempts < 5)
+    if (attempts <= RETRIES_REMARKED)
       await context.store.write((tx) => tx.log({ kind: "remark", ticket: task.ticket_id, message: note }));
-    return { waiting: { ...waiting, kind: "retry" }, wakeAt: context.now() + delay, attempts };
+    return { waiting: { ...waiting, kind: "retry" }, wakeAt: context.now() + delay };
   }
 };

@@ -1,51 +1,51 @@
 import { startOfDay } from "../../core/budget.js";
-import { isFinished, ticketName, ticketStates } from "../../core/machines/ticket.js";
-import type { Problem } from "../../core/problems.js";
-import { clip, count, dollars, oneLine } from "../../core/text.js";
+import { finishedStates, ticketName } from "../../core/machines/ticket.js";
+import { asFailure, type Problem } from "../../core/problems.js";
+import { isOutage } from "../../core/retries.js";
+import { clip, dollars, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
 import { describeDrift, listDrift } from "../../store/claims.js";
 import { readLoops } from "../../store/loops.js";
 import { findWorker } from "../../store/presence.js";
 import { listHolds, readDaySpend } from "../../store/spending.js";
-import { loopNames } from "./loops.js";
+import { listRegistrations, loadNamedOverlay } from "../projects/overlays.js";
+import { LOOP_KIND, loopNames } from "./loops.js";
 import { liveWorker } from "./state.js";
 
-/** Red: work has stopped, and only a person can restart it. Yellow: something is held up, or may pass by itself. */
+/** Red: the worker, a loop or an overlay is out of action until a person steps in. Yellow: something is held up. */
 export interface KnownIssue extends Problem {
   level: "yellow" | "red";
 }
 
 type Check = (context: Context, settings: Settings) => Promise<KnownIssue[]>;
 
+const HOUR_MS = 3600_000;
 const FAILURES_BEFORE_RED = 3;
 const MOST_LISTED = 20;
 
+const issueAt =
+  (level: KnownIssue["level"]) =>
+  (code: string, message: string, next: string): KnownIssue => ({ level, code, message, next });
+const [yellow, red] = [issueAt("yellow"), issueAt("red")];
+
+const brief = (error: string | null) => clip(oneLine(error ?? ""), 200);
+
 const worker: Check = async (context, { loop_runner_enabled }) => {
   if (!loop_runner_enabled)
-    return [
-      {
-        level: "yellow",
-        code: "loops_off",
-        message: "The kill switch has stopped the worker.",
-        next: "t3 config set loop_runner_enabled true",
-      },
-    ];
+    return [yellow("loops_off", "The kill switch has stopped the worker.", "t3 config set loop_runner_enabled true")];
   if (await liveWorker(context)) return [];
-  const next = "t3 worker ensure";
   // A worker that is stopped on purpose removes its row.
   if (await findWorker(context.store, context.machine))
-    return [{ level: "red", code: "worker_died", message: "The worker has died.", next }];
+    return [red("worker_died", "The worker has died.", "t3 worker ensure")];
   const due = await context.store.db
     .selectFrom("tasks")
     .select("id")
-    .where("state", "=", "pending")
-    .where("kind", "!=", "loop")
+    .where((eb) => eb("state", "=", "pending").or(eb("state", "=", "parked").and("wake_at", "<=", context.now())))
+    .where("kind", "!=", LOOP_KIND)
     .limit(1)
-    .execute();
-  return due.length > 0
-    ? [{ level: "yellow", code: "no_worker", message: "Tasks are due, and no worker is running.", next }]
-    : [];
+    .executeTakeFirst();
+  return due ? [yellow("no_worker", "Tasks are due, and no worker is running.", "t3 worker ensure")] : [];
 };
 
 const failingLoops: Check = async ({ store }) =>
@@ -53,57 +53,66 @@ const failingLoops: Check = async ({ store }) =>
     .filter(({ enabled }) => enabled)
     .flatMap(({ name, errors, failures }) =>
       errors.slice(0, 3).map(({ code, message, next }) => {
-        const passes = code === "forge_rate_limited" || code === "forge_unreachable";
-        return {
-          level: failures >= FAILURES_BEFORE_RED && !passes ? ("red" as const) : ("yellow" as const),
-          code,
-          message: `The ${name} loop: ${message}`,
-          next,
-        };
+        const mayPass = failures < FAILURES_BEFORE_RED || code === "forge_rate_limited" || isOutage(code);
+        return (mayPass ? yellow : red)(code, `The ${name} loop: ${message}`, next);
       }),
     );
 
-const failedTasks: Check = async ({ store: { db } }) => {
-  const later = db.selectFrom("tasks as later").select((eb) => eb.fn.max("later.id").as("id"));
+/** Steps that failed or reached a cap, until a person moves the ticket on, puts it on hold or dismisses the task. */
+const stoppedTickets: Check = async ({ store: { db } }) => {
   const tasks = await db
     .selectFrom("tasks")
-    .leftJoin("tickets", "tickets.id", "ticket_id")
-    .select(["tasks.id", "kind", "ticket_id", "error", "tasks.key"])
-    .where("tasks.state", "=", "failed")
-    .where((eb) =>
-      eb("ticket_id", "is", null).or(
-        "tickets.state",
-        "in",
-        ticketStates.filter((state) => !isFinished(state)),
-      ),
+    .innerJoin("tickets", "tickets.id", "ticket_id")
+    .select(["tasks.id", "tickets.id as ticket", "kind", "error", "waiting"])
+    .where("tasks.state", "in", ["failed", "parked"])
+    .where("wake_at", "is", null)
+    .where("tickets.state", "not in", finishedStates)
+    .where("hold", "is", null)
+    .where("tasks.id", "=", (eb) =>
+      eb
+        .selectFrom("tasks as own")
+        .select((own) => own.fn.max("own.id").as("id"))
+        .whereRef("own.ticket_id", "=", "tickets.id"),
     )
     .orderBy("tasks.id", "desc")
+    .execute();
+  const stopped = tasks.filter(({ waiting }) => !waiting || waiting.kind === "limit").slice(0, MOST_LISTED);
+  return stopped.map(({ id, ticket, kind, error, waiting }) =>
+    waiting
+      ? yellow("at_limit", `${ticketName(ticket)} waits: ${waiting.message}.`, waiting.next)
+      : yellow("task_failed", `${ticketName(ticket)} stopped at ${kind}: ${brief(error)}`, `t3 tasks show ${id}`),
+  );
+};
+
+/** A chore that is still called for is queued again within a day, so only the latest go at each counts. */
+const failedChores: Check = async ({ store: { db }, now }) => {
+  const latest = db
+    .selectFrom("tasks")
+    .select((eb) => eb.fn.max("id").as("id"))
+    .where("ticket_id", "is", null)
+    .where("created_at", ">", now() - 24 * HOUR_MS)
+    .where("chore", "is not", null)
+    .groupBy("chore");
+  const tasks = await db
+    .selectFrom("tasks")
+    .select(["id", "key", "error"])
+    .where("state", "=", "failed")
+    .where("id", "in", latest)
     .limit(MOST_LISTED)
     .execute();
-  const issues: KnownIssue[] = [];
-  for (const { id, kind, ticket_id, error, key } of tasks) {
-    if ((await later.where("later.key", "=", key).executeTakeFirst())?.id !== id) continue;
-    const message = `${ticket_id ? `${ticketName(ticket_id)} stopped at ${kind}` : `The task "${key}" failed`}: ${clip(oneLine(error ?? ""), 200)}`;
-    issues.push({ level: "yellow", code: "task_failed", message, next: `t3 tasks show ${id}` });
-  }
-  return issues;
+  return tasks.map(({ id, key, error }) =>
+    yellow("task_failed", `The task "${key}" failed: ${brief(error)}`, `t3 tasks show ${id}`),
+  );
 };
 
 const limits: Check = async ({ store, now }, { max_day_usd }) => {
-  const issues = (await listHolds(store, now())).map(({ account, until }): KnownIssue => ({
-    level: "yellow",
-    code: "usage_limit",
-    message: `${account} is at its usage limit until ${new Date(until).toISOString()}.`,
-    next: "Work resumes then by itself.",
-  }));
+  const issues = (await listHolds(store, now())).map(({ account, until }) => {
+    const message = `${account} is at its usage limit until ${new Date(until).toISOString()}.`;
+    return yellow("usage_limit", message, "Work resumes then by itself.");
+  });
   const { usd } = await readDaySpend(store, startOfDay(now()));
   if (usd >= max_day_usd)
-    issues.push({
-      level: "yellow",
-      code: "day_cap",
-      message: `Today's ${dollars(usd)} has reached max_day_usd.`,
-      next: "Work resumes at midnight.",
-    });
+    issues.push(yellow("day_cap", `Today's ${dollars(usd)} has reached max_day_usd.`, "Work resumes at midnight."));
   return issues;
 };
 
@@ -111,29 +120,45 @@ const unconfirmedWrites: Check = async ({ store, now }) => {
   const open = await store.db
     .selectFrom("outside_writes")
     .innerJoin("tickets", "tickets.id", "ticket_id")
-    .select("ticket_id")
+    .select("tickets.id")
+    .distinct()
     .where("outside_writes.state", "=", "intended")
-    .where("at", "<", now() - 3600_000)
+    .where("at", "<", now() - HOUR_MS)
     .whereRef("at", ">=", "tickets.moved_at")
+    .where("tickets.state", "not in", finishedStates)
     .execute();
-  const message = `${count(open.length, "write")} to a forge may or may not have landed.`;
-  return open.length > 0 ? [{ level: "yellow", code: "write_not_confirmed", message, next: "t3 recover" }] : [];
+  return open.map(({ id }) => {
+    const message = `A write to the forge for ${ticketName(id)} may or may not have landed.`;
+    return yellow("write_not_confirmed", message, `t3 deliver ${ticketName(id)} looks before it retries.`);
+  });
 };
 
 const drift: Check = async ({ store }) =>
-  (await listDrift(store)).map((claim) => ({
-    level: "yellow",
-    code: "drift",
-    message: `Drift: ${describeDrift(claim)}.`,
-    next: `t3 claims dismiss ${claim.id}`,
-  }));
+  (await listDrift(store)).map((claim) =>
+    yellow("drift", `Drift: ${describeDrift(claim)}.`, `t3 claims dismiss ${claim.id}`),
+  );
 
 /** Nothing here is stored, so an issue clears itself as soon as its cause has gone. */
 export async function knownIssues(context: Context): Promise<KnownIssue[]> {
   const settings = await readSettings(context, undefined);
   const issues = [];
-  for (const check of [worker, failingLoops, failedTasks, limits, unconfirmedWrites, drift])
+  for (const check of [worker, failingLoops, stoppedTickets, failedChores, limits, unconfirmedWrites, drift])
     issues.push(...(await check(context, settings)));
+  return issues;
+}
+
+/** An overlay's own checks can be slow, so they are run when asked for and not for every statusline. */
+export async function overlayIssues(context: Context): Promise<KnownIssue[]> {
+  const { runHealthCheck } = await import("../projects/overlay-code.js");
+  const issues: KnownIssue[] = [];
+  const note = (level: KnownIssue["level"]) => (error: unknown) =>
+    void issues.push(...asFailure(error).problems.map((problem) => ({ ...problem, level })));
+  for (const { name } of await listRegistrations(context)) {
+    const overlay = await loadNamedOverlay(context, name).catch(note("red"));
+    if (!overlay) continue;
+    const checks = Object.keys(overlay.health);
+    await Promise.all(checks.map((check) => runHealthCheck(context, overlay, check).catch(note("yellow"))));
+  }
   return issues;
 }
 

@@ -1,8 +1,14 @@
 import { conductOf } from "../../core/posture.js";
+import { openTaskStates } from "../../core/machines/task.js";
 import { badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import { currentPosture } from "../../runtime/posture.js";
-import type { Settings } from "../../runtime/settings.js";
+import type { Context } from "../../runtime/context.js";
+import { readSettings, type Settings } from "../../runtime/settings.js";
+import { readLoops, updateLoop } from "../../store/loops.js";
+import type { Task } from "../../store/schema.js";
+import type { Reader } from "../../store/store.js";
+import { enqueueTask, moveTask } from "../../store/tasks.js";
 import type { Scanner } from "./scanners/scanner.js";
 
 interface Loop {
@@ -89,3 +95,44 @@ export const isResting = (name: string, settings: Settings, now: number): boolea
 export const LOOP_KIND = "loop";
 
 export const loopKey = (name: string): string => `${LOOP_KIND} ${name}`;
+
+/** Each loop's record, with its open task if it has one. */
+async function readTimers(reader: Reader) {
+  const tasks: Task[] = await reader.db
+    .selectFrom("tasks")
+    .selectAll()
+    .where("key", "in", loopNames.map(loopKey))
+    .where("state", "in", openTaskStates)
+    .execute();
+  const rows = await readLoops(reader, loopNames);
+  return rows.map((row) => ({ ...row, task: tasks.find(({ key }) => key === loopKey(row.name)) }));
+}
+
+/** Gives each enabled loop a task, and takes a disabled one's away. */
+export const scheduleLoops = ({ store, machine }: Context, settings: Settings): Promise<void> =>
+  store.write(async (tx) => {
+    for (const { name, enabled, task } of await readTimers(tx)) {
+      // Its cadence has been shortened, or the clock put back.
+      const isTooFarOff =
+        task?.waiting?.kind === "schedule" && (task.wake_at ?? 0) > tx.now + cadenceOf(name, settings) * 1000;
+      if (enabled && !task) await enqueueTask(tx, { kind: LOOP_KIND, key: loopKey(name), machine, ticket_id: null });
+      else if (!enabled && task) await moveTask(tx, task, "cancel");
+      else if (isTooFarOff) await moveTask(tx, task, "wake");
+    }
+  });
+
+export async function listLoops(context: Context) {
+  const settings = await readSettings(context, undefined);
+  return (await readTimers(context.store)).map((loop) => ({
+    ...loop,
+    cadence: cadenceOf(loop.name, settings),
+    about: loops.get(loop.name)?.about ?? "",
+  }));
+}
+
+export const switchLoop = ({ store }: Context, name: string, enabled: boolean): Promise<void> =>
+  store.write(async (tx) => {
+    await updateLoop(tx, name, () => ({ enabled: Number(enabled) }));
+    await tx.log({ kind: "loop.switched", message: `The ${name} loop is ${enabled ? "on" : "off"}` });
+    tx.ring();
+  });

@@ -1,6 +1,15 @@
-import { join } from "node:path";
+import { existsSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Context } from "../../runtime/context.js";
+import { replaceFile } from "../files.js";
+import { workerLog } from "./control.js";
 
-export interface ServiceFacts {
+const ENV_FILE = `# The worker's environment, one NAME=value a line. No agent can read this file in a sandbox.
+# GH_TOKEN=
+# ANTHROPIC_API_KEY=
+`;
+
+interface ServiceFacts {
   argv: string[];
   env: Record<string, string>;
   log: string;
@@ -8,7 +17,7 @@ export interface ServiceFacts {
   configHome: string;
 }
 
-export interface ServiceFile {
+interface ServiceFile {
   path: string;
   text: string;
   /** The commands that start it now and at every login. */
@@ -69,4 +78,22 @@ function launchd({ argv, env, log, userHome }: ServiceFacts): ServiceFile {
   return { path, text, activate: [["launchctl", "load", "-w", path]] };
 }
 
-export const serviceFiles = { systemd, launchd };
+/** Writes the service's file, and an env file for its tokens unless there is one. It starts nothing. */
+export function installService(context: Context, manager: "systemd" | "launchd", dryRun: boolean) {
+  const { home, userHome, env, packageRoot } = context;
+  const envFile = join(home, "worker.env");
+  const log = workerLog(context);
+  const service = { systemd, launchd }[manager]({
+    argv: [process.execPath, `--env-file=${envFile}`, join(packageRoot, "bin/t3"), "worker"],
+    env: { PATH: env.PATH ?? "", T3_HOME: home },
+    log,
+    userHome,
+    configHome: env.XDG_CONFIG_HOME || join(userHome, ".config"),
+  });
+  if (!dryRun) {
+    mkdirSync(dirname(log), { recursive: true, mode: 0o700 });
+    if (!existsSync(envFile)) replaceFile(envFile, ENV_FILE);
+    replaceFile(service.path, service.text, 0o644);
+  }
+  return { ...service, envFile };
+}

@@ -1,4 +1,4 @@
-import { refused } from "../../core/problems.js";
+import { type Failure, refused } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
 import { findWorker } from "../../store/presence.js";
@@ -9,6 +9,9 @@ export async function liveWorker({ store, machine, adapters }: Context) {
     ? { ...worker, pid: Number.parseInt(worker.process) }
     : undefined;
 }
+
+export const workerRunning = (pid: number | undefined): Failure =>
+  refused("worker_running", `A worker is already running${pid ? `, as process ${pid}` : ""}.`, "t3 worker status");
 
 /** How many tickets may be written at once. Merging is one at a time for each base, whatever this is. */
 export const writingSlots = ({ wip, boost_concurrency }: Settings): number =>

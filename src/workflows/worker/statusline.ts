@@ -13,7 +13,9 @@ import { loopNames } from "./loops.js";
 import { liveWorker } from "./state.js";
 
 const PER_ZONE = 4;
-const TICKETS = 20;
+const TICKETS = 200;
+/** A burst of changes is written once. */
+const PAUSE_MS = 500;
 /** A running worker writes at least this often, several times over. */
 const WORKER_FRESH_SECONDS = 90;
 
@@ -21,7 +23,8 @@ export const statuslineFile = ({ home }: Context): string => join(home, "statusl
 
 function zone(title: string, items: readonly string[]): string {
   const shown = items.slice(0, PER_ZONE).map((item) => clip(oneLine(item), 70));
-  return `${title}: ${[...shown, ...(items.length > PER_ZONE ? [`+${items.length - PER_ZONE} more`] : [])].join(" · ") || "nothing"}`;
+  if (items.length > PER_ZONE) shown.push(`+${items.length - PER_ZONE} more`);
+  return `${title}: ${shown.join(" · ") || "nothing"}`;
 }
 
 /** Three lines: the anchors, what needs action, and what is in flight. */
@@ -37,9 +40,6 @@ async function renderStatusline(context: Context, hasWorker: boolean, wip: strin
     ...(await pendingQuestions(store, undefined)).map(
       ({ id, ticket_id }) => `question ${id} (${named(ticket_id).trim()})`,
     ),
-    ...tickets
-      .filter(({ activity }) => activity.stuck && activity.waiting)
-      .map(({ id }) => `${ticketName(id)} is at a cap`),
     ...issues.map(({ message }) => message),
     ...(await readLoops(store, loopNames)).flatMap(({ enabled, notices }) => (enabled ? notices : [])),
   ];
@@ -64,9 +64,24 @@ export async function writeStatusline(context: Context): Promise<string> {
   const hasWorker = Boolean(await liveWorker(context));
   const text = await renderStatusline(context, hasWorker, wip);
   replaceFile(statuslineFile(context), text);
-  replaceFile(
-    join(context.home, "statusline.until"),
-    `${Math.ceil(context.now() / 1000) + (hasWorker ? WORKER_FRESH_SECONDS : loop_cadence_seconds)}\n`,
-  );
+  const freshUntil = Math.ceil(context.now() / 1000) + (hasWorker ? WORKER_FRESH_SECONDS : loop_cadence_seconds);
+  replaceFile(join(context.home, "statusline.until"), `${freshUntil}\n`);
   return text;
+}
+
+/** Keeps the statusline up to date for a worker. A write that fails shows as a stale statusline. */
+export function keepStatusline(context: Context) {
+  let timer: NodeJS.Timeout | undefined;
+  let writing: Promise<unknown> | undefined;
+  function refresh() {
+    timer = undefined;
+    writing = writeStatusline(context).catch(() => {});
+  }
+  return {
+    refreshSoon: () => void (timer ??= setTimeout(refresh, PAUSE_MS)),
+    async stop(this: void) {
+      clearTimeout(timer);
+      await writing;
+    },
+  };
 }

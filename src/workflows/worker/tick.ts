@@ -1,5 +1,4 @@
-import { once } from "../../core/async.js";
-import { RateLimited } from "../../core/ports/forge.js";
+import { startOfDay } from "../../core/budget.js";
 import { asFailure, hasCode, type Problem } from "../../core/problems.js";
 import { dispatch, type Signal } from "../../core/signals.js";
 import type { Context } from "../../runtime/context.js";
@@ -16,36 +15,27 @@ export interface Ticked {
   signals: number;
   queued: number;
   problems: Problem[];
-  /** When a forge that said "slow down" may be asked again. */
-  pausedUntil: number | undefined;
 }
 
 const MAX_REMEMBERED = 20;
 
 function createOpener(context: Context): Scan["open"] {
-  const opened = new Map<string, () => ReturnType<Scan["open"]>>();
+  const opened = new Map<string, ReturnType<Scan["open"]>>();
   return (id) => {
-    const open =
-      opened.get(id) ??
-      once(async () => ({
-        project: await openProject(context, await overlayById(context, id)),
-        settings: await readSettings(context, id),
-      }));
-    opened.set(id, open);
-    return open();
+    const project = opened.get(id) ?? overlayById(context, id).then((overlay) => openProject(context, overlay));
+    opened.set(id, project);
+    return project;
   };
 }
 
-async function tickOne(shared: Pick<Scan, "context" | "settings" | "open">, loop: string): Promise<Ticked> {
+async function tickOne(shared: Omit<Scan, "part" | "eachHostedRepo">, loop: string): Promise<Ticked> {
   const { context, open } = shared;
   const problems: Problem[] = [];
-  let pausedUntil: number | undefined;
 
   const part: Scan["part"] = (label, work) =>
     work().catch((error: unknown) => {
       context.signal.throwIfAborted();
       if (hasCode(error, "task_lost")) throw error;
-      if (error instanceof RateLimited) pausedUntil = Math.max(pausedUntil ?? 0, error.resetsAt);
       problems.push(
         ...asFailure(error).problems.map((problem) => ({ ...problem, message: `${label}: ${problem.message}` })),
       );
@@ -56,9 +46,9 @@ async function tickOne(shared: Pick<Scan, "context" | "settings" | "open">, loop
     const signals: Signal[] = [];
     for (const { name } of await listRegistrations(context)) {
       await part(name, async () => {
-        if (!wants(await readSettings(context, name))) return [];
-        const { project, settings } = await open(name);
-        for (const repo of project.repos)
+        const settings = await readSettings(context, name);
+        if (!settings.loop_runner_enabled || !wants(settings)) return [];
+        for (const repo of (await open(name)).repos)
           if (repo.hosting.kind === "hosted")
             signals.push(...(await part(`${name}/${repo.name}`, () => work(repo, name, settings))));
         return [];
@@ -84,12 +74,13 @@ async function tickOne(shared: Pick<Scan, "context" | "settings" | "open">, loop
     }));
     return added;
   });
-  return { loop, signals: signals.length, queued, problems, pausedUntil };
+  return { loop, signals: signals.length, queued, problems };
 }
 
 /** Runs these loops' scanners once, and queues what their signals call for. One that fails does not stop the others. */
 export async function tick(context: Context, names: readonly string[]): Promise<Ticked[]> {
-  const shared = { context, settings: await readSettings(context, undefined), open: createOpener(context) };
+  const settings = await readSettings(context, undefined);
+  const shared = { context, settings, day: String(startOfDay(context.now())), open: createOpener(context) };
   const results = [];
   for (const name of names) results.push(await tickOne(shared, name));
   return results;

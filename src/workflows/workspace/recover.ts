@@ -1,14 +1,17 @@
 import { existsSync } from "node:fs";
+import { openTaskStates } from "../../core/machines/task.js";
 import { isFinished, ticketName } from "../../core/machines/ticket.js";
 import { asFailure } from "../../core/problems.js";
+import { isOutage } from "../../core/retries.js";
 import type { Context } from "../../runtime/context.js";
 import type { Ticket } from "../../store/schema.js";
-import { listTasks } from "../../store/tasks.js";
+import { latestTask } from "../../store/tasks.js";
 import { listWorktrees } from "../../store/worktrees.js";
 import { deliverDetached, queueDelivery } from "../deliver/deliver.js";
 import { type Job, jobFor, nameOf, rerun } from "../job.js";
 import { stopServices } from "../services/stack.js";
 import { deadServices } from "../services/view.js";
+import { liveWorker } from "../worker/state.js";
 import { sweepWorkspace } from "./cleanup.js";
 import { isBeingDelivered } from "./here.js";
 import { ticketsWithWorkspaces } from "./inventory.js";
@@ -27,26 +30,21 @@ export interface Stranded {
 
 type Finder = (job: Job) => Promise<Omit<Stranded, "ticket"> | undefined>;
 
-/** A failure that the network caused may well not happen again. Any other needs a person first. */
-const OUTAGE = /^(git (fetch|push|ls-remote) failed|Could not reach)|cut short/;
-
+/** A running worker takes up by itself all but what has failed. Of failures, only an outage may well not recur. */
 const interrupted: Finder = async (job) => {
-  const { context, ticket } = job;
-  const task = (
-    await listTasks(context.store, ticket.id, ["pending", "claimed", "parked", "failed", "completed", "cancelled"])
-  ).at(-1);
-  const isStranded =
-    task?.state === "claimed" ||
-    task?.state === "pending" ||
-    (task?.state === "failed" && OUTAGE.test(task.error ?? ""));
-  if (!task || !isStranded || ticket.hold || isFinished(ticket.state)) return undefined;
+  const { context, ticket, settings } = job;
+  const task = await latestTask(context.store, { ticket_id: ticket.id });
+  if (!task || ticket.hold || isFinished(ticket.state)) return undefined;
+  const hasWorker = settings.loop_runner_enabled && Boolean(await liveWorker(context));
+  const needsRunning = task.state === "claimed" || task.state === "pending" || task.waiting?.kind === "retry";
+  if (!isOutage(task.error_code) && (hasWorker || !needsRunning)) return undefined;
   return {
     kind: "interrupted",
     message: task.error?.split("\n")[0] ?? `Nothing is running its ${task.kind} step`,
-    remedy: `${rerun(job)} --detach`,
+    remedy: hasWorker ? `t3 tasks retry ${task.id}` : `${rerun(job)} --detach`,
     async apply() {
       await queueDelivery(context, ticket.id, { until: ticket.options.until });
-      await deliverDetached(context, ticket.id, ticket.options.until, CI_WAIT_SECONDS);
+      if (!hasWorker) await deliverDetached(context, ticket.id, ticket.options.until, CI_WAIT_SECONDS);
     },
   };
 };
@@ -120,7 +118,10 @@ export async function findStranded(context: Context, overlay: string | undefined
     .where(
       "id",
       "in",
-      db.selectFrom("tasks").select("ticket_id").where("state", "in", ["pending", "claimed", "failed"]),
+      db
+        .selectFrom("tasks")
+        .select("ticket_id")
+        .where("state", "in", [...openTaskStates, "failed"]),
     )
     .execute();
   const tickets = new Map(

@@ -1,5 +1,4 @@
 import { hash } from "node:crypto";
-import { once } from "../../../core/async.js";
 import { ticketName } from "../../../core/machines/ticket.js";
 import type { HostedForge, PullSummary } from "../../../core/ports/forge.js";
 import { parseIssueUrl } from "../../../core/remotes.js";
@@ -9,7 +8,7 @@ import { repoNamed } from "../../projects/project.js";
 import { issueKey } from "../../tickets/reference.js";
 import type { Scanner } from "./scanner.js";
 
-export const assignedIssues: Scanner = ({ context, eachHostedRepo }) =>
+export const assignedIssues: Scanner = ({ context, day, eachHostedRepo }) =>
   eachHostedRepo(
     (settings) => settings.pick_up_assigned,
     async (repo, overlay) => {
@@ -19,7 +18,7 @@ export const assignedIssues: Scanner = ({ context, eachHostedRepo }) =>
       for (const { url } of forge ? (await forge.listIssues({ assignee: await forge.whoami() })).toReversed() : []) {
         const address = parseIssueUrl(url);
         if (address && !(await findTicketByKey(context.store, issueKey(address))))
-          signals.push({ kind: "issue_assigned", overlay, url });
+          signals.push({ kind: "issue_assigned", overlay, url, day });
       }
       return signals;
     },
@@ -49,20 +48,8 @@ async function fingerprintOf(forge: HostedForge, number: number, open: readonly 
   const checks = pull.state === "open" ? await forge.readChecks(pull) : [];
   const { state, head, base, draft, mergeable, queued } = pull;
   const updatedAt = open.find((summary) => summary.number === number)?.updatedAt;
-  return hash(
-    "sha1",
-    JSON.stringify([
-      number,
-      state,
-      head,
-      base,
-      draft,
-      mergeable,
-      queued,
-      updatedAt,
-      checks.map((check) => [check.name, check.state]),
-    ]),
-  );
+  const results = checks.map((check) => [check.name, check.state]);
+  return hash("sha1", JSON.stringify([number, state, head, base, draft, mergeable, queued, updatedAt, results]));
 }
 
 export const myPulls: Scanner = async ({ context, open, part }) => {
@@ -74,15 +61,15 @@ export const myPulls: Scanner = async ({ context, open, part }) => {
     .where("pull_requests.state", "!=", "merged")
     .where("url", "not like", "local:%")
     .execute();
-  const listings = new Map<HostedForge, () => Promise<PullSummary[]>>();
+  const listings = new Map<HostedForge, Promise<PullSummary[]>>();
   const signals = [];
   for (const { ticket, overlay, repo, number } of pulls) {
     const found = await part(ticketName(ticket), async () => {
-      const forge = await repoNamed((await open(overlay)).project, repo).hostedForge();
+      const forge = await repoNamed(await open(overlay), repo).hostedForge();
       if (!forge) return [];
-      const listing = listings.get(forge) ?? once(() => forge.listPulls());
+      const listing = listings.get(forge) ?? forge.listPulls();
       listings.set(forge, listing);
-      return [{ kind: "pull_changed", ticket, fingerprint: await fingerprintOf(forge, number, await listing()) }];
+      return [{ kind: "pull_changed", ticket, fingerprint: await fingerprintOf(forge, number, await listing) }];
     });
     signals.push(...found);
   }

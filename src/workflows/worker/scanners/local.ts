@@ -1,13 +1,10 @@
-import { startOfDay } from "../../../core/budget.js";
 import { openTaskStates } from "../../../core/machines/task.js";
 import { finishedStates, isFinished, ticketStates } from "../../../core/machines/ticket.js";
 import { withActivity } from "../../tickets/overview.js";
-import type { Scan, Scanner } from "./scanner.js";
+import type { Scanner } from "./scanner.js";
 
 const DAY_MS = 24 * 3600_000;
 const MOST_STALE = 20;
-
-const today = ({ context }: Scan) => String(startOfDay(context.now()));
 
 /** A ticket that has merged always has its retro and cleanup to come, even if a person made the move. */
 export const taskQueue: Scanner = async ({ context: { store } }) => {
@@ -46,8 +43,7 @@ export const staleWork: Scanner = async ({ context, settings }) => {
   }));
 };
 
-export const cleanup: Scanner = async (scan) => {
-  const { store, machine, now } = scan.context;
+export const cleanup: Scanner = async ({ context: { store, machine, now }, day }) => {
   const left = await store.db
     .selectFrom("worktrees")
     .innerJoin("tickets", "tickets.id", "ticket_id")
@@ -59,9 +55,9 @@ export const cleanup: Scanner = async (scan) => {
     .where((eb) => eb("used_at", "<", now() - DAY_MS).and("moved_at", "<", now() - DAY_MS))
     .execute();
   return [
-    { kind: "housekeeping_due", day: today(scan) },
-    ...left.map(({ ticket_id }) => ({ kind: "workspace_finished" as const, ticket: ticket_id, day: today(scan) })),
+    { kind: "housekeeping_due", day },
+    ...left.map(({ ticket_id }) => ({ kind: "workspace_finished" as const, ticket: ticket_id, day })),
   ];
 };
 
-export const storeBackup: Scanner = async (scan) => [{ kind: "backup_due", day: today(scan) }];
+export const storeBackup: Scanner = async ({ day }) => [{ kind: "backup_due", day }];

@@ -7,8 +7,10 @@ import type { Project, Repo } from "../../projects/project.js";
 export interface Scan {
   context: Context;
   settings: Settings;
+  /** Names today, for what is done once a day. */
+  day: string;
   /** An overlay, opened once for the tick. */
-  open(this: void, overlay: string): Promise<{ project: Project; settings: Settings }>;
+  open(this: void, overlay: string): Promise<Project>;
   /** Runs one part of a scan. A failure is reported under `label`, and costs only that part's signals. */
   part(this: void, label: string, work: () => Promise<Signal[]>): Promise<Signal[]>;
   /** Runs a part for each hosted repository of each registered overlay that `wants` it. */
