@@ -142,6 +142,7 @@ export const overlaySchema = z.strictObject({
       "use letters, digits, / . _ - and ${ticket.name}, ${ticket.issue} or ${ticket.slug}",
     )
     .default("t3/${ticket.issue}-${ticket.slug}"),
+  private_terms: z.array(text).default([]),
   allowed_hosts: z.array(text).default([]),
   pass_env: z
     .array(

@@ -33,8 +33,10 @@ export function createGit(processes: Processes, env: Environment, signal: AbortS
     },
 
     async describeCheckout(directory) {
-      const top = await at(directory).ask(["rev-parse", "--show-toplevel"]);
-      return top ? { top, branch: (await at(directory).ask(["branch", "--show-current"])) || undefined } : undefined;
+      const found = await at(directory).ask(["rev-parse", "--show-toplevel", "--absolute-git-dir"]);
+      const [top, gitDirectory] = found?.split("\n") ?? [];
+      if (!top || !gitDirectory) return undefined;
+      return { top, gitDirectory, branch: (await at(directory).ask(["branch", "--show-current"])) || undefined };
     },
 
     as: ({ name, email }) =>

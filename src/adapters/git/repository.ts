@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import type { GitRepository } from "../../core/ports/git.js";
 import type { Environment } from "../../core/ports/processes.js";
 import { addWorktree, populate } from "./checkout.js";
+import { readCommits } from "./contents.js";
 import { type GitCaller, gitFailure, records } from "./exec.js";
 import { remoteOperations } from "./remote.js";
 
@@ -64,6 +65,14 @@ export function openRepository(path: string, at: (cwd: string) => GitCaller, env
 
     ...remoteOperations(path, git),
     checkoutOf,
+    readCommits: (sha, known) => readCommits(git, sha, known),
+
+    async trackedFiles() {
+      const entries = records(await git.must(["ls-files", "--stage", "-z"])).filter(
+        (entry) => !entry.startsWith("160000"),
+      );
+      return [...new Set(entries.map((entry) => entry.slice(entry.indexOf("\t") + 1)))];
+    },
 
     async deleteBranch(branch, sha, remote) {
       const ref = HEADS + branch;

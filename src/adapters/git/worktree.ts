@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { copyFileSync, cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { GitWorktree, WorktreeStatus } from "../../core/ports/git.js";
 import { type Call, type GitCaller, gitFailure, records } from "./exec.js";
@@ -75,6 +75,15 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
     async commit(message) {
       await git.must(["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"], { input: message });
       return head();
+    },
+
+    async draft(paths, message) {
+      const env = { GIT_INDEX_FILE: join(gitDirectory, "t3-draft-index") };
+      // Git tells by an index's own time which of its entries may be out of date.
+      cpSync(join(gitDirectory, "index"), env.GIT_INDEX_FILE, { preserveTimestamps: true });
+      await stage(paths, { env });
+      const parents = ["HEAD", ...records(read("MERGE_HEAD"), "\n")].flatMap((parent) => ["-p", parent]);
+      return git.must(["commit-tree", await git.must(["write-tree"], { env }), ...parents], { input: message });
     },
 
     async merge(sha, message) {

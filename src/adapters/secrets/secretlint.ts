@@ -11,5 +11,9 @@ const config = {
 export const scanForSecrets: SecretScanner = async (content, filePath) => {
   const source = { content, filePath, ext: extname(filePath), contentType: "text" } as const;
   const { messages } = await lintSource({ source, options: { config, maskSecrets: true, noPhysicFilePath: true } });
-  return [...new Set(messages.map(({ ruleId }) => ruleId.replace(/^.*secretlint-rule-/, "")))];
+  const found = messages.map(({ ruleId, range }) => ({
+    kind: ruleId.replace(/^.*secretlint-rule-/, ""),
+    offset: range[0],
+  }));
+  return found.filter((secret) => found.find(({ kind }) => kind === secret.kind) === secret);
 };

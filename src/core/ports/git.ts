@@ -11,8 +11,10 @@ export interface Git {
   findRoot(directory: string): Promise<string | undefined>;
   /** Makes a repository whose first commit holds the directory's files. `author` becomes its own identity. */
   create(directory: string, author?: { name: string; email: string }): Promise<void>;
-  /** The top of the checkout that holds a directory, and its branch. */
-  describeCheckout(directory: string): Promise<{ top: string; branch: string | undefined } | undefined>;
+  /** The checkout that holds a directory. */
+  describeCheckout(
+    directory: string,
+  ): Promise<{ top: string; gitDirectory: string; branch: string | undefined } | undefined>;
   /** The same git, whose commits are made in this name. */
   as(identity: { name: string; email: string }): Git;
   repository(path: string): GitRepository;
@@ -27,6 +29,22 @@ export interface GitConfig {
   /** Where the hooks are when `hooksPath` does not say. */
   defaultHooks: string;
   hasIdentity: boolean;
+}
+
+export interface FileAdditions {
+  path: string;
+  isNew: boolean;
+  /** The added lines, and the number that each has in the file. */
+  text: string;
+  lines: number[];
+}
+
+/** All that a commit makes public. `people` are its author and its committer. */
+export interface CommitContents {
+  sha: string;
+  people: { name: string; email: string }[];
+  message: string;
+  files: FileAdditions[];
 }
 
 export interface GitRepository {
@@ -49,6 +67,10 @@ export interface GitRepository {
     sha: string,
     except: readonly string[],
   ): Promise<{ commit: string; path: string | null; text: string }[]>;
+  /** The commits up to `sha`, less those that the `known` revisions reach. */
+  readCommits(sha: string, known: readonly string[]): Promise<CommitContents[]>;
+  /** Without submodules, and from the repository's path down. */
+  trackedFiles(): Promise<string[]>;
   /** Whether a commit is in the branch now, or was at some time that git remembers. */
   branchOnceHad(branch: string, sha: string): Promise<boolean>;
   /** The directory in which a branch is checked out. */
@@ -105,6 +127,8 @@ export interface GitWorktree {
   conflictMarkers(): Promise<string[]>;
   /** Commits what is staged and returns the new head. */
   commit(message: string): Promise<string>;
+  /** The commit that staging these paths and committing would make. Neither the head nor the index changes. */
+  draft(paths: readonly string[], message: string): Promise<string>;
   /** False when it stopped at a conflict, which it leaves in the files. */
   merge(sha: string, message: string): Promise<boolean>;
   /** A commit on top of the head that holds these paths as they are now. Neither the head nor the index changes. */

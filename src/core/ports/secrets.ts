@@ -1,2 +1,2 @@
-/** Gives the kinds of secret that a text holds, and never the secrets themselves. `path` tells the file's format. */
-export type SecretScanner = (text: string, path: string) => Promise<string[]>;
+/** Gives where each kind of secret first occurs in a text, and never the secret. `path` tells the file's format. */
+export type SecretScanner = (text: string, path: string) => Promise<{ kind: string; offset: number }[]>;

@@ -50,7 +50,7 @@ export interface Poster {
 }
 
 async function refuseSecrets({ adapters }: Context, text: string): Promise<void> {
-  const kinds = await (await adapters.secretScanner())(text, "post.md");
+  const kinds = (await (await adapters.secretScanner())(text, "post.md")).map(({ kind }) => kind);
   if (kinds.length > 0)
     throw refused(
       "secret_found",

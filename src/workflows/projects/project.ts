@@ -16,6 +16,7 @@ import { findToken } from "./tokens.js";
 /** A configured repository, connected. Whatever needs the network or a token waits until it is asked for. */
 export interface Repo {
   name: string;
+  overlay: Overlay;
   config: RepoConfig;
   /** The overlay's commands, or else the detected ones. */
   commands: Detected;
@@ -47,7 +48,7 @@ export interface Project {
   repos: Repo[];
 }
 
-async function openRepo(context: Context, { identity }: Overlay, config: RepoConfig): Promise<Repo> {
+async function openRepo(context: Context, overlay: Overlay, config: RepoConfig): Promise<Repo> {
   const { name, path } = config;
   if (!existsSync(join(path, ".git"))) {
     throw badUsage(
@@ -57,7 +58,7 @@ async function openRepo(context: Context, { identity }: Overlay, config: RepoCon
     );
   }
   const usersGit = await context.adapters.git();
-  const gitAdapter = identity ? usersGit.as(identity) : usersGit;
+  const gitAdapter = overlay.identity ? usersGit.as(overlay.identity) : usersGit;
   const git = gitAdapter.repository(path);
   const gitConfig = await git.config();
   const hosting = findHosting(config, gitConfig, context.env);
@@ -117,6 +118,7 @@ async function openRepo(context: Context, { identity }: Overlay, config: RepoCon
   const commands = { setup: config.setup ?? detected.setup, checks: config.checks ?? detected.checks };
   return {
     name,
+    overlay,
     config,
     commands,
     git,

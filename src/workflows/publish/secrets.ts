@@ -8,7 +8,7 @@ async function secretsIn(context: Context, repo: Repo, text: string, path: strin
   // Gitea's tokens look like any hash, so only knowing this one finds it.
   return [
     ...(token && text.includes(token) ? ["the forge's token"] : []),
-    ...(await (await context.adapters.secretScanner())(text, path)),
+    ...(await (await context.adapters.secretScanner())(text, path)).map(({ kind }) => kind),
   ];
 }
 
