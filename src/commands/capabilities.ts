@@ -19,13 +19,14 @@ export const command = defineCommand({
         input: jsonSchema,
         output: jsonSchema,
         exit_codes: z.array(z.int()),
+        own_exits: z.array(z.object({ exit: z.int(), code: z.string(), meaning: z.string() })),
       }),
     ),
   }),
 
   async run() {
     const commands = [...registry].map(async ([name, { summary, load }]) => {
-      const { needs, positional = [], input, output } = await load();
+      const { needs, positional = [], input, output, exits = [] } = await load();
       const canWait = output instanceof z.ZodObject && "waiting" in output.shape && needs !== "read";
       return {
         name,
@@ -34,7 +35,11 @@ export const command = defineCommand({
         positional: [...positional],
         input: z.toJSONSchema(input, { io: "input" }),
         output: z.toJSONSchema(output),
-        exit_codes: Object.values(exitCodes).filter((code) => canWait || code !== exitCodes.waiting),
+        exit_codes: [
+          ...Object.values(exitCodes).filter((code) => canWait || code !== exitCodes.waiting),
+          ...exits.map(({ exit }) => exit),
+        ],
+        own_exits: [...exits],
       };
     });
     return done({ exit_codes: exitMeanings, commands: await Promise.all(commands) });

@@ -15,6 +15,13 @@ export interface Layout {
   table(this: void, rows: readonly (readonly string[])[], headings?: readonly string[]): string;
 }
 
+/** An exit code of 10 or more, which a command gives when it fails with the problem `code`. */
+export interface OwnExit {
+  exit: number;
+  code: string;
+  meaning: string;
+}
+
 export interface Command<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
   /** Each key is a flag, with dashes for underscores, unless it is listed under `positional`. */
   input: Input;
@@ -25,8 +32,11 @@ export interface Command<Input extends z.ZodObject = z.ZodObject, Output extends
   alsoNeeds?(input: z.output<Input>): Action[];
   /** Shown under the summary in help. */
   details?: string;
+  exits?: readonly OwnExit[];
   run(input: z.output<Input>, context: Context): Promise<Result<z.output<Output>>>;
   render(value: z.output<Output>, layout: Layout): string;
+  /** `render` gets the value with its control characters, which an export must not lose, and makes them inert itself. */
+  escapesItself?: boolean;
   /** For a command that can wait: the input that continues it once a person has decided. */
   resume?(input: z.output<Input>, value: z.output<Output>): z.input<Input>;
 }

@@ -19,7 +19,7 @@ function flagRow({ key, type, choices, many, fallback, about }: Field): [string,
         : ` ${isBrief ? choices.join("|") : type === "number" ? "N" : "TEXT"}`;
   const remarks = [
     many && "repeatable",
-    type !== "boolean" && fallback !== undefined && `default ${JSON.stringify(fallback)}`,
+    type !== "boolean" && !many && fallback !== undefined && `default ${JSON.stringify(fallback)}`,
   ].filter(Boolean);
   return [flagOf(key) + value, about + (remarks.length > 0 ? ` (${remarks.join(", ")})` : "")];
 }
@@ -33,5 +33,11 @@ export function commandHelp(name: string, summary: string, command: Command): st
     ["--json", "Print one JSON value"],
   ];
   const usage = `Usage: ${["t3", name, ...positionals.map(placeholder), "[FLAGS]"].join(" ")}`;
-  return [wrap([`${summary}.`, command.details].filter(Boolean).join(" ")), usage, columns(rows)].join("\n\n");
+  const exits = command.exits?.map(({ exit, meaning }) => [String(exit), meaning] as const);
+  return [
+    wrap([`${summary}.`, command.details].filter(Boolean).join(" ")),
+    usage,
+    columns(rows),
+    ...(exits ? [`Its own exit codes:\n${columns(exits)}`] : []),
+  ].join("\n\n");
 }

@@ -14,11 +14,13 @@ export interface Route {
 
 const spelled = (word = "") => aliases.get(word) ?? word;
 
-/** Reads `[OVERLAY] noun verb`, with the flags that every command has, wherever they come before `--`. */
+/** Reads `[OVERLAY] noun verb` as the longest name that fits, with the flags that every command has, wherever they come before `--`. `--config` and `--profile` are a command's own, but may come first.
+ */
 export function route(argv: readonly string[]): Route {
   const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
   const flags = { json: false, help: false, version: false };
   const words: string[] = [];
+  const leading: string[] = [];
   let overlay: Route["overlay"];
   for (let index = 0; index < end; index++) {
     const word = argv[index] ?? "";
@@ -27,6 +29,8 @@ export function route(argv: readonly string[]): Route {
     else if ((word === "--version" || word === "-V") && words.length === 0) flags.version = true;
     else if (word === "--overlay") overlay = { name: argv[++index] ?? "", by: "flag" };
     else if (word.startsWith("--overlay=")) overlay = { name: word.slice("--overlay=".length), by: "flag" };
+    else if (words.length === 0 && /^--(config|profile)(=|$)/.test(word))
+      leading.push(word.includes("=") ? word : `${word}=${argv[++index] ?? ""}`);
     else words.push(word);
   }
 
@@ -37,7 +41,8 @@ export function route(argv: readonly string[]): Route {
     if (prefix !== "teatree") overlay ??= { name: prefix, by: "prefix" };
   }
   const noun = spelled(words[0]);
-  const pair = `${noun} ${words[1]}`;
-  const [name, used] = registry.has(pair) ? [pair, 2] : nouns.includes(noun) ? [noun, 1] : ["", 0];
-  return { name, rest: [...words.slice(used), ...argv.slice(end)], overlay, ...flags };
+  const prefixes = words.map((_, last) => [noun, ...words.slice(1, last + 1)].join(" "));
+  const used = prefixes.findLastIndex((typed) => registry.has(typed) || nouns.includes(typed)) + 1;
+  const name = prefixes[used - 1] ?? "";
+  return { name, rest: [...words.slice(used), ...leading, ...argv.slice(end)], overlay, ...flags };
 }

@@ -18,7 +18,7 @@ import type { Route } from "./route.js";
 function show(host: Host, command: Command | undefined, result: Result<unknown>): void {
   const text =
     result.value !== undefined &&
-    command?.render(disarm(result.value), createLayout(painterFor(host.stdout, host.env)));
+    command?.render(command.escapesItself ? result.value : disarm(result.value), createLayout(painterFor(host.stdout, host.env)));
   if (text) host.stdout.write(`${text}\n`);
   if (!("problems" in result)) return;
   const paint = painterFor(host.stderr, host.env);
@@ -41,6 +41,8 @@ async function loadCommand(name: string, [word = ""]: readonly string[] = []): P
   const known = name ? commandsOf(name) : [...nouns, ...registry.keys()];
   const help = name ? `t3 ${name} --help` : "t3 --help";
   if (!word) throw badUsage("unknown_command", `${`t3 ${name}`.trim()} needs a command.`, help);
+  const longer = known.filter((other) => other.startsWith(`${typed} `)).map((other) => `t3 ${other}`);
+  if (longer.length > 0) throw badUsage("unknown_command", `t3 ${typed} needs a command.`, longer.join(", or "));
   throw badUsage("unknown_command", `There is no command ${typed}.`, suggest(typed, known, help));
 }
 
@@ -115,5 +117,6 @@ export async function runCommand(host: Host, route: Route): Promise<number> {
   if (env.T3_DEBUG && "cause" in result) host.stderr.write(`${inspect(result.cause)}\n`);
   if (route.json) showJson(host, result);
   else show(host, command, result);
-  return exitCodes[result.status];
+  const problem = "problems" in result ? result.problems[0] : undefined;
+  return command?.exits?.find(({ code }) => code === problem?.code)?.exit ?? exitCodes[result.status];
 }
