@@ -51,13 +51,20 @@ test("another overlay's names, hosts and terms are leaks, and its ordinary words
   const world = await onBranch();
   const forge = { kind: "gitea", url: "https://git.client.invalid", repo: "globex/billing-api" };
   const repos = [{ name: "billing", path: world.createRepo("billing"), forge }];
+  world.git("-C", repos[0].path, "remote", "add", "origin", world.repo.bare);
   await world.useOverlay({ name: "portal", private_terms: ["Blue Heron"], repos });
   // Without a clone nobody asks its forge, and the overlay alone tells what is its own.
   rmSync(repos[0].path, { recursive: true });
   world.commit({ "a.txt": "The portal's billing-api, for a shop.\n" });
   expect(await world.check()).toEqual([]);
   world.commit({ "a.txt": "new GlobexClient()\nssh git@git.client.invalid\nblue  heron\n" });
-  expect(await world.messages()).toMatchInlineSnapshot();
+  expect(await world.messages()).toMatchInlineSnapshot(`
+    [
+      "In commit <sha1> of app, a.txt:3 has "Blue Heron", which belongs to the overlay portal.",
+      "In commit <sha1> of app, a.txt:1 has "globex", which belongs to the overlay portal.",
+      "In commit <sha1> of app, a.txt:2 has "git.client.invalid", which belongs to the overlay portal.",
+    ]
+  `);
   await world.set("allowed_terms", ["Globex", "git.client.invalid", "blue heron"]);
   expect(await world.check()).toEqual([]);
 });
