@@ -1,0 +1,35 @@
+import { badUsage } from "../problems.js";
+import { withoutCredential } from "../remotes.js";
+import { clip } from "../text.js";
+
+const notionHost = /(^|\.)notion\.(so|site|com)$/;
+const anId = "[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}";
+const endingId = new RegExp(`(?:^|[/-])(${anId})/?$`, "i");
+
+export const plainId = (id: string): string => id.replaceAll("-", "").toLowerCase();
+
+/** The one spelling of a page's address. Notion's own changes with the title. */
+export const pageUrl = (id: string): string => `https://www.notion.so/${id}`;
+
+/** The page or database that a URL shows. With a page peeked over a database, that is the page. */
+export function parseNotionUrl(typed: string): string | undefined {
+  const address = `https://${typed.trim().replace(/^<?((https?|notion):\/\/)?|>$/gi, "")}`;
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (!url || !notionHost.test(url.hostname)) return undefined;
+  const id = endingId.exec(url.searchParams.get("p") ?? url.pathname)?.[1];
+  return id && plainId(id);
+}
+
+/** A URL, or a bare id. */
+export const parseNotionId = (typed: string): string | undefined =>
+  new RegExp(`^${anId}$`, "i").test(typed.trim()) ? plainId(typed.trim()) : parseNotionUrl(typed);
+
+export function requireNotionId(typed: string): string {
+  const id = parseNotionId(typed);
+  if (id) return id;
+  throw badUsage(
+    "bad_notion_address",
+    `${clip(withoutCredential(typed), 200)} is not a Notion URL or id.`,
+    "In Notion, choose Share, then Copy link.",
+  );
+}
