@@ -12,10 +12,17 @@ const forges = {
   gitea: async () => (await import("./adapters/forge/gitea/forge.js")).createGitea,
 };
 
-function createAdapters({ env, signal }: Caller): Adapters {
+function createAdapters({ env, signal, packageRoot }: Caller): Adapters {
   const processes = once(async () => (await import("./adapters/process/processes.js")).processes);
+  const model: Adapters["model"] = async (choice) =>
+    (await import("./adapters/model/models.js")).openModel({ ...choice, env });
   return {
     processes,
+    model,
+    agent: async () => (await import("./agent/agent.js")).agent,
+    sandbox: once(async () =>
+      (await import("./adapters/sandbox/sandbox.js")).createSandbox(await processes(), env, packageRoot),
+    ),
     git: once(async () => (await import("./adapters/git/git.js")).createGit(await processes(), env, signal)),
 
     loopback: async () => (await import("./adapters/network/loopback.js")).loopback,
@@ -27,11 +34,27 @@ function createAdapters({ env, signal }: Caller): Adapters {
 
     localForge: async (...parts) => (await import("./adapters/forge/local.js")).createLocalForge(...parts),
 
-    async runner(spec, { claudeLogin }) {
-      if (spec.kind === "command")
-        return (await import("./adapters/runner/command.js")).createCommandRunner(spec.command, await processes(), env);
-      const { createClaudeRunner } = await import("./adapters/runner/claude/runner.js");
-      return createClaudeRunner({ model: spec.model, login: claudeLogin, userEnv: env }, await processes());
+    async runner(spec, { claude_login, codex_login, models: overrides }) {
+      switch (spec.kind) {
+        case "command": {
+          const { createCommandRunner } = await import("./adapters/runner/command.js");
+          return createCommandRunner(spec.command, await processes(), env);
+        }
+        case "claude": {
+          const { createClaudeRunner } = await import("./adapters/runner/claude/runner.js");
+          return createClaudeRunner({ model: spec.model, login: claude_login, userEnv: env }, await processes());
+        }
+        case "codex": {
+          const { createCodexRunner } = await import("./adapters/runner/codex/runner.js");
+          const options = { model: spec.model, login: codex_login, userEnv: env, overrides };
+          return createCodexRunner(options, await processes());
+        }
+        case "builtin":
+          return (await import("./agent/runner.js")).createBuiltinRunner({
+            model: () => model({ ...spec, overrides }),
+            inPrivateFolder: (await import("./adapters/runner/run.js")).runInPrivateFolder,
+          });
+      }
     },
   };
 }

@@ -1,23 +1,8 @@
+import type { Limits, OverBudget } from "../core/ports/agent.js";
 import type { Usage } from "../core/ports/runner.js";
 import { count, dollars } from "../core/text.js";
 import { addUsage, noUsage } from "../core/usage.js";
-import type { Entry } from "./journal.js";
-
-export interface Limits {
-  iterations: number;
-  toolCalls: number;
-  /** Input and output. Tokens read from a cache are left out, since every request reads them again. */
-  tokens: number;
-  costUsd: number;
-}
-
-export const defaultLimits: Limits = { iterations: 200, toolCalls: 500, tokens: 10_000_000, costUsd: 5 };
-
-export interface OverBudget {
-  kind: "over_budget";
-  limit: keyof Limits;
-  message: string;
-}
+import type { Entry } from "../core/journal.js";
 
 /** One for a run and all its subagents. A reply's cost is known only afterwards, so one reply can pass a cap. */
 export interface Budget {
@@ -28,13 +13,13 @@ export interface Budget {
 }
 
 /** `earlier` holds what the run has done before, so that resuming it does not start the count again. */
-export function createBudget(caps: Partial<Limits>, earlier: readonly Entry[] = []): Budget {
+export function createBudget(caps: Limits, earlier: readonly Entry[] = []): Budget {
   let usage = noUsage;
   let iterations = 0;
   let toolCalls = 0;
 
   function reached(limit: keyof Limits, used: number, show: (amount: number) => string): OverBudget | undefined {
-    const cap = caps[limit] ?? defaultLimits[limit];
+    const cap = caps[limit];
     return used < cap ? undefined : { kind: "over_budget", limit, message: `The run reached its cap of ${show(cap)}.` };
   }
 

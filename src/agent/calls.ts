@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { inParallel } from "../core/async.js";
+import type { AgentOutcome } from "../core/ports/agent.js";
 import type { ToolResult, ToolSpec } from "../core/ports/tools.js";
 import { messageOf } from "../core/problems.js";
 import { suggest } from "../core/suggest.js";
 import { clip } from "../core/text.js";
 import { type OpenCall, wellFormed } from "./conversation.js";
-import type { AgentOutcome, Run } from "./run.js";
+import type { Run } from "./run.js";
 import { MOST_CHARACTERS, schemaOf, succeeded, type Tool } from "./tools/tool.js";
 import { onlyReads } from "./tools/tools.js";
 

@@ -1,7 +1,7 @@
 import type { Message } from "../core/ports/model.js";
 import type { ToolCall, ToolResult } from "../core/ports/tools.js";
 import { estimateTokens } from "../core/usage.js";
-import type { Entry } from "./journal.js";
+import type { Entry } from "../core/journal.js";
 
 export interface OpenCall {
   number: number;

@@ -1,10 +1,11 @@
+import type { AgentOutcome } from "../core/ports/agent.js";
 import type { ModelRequest } from "../core/ports/model.js";
 import { FINISH, settleCalls, toolSpecs } from "./calls.js";
 import { isCrowded, planCompaction, SUMMARY_INSTRUCTIONS } from "./compaction.js";
 import { apply, rebuild, wellFormed } from "./conversation.js";
-import { boundMemories, instructionsFor } from "./instructions.js";
-import type { Entry, Journal } from "./journal.js";
-import type { AgentOptions, AgentOutcome, Run } from "./run.js";
+import { instructionsFor } from "./instructions.js";
+import type { Entry, Journal } from "../core/journal.js";
+import type { AgentOptions, Run } from "./run.js";
 
 const setback = (code: string, message: string, next: string): AgentOutcome => ({
   kind: "failed",
@@ -35,7 +36,6 @@ function openRun(options: AgentOptions): Run {
     runAgent({
       ...options,
       task: child.entries.some(({ kind }) => kind === "task") ? undefined : task,
-      memories: [],
       resultSchema: undefined,
       subagents: subagents && { ...subagents, depth: subagents.depth - 1 },
       journal: {
@@ -121,13 +121,12 @@ export async function runAgent(options: AgentOptions): Promise<AgentOutcome> {
   const tools = toolSpecs(run);
   if (!task && !conversation.task) return setback("no_task", "The run has no task.", "Start a new run.");
   if (conversation.system === undefined)
-    await run.record({ kind: "instructions", text: instructionsFor(run.workspace) });
+    await run.record({ kind: "instructions", text: run.instructions ?? instructionsFor(run.workspace) });
 
   // The same task again, while that one is unfinished, only means to continue it.
   const isNew = task !== conversation.task || endingOf(run) instanceof Object;
   let stop = await settleCalls(run);
-  if (!stop && task && isNew)
-    await run.record({ kind: "task", text: task, memories: boundMemories(run.memories ?? []) });
+  if (!stop && task && isNew) await run.record({ kind: "task", text: task, memories: [] });
 
   while (!stop) {
     const ending = endingOf(run);

@@ -1,24 +1,8 @@
 import { rmSync, statSync } from "node:fs";
+import type { Edit } from "../core/journal.js";
+import type { Undone } from "../core/ports/agent.js";
 import { readBytes, sha256, sharedEnds, writeAtomically } from "./files.js";
 import type { Workspace } from "./workspace.js";
-
-/** The before-image of an edit. It holds only the bytes that changed, so a small edit of a large file stays small. */
-export interface Edit {
-  path: string;
-  /** Hashes of the whole file. `before` is null if the edit created it. */
-  before: string | null;
-  after: string;
-  /** The file was its first `head` bytes, then `removed` (in base64), then its last `tail` bytes. */
-  head: number;
-  removed: string;
-  tail: number;
-}
-
-export interface Undone {
-  path: string;
-  /** `kept` is a file that something else has changed too, and that is left as it is. */
-  outcome: "restored" | "removed" | "unchanged" | "kept";
-}
 
 const hashOf = (content: Buffer | undefined) => (content ? sha256(content) : null);
 
@@ -30,7 +14,8 @@ export function recordEdit(path: string, before: Buffer | undefined, after: Buff
 
 function undoFile(workspace: Pick<Workspace, "locate">, path: string, edits: readonly Edit[]): Undone["outcome"] {
   const place = workspace.locate(path);
-  if (place.shown !== path || statSync(place.real, { throwIfNoEntry: false })?.isFile() === false) return "kept";
+  const isElsewhere = place.outside || place.readOnly || place.shown !== path;
+  if (isElsewhere || statSync(place.real, { throwIfNoEntry: false })?.isFile() === false) return "kept";
   let content = readBytes(place);
   if (hashOf(content) === edits[0]?.before) return "unchanged";
   for (const { before, after, head, removed, tail } of edits.toReversed()) {

@@ -1,19 +1,8 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
-import type { Environment, Exit, Launch } from "../core/ports/processes.js";
+import { isWithin } from "../core/paths.js";
+import type { Bounds, WorkspaceOptions } from "../core/ports/agent.js";
 import { failed } from "../core/problems.js";
-
-export interface WorkspaceOptions {
-  root: string;
-  /** The environment of commands, already allow-listed. */
-  env: Environment;
-  /** Absolute paths that no file tool reads or writes, even under the root. */
-  hiddenPaths: readonly string[];
-  /** Absolute paths that no file tool writes. */
-  readOnlyPaths: readonly string[];
-  /** Runs a command, confined as the caller sees fit. One that only inspects needs to write nowhere. */
-  execute(launch: Launch, effect: "inspect" | "shell"): Promise<Exit>;
-}
 
 /** Where a path really leads. */
 export interface Place {
@@ -35,9 +24,6 @@ export interface Workspace extends Pick<WorkspaceOptions, "root" | "env" | "exec
 const PROTECTED = /(^|\/)(\.git|\.teaagent|\.t3x|\.claude|\.codex|\.mcp\.json)(\/|$)/i;
 const MOST_LINKS = 40;
 
-export const isWithin = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
-
 /** Like `realpath`, for a path that need not exist yet. A link to nothing is followed too, as a write would follow it. */
 function followLinks(path: string, links = 0): string {
   if (existsSync(path)) return realpathSync.native(path);
@@ -52,28 +38,32 @@ function followLinks(path: string, links = 0): string {
 /** Unlike `resolve`, leaves `..` for the file system, where it may come after a link. */
 const from = (folder: string, path: string) => (isAbsolute(path) ? path : `${folder}/${path}`);
 
-export function openWorkspace(options: WorkspaceOptions): Workspace {
+export function openFiles(options: Bounds): Omit<Workspace, "env" | "execute"> {
   if (!statSync(options.root, { throwIfNoEntry: false })?.isDirectory())
     throw failed("cannot_start", `There is no folder at ${options.root}.`, "Check the path.");
   const root = realpathSync.native(options.root);
   const hidden = options.hiddenPaths.map((path) => followLinks(path));
   const readOnly = options.readOnlyPaths.map((path) => followLinks(path));
   // As in the sandbox, the deepest path decides: a root inside a hidden folder can still be used.
-  const hiddenUnderRoot = hidden.filter((path) => isWithin(root, path));
+  const hiddenUnderRoot = hidden.filter((path) => isWithin(path, root));
 
   return {
     root,
-    env: options.env,
-    execute: (launch, effect) => options.execute(launch, effect),
     hiddenInside: () => hiddenUnderRoot.filter((path) => existsSync(path)).map((path) => relative(root, path)),
 
     locate(path) {
       const real = followLinks(from(root, path));
-      const outside = !isWithin(root, real) || hiddenUnderRoot.some((folder) => isWithin(folder, real));
+      const outside = !isWithin(real, root) || hiddenUnderRoot.some((folder) => isWithin(real, folder));
       const shown = outside ? real : relative(root, real) || ".";
-      const isReadOnly = readOnly.some((folder) => isWithin(folder, real));
+      const isReadOnly = readOnly.some((folder) => isWithin(real, folder));
       const isProtected = PROTECTED.test(shown) || (!isAbsolute(path) && PROTECTED.test(path));
       return { real, shown, outside, protected: isProtected || isReadOnly, readOnly: isReadOnly };
     },
   };
 }
+
+export const openWorkspace = (options: WorkspaceOptions): Workspace => ({
+  ...openFiles(options),
+  env: options.env,
+  execute: (launch, effect) => options.execute(launch, effect),
+});

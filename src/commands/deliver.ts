@@ -22,7 +22,9 @@ export const command = defineCommand({
     agent: z
       .array(z.string())
       .optional()
-      .describe("claude, claude:MODEL or command:CMD; PHASE=RUNNER chooses for one phase"),
+      .describe(
+        "claude[:MODEL], codex[:MODEL], builtin:PROVIDER[/MODEL] or command:CMD; PHASE=RUNNER chooses for one phase",
+      ),
     check: z
       .array(z.string().trim().min(1))
       .optional()

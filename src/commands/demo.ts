@@ -8,7 +8,7 @@ import { parseAgentChoice } from "../core/runner-spec.js";
 import { shellWord } from "../core/text.js";
 import { defineCommand } from "../runtime/command.js";
 import type { Context } from "../runtime/context.js";
-import { decideApproval } from "../store/approvals.js";
+import { decideApproval, readApproval } from "../store/approvals.js";
 import { admitForDelivery, deliverNow, queueDelivery } from "../workflows/deliver/deliver.js";
 import { lines, readStanding, renderWaiting, standingShape } from "./shapes.js";
 
@@ -20,7 +20,7 @@ async function setStage(context: Context) {
   for (const name of ["", ...readdirSync(dir, { recursive: true, encoding: "utf8" })])
     chmodSync(join(dir, name), statSync(join(dir, name)).mode | 0o200);
   const env = {
-    ...pickVariables(context.env, (name) => !name.startsWith("T3_") || name === "T3_CLAUDE_LOGIN"),
+    ...pickVariables(context.env, (name) => !name.startsWith("T3_") || /^T3_(\w+_LOGIN|SANDBOX|MODELS)$/.test(name)),
     T3_HOME: join(dir, "store"),
     T3_WORKSPACE_DIR: join(dir, "workspace"),
   };
@@ -31,7 +31,7 @@ async function setStage(context: Context) {
 
 export const command = defineCommand({
   details:
-    "Git, the checks, the store and the merge gate are real. Only the model's replies are scripted, unless you choose an agent.",
+    "The agent's tools, git, the checks, the store and the merge gate are real. Only the model's replies are scripted, unless you choose an agent.",
   needs: "work",
   alsoNeeds: ({ agent }) => (agent ? ["configure"] : []),
   input: z.object({
@@ -42,18 +42,19 @@ export const command = defineCommand({
   async run({ agent }, context) {
     const chosen = agent && parseAgentChoice(agent);
     const { dir, stage } = await setStage(context);
-    const script = `command:${shellWord(process.execPath)} ${shellWord(join(dir, "scripted-model.mjs"))}`;
+    const script = `builtin:replay/${join(dir, "replies.jsonl")}`;
     const options = { agent: { default: script, ...chosen } };
     if (!chosen?.default)
       context.audience.note(
-        "The model's replies are scripted. Git, the checks, the store and the merge gate are real.",
+        "The model's replies are scripted. The agent's tools, git, the checks, the store and the merge gate are real.",
       );
     try {
       const admitted = await admitForDelivery(stage, join(dir, "ticket.md"), options);
       const { id } = admitted.ticket;
       await queueDelivery(stage, id, options);
       let waiting = await deliverNow(stage, admitted, 0);
-      while (waiting?.kind === "approval") {
+      // Only the merge is the demo's to approve. A real agent's command is not.
+      while (waiting?.kind === "approval" && (await readApproval(stage.store, waiting.id ?? 0)).action !== "tool") {
         const approval = waiting.id ?? 0;
         context.audience.note(`${waiting.message}? A real ticket waits for you here. The demo says yes.`);
         await stage.store.write((tx) => decideApproval(tx, approval, "approved"));

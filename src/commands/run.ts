@@ -10,7 +10,7 @@ import { makeWayFor } from "../workflows/services/stack.js";
 import type { Checkout } from "../workflows/workspace/checkout.js";
 import { runInForeground } from "../workflows/workspace/foreground.js";
 import { checkoutHere, jobHere } from "../workflows/workspace/here.js";
-import { launchOf, shell, siteOf, watching } from "../workflows/workspace/project-code.js";
+import { bareLaunchOf, launchOf, shell, siteOf, watching } from "../workflows/workspace/project-code.js";
 import { openWorkspace } from "../workflows/workspace/provision.js";
 import { ticketOrHere } from "./workspace/shape.js";
 
@@ -46,18 +46,16 @@ async function launchesFor(
       "Choose one with --repo NAME, or run this inside it.",
     );
   const cwd = checkoutHere(job, checkouts, undefined) === where ? job.context.cwd : where.worktree.path;
-  return [
-    await launchOf(
-      job,
-      { repo: where.repo, cwd },
-      rest.length > 0 ? ["/usr/bin/env", "--", first, ...rest] : shell(first),
-    ),
-  ];
+  const argv = rest.length > 0 ? ["/usr/bin/env", "--", first, ...rest] : shell(first);
+  // A person's shell or debugger needs their terminal and their files.
+  const isTheirOwn =
+    job.context.actor === "person" && job.settings.sandbox !== "required" && !job.ticket.text.fromStranger;
+  return [await (isTheirOwn ? bareLaunchOf : launchOf)(job, { repo: where.repo, cwd }, argv)];
 }
 
 export const command = defineCommand({
   details:
-    "t3 run api runs that service in the foreground, t3 run tests runs the checks, and t3 run -- psql runs anything else. Each gets the ticket's variables, and none of your tokens.",
+    "t3 run api runs that service in the foreground, t3 run tests runs the checks, and t3 run -- psql runs anything else. Each gets the ticket's variables, and none of your tokens. Services and checks run in the sandbox.",
   needs: "work",
   input: z.object({
     what: z.array(z.string()).min(1).describe("A service, tests, or a command"),

@@ -110,6 +110,8 @@ const models: Record<string, Omit<ModelFacts, "tools">> = {
   },
   "claude-haiku-4-5": { size: "small", context: 200_000, input: 1, output: 5, cache_read: 0.1 },
   "gpt-6-astra": { size: "large", context: MILLION, input: 10, output: 50, cache_read: 1 },
+  // Codex's default. Its price is taken to be that of the one before.
+  "gpt-6.3-astra": { size: "large", context: MILLION, input: 10, output: 50, cache_read: 1 },
   "gpt-6.1-sol": { size: "medium", context: MILLION, input: 2, output: 10, cache_read: 0.1 },
   "gpt-6-luna": { size: "small", context: MILLION, input: 0.1, output: 0.5, cache_read: 0.01 },
   "gpt-4o-mini": { size: "small", context: 128_000, input: 0.15, output: 0.6, cache_read: 0.075 },

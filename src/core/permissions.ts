@@ -1,3 +1,5 @@
+import type { CallDescription } from "./ports/tools.js";
+
 /** The worker is t3 itself, carrying out a task. */
 export type Actor = "person" | "worker" | "agent";
 
@@ -10,7 +12,34 @@ export interface Policy {
   require_human_approval_to_answer?: boolean;
 }
 
+/** What each mode lets the built-in agent do besides reading. Only the last takes its commands out of the sandbox. */
+const presets = {
+  "read-only": { write: "deny", shell: "deny" },
+  "workspace-write": { write: "allow", shell: "deny" },
+  prompt: { write: "ask", shell: "ask" },
+  allow: { write: "allow", shell: "allow" },
+  "danger-full-access": { write: "allow", shell: "allow" },
+} as const;
+
+export type PermissionMode = keyof typeof presets;
+
+export const permissionModes = Object.keys(presets) as PermissionMode[];
+
+/** Whether a mode permits anything that the other would not. */
+export function widens(mode: PermissionMode, other: PermissionMode): boolean {
+  const rank = (of: PermissionMode, effect: "write" | "shell") => ["deny", "ask", "allow"].indexOf(presets[of][effect]);
+  if (mode === "danger-full-access") return other !== mode;
+  return rank(mode, "write") > rank(other, "write") || rank(mode, "shell") > rank(other, "shell");
+}
+
+export interface ToolUse extends Pick<CallDescription, "effect" | "outside" | "protected"> {
+  mode: PermissionMode;
+  /** Set for a command that would run with no sandbox. `declared` means that it is one of the overlay's own. */
+  unconfined?: { unattended: boolean; declared: boolean } | undefined;
+}
+
 export interface Target {
+  tool?: ToolUse;
   /** Absent when nothing was looked up, which gets the strictest answer. */
   policy?: Policy;
   /** The branch is a base or default branch, or the forge protects it. */
@@ -52,12 +81,29 @@ const outward =
     return concern(target) ?? (target.policy?.mode === "auto" ? allow : ask("the mode is interactive"));
   };
 
+const useTool: Rule = (_actor, { tool, fromStranger }) => {
+  if (!tool) return deny("nothing is known of the call");
+  const { mode, effect, unconfined } = tool;
+  if (tool.outside) return deny("it reaches outside the workspace");
+  if (unconfined && fromStranger) return deny("a stranger's ticket runs no command without a sandbox");
+  if (effect === "read" || effect === "inspect" || mode === "danger-full-access") return allow;
+  if (tool.protected) return deny("git's metadata and agents' settings are not for an agent to change");
+  const preset = presets[mode][effect];
+  if (preset !== "allow") return { answer: preset, reason: `the permission mode is ${mode}` };
+  return unconfined?.unattended && !unconfined.declared
+    ? ask("there is no sandbox, and the overlay does not declare this command")
+    : allow;
+};
+
 const rules = {
   read: anyone,
   work: anyone,
   steer: onlyPeople("pause, cancel, redirect or move a ticket by hand"),
   decide: onlyPeople("approve, deny or answer"),
   configure: onlyPeople("change settings, overlays, checks or the choice of agent"),
+  widen: onlyPeople("give a run more than the permission_mode setting does"),
+  erase: onlyPeople("stop or undo a run, or delete or import records"),
+  tool: useTool,
   // Covers the pull request that comes with the push.
   push: outward(({ protectedBranch, unaccepted, unlistedRemote, sensitivePaths = [] }) => {
     if (unaccepted && !unaccepted.mayOpenDraft) return deny(NOT_ACCEPTED);

@@ -2,17 +2,22 @@ import { type Phase, phases } from "./ports/runner.js";
 import { badUsage } from "./problems.js";
 import { suggest } from "./suggest.js";
 
-export type RunnerSpec = { kind: "claude"; model: string | undefined } | { kind: "command"; command: string };
+export type RunnerSpec =
+  | { kind: "claude" | "codex"; model: string | undefined }
+  | { kind: "builtin"; provider: string; model: string | undefined }
+  | { kind: "command"; command: string };
 
 /** Which runner takes each phase. `default` covers the phases that are not named. */
 export type AgentChoice = Partial<Record<Phase | "default", string>>;
 
 export function parseRunner(text: string): RunnerSpec {
   const [, kind = "", rest] = /^([^:]*)(?::(.*))?$/s.exec(text) ?? [];
-  if (kind === "claude" && !rest?.startsWith("-")) return { kind, model: rest || undefined };
+  if ((kind === "claude" || kind === "codex") && !rest?.startsWith("-")) return { kind, model: rest || undefined };
   if (kind === "command" && rest?.trim()) return { kind, command: rest };
-  const usage = "Use claude, claude:MODEL or command:CMD.";
-  throw badUsage("unknown_agent", `${text} does not name an agent.`, suggest(text, ["claude"], usage));
+  const [, provider, model] = /^([\w.-]+)(?:\/(.+))?$/.exec(rest ?? "") ?? [];
+  if (kind === "builtin" && provider) return { kind, provider, model };
+  const usage = "Use claude[:MODEL], codex[:MODEL], builtin:PROVIDER[/MODEL] or command:CMD.";
+  throw badUsage("unknown_agent", `${text} does not name an agent.`, suggest(text, ["claude", "codex"], usage));
 }
 
 /** Reads `--agent` values, each `RUNNER` or `PHASE=RUNNER`. */

@@ -6,6 +6,12 @@ const controls = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u
 /** Text that cannot move the cursor, recolour the terminal or reorder what is shown. Keeps tabs and line feeds. */
 export const inert = (text: string): string => stripVTControlCharacters(text).replace(controls, "");
 
+/** The same for text that a person is to approve. Nothing is dropped, since a shell would not drop it either. */
+export const spelledOut = (text: string): string =>
+  text
+    .replaceAll("\r\n", "\n")
+    .replace(controls, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 export const oneLine = (text: string): string => inert(text).replace(/\s+/g, " ").trim();
 
 export const clip = (text: string, length: number): string =>

@@ -1,4 +1,7 @@
-import type { Usage } from "./ports/runner.js";
+import type { Payer, Usage } from "./ports/runner.js";
+
+export const metered = (id: string, name: string): Payer => ({ id, name, lane: "metered" });
+export const subscribed = (id: string, name: string): Payer => ({ id, name, lane: "subscription" });
 
 export const noUsage: Usage = { costUsd: 0, inputTokens: 0, cacheReadTokens: 0, outputTokens: 0, model: null };
 

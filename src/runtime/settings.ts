@@ -5,6 +5,7 @@ import { badUsage } from "../core/problems.js";
 import { parseRunner } from "../core/runner-spec.js";
 import { suggest } from "../core/suggest.js";
 import { wakeAll } from "../store/tasks.js";
+import { agentSettings } from "./agent-settings.js";
 import type { Context } from "./context.js";
 import { presenceSettings } from "./presence-settings.js";
 import { type Setting, setting } from "./setting.js";
@@ -26,12 +27,7 @@ export const settingTable = {
     'A runner, or one for each phase as {"default": …, "review": …}. Unset, t3 uses what is installed.',
     [],
   ),
-  claude_login: setting(
-    z.enum(["auto", "subscription", "api_key"]),
-    "auto",
-    "Which account pays for Claude Code. auto prefers a subscription.",
-    [],
-  ),
+  ...agentSettings,
   mode: setting(z.enum(["auto", "interactive"]), "auto", "interactive asks before every push and merge.", [
     "interactive",
   ]),

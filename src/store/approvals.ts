@@ -91,6 +91,10 @@ export async function spendApproval(tx: Transaction, id: number): Promise<void> 
   await setState(tx, await readApproval(tx, id), "used");
 }
 
-export async function withdrawApprovals(tx: Transaction, ticket: number, states: readonly ("pending" | "approved")[]) {
-  for (const approval of await listApprovals(tx, ticket, states)) await setState(tx, approval, "withdrawn");
+export async function withdrawApprovals(
+  tx: Transaction,
+  asker: Asker | number,
+  states: readonly ("pending" | "approved")[],
+) {
+  for (const approval of await listApprovals(tx, asker, states)) await setState(tx, approval, "withdrawn");
 }

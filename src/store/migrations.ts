@@ -3,6 +3,7 @@ import { openTaskStates } from "../core/machines/task.js";
 import type { Schema } from "./schema.js";
 import { createFeatureTables } from "./tables/features.js";
 import { tableMaker } from "./tables/maker.js";
+import { createMemoryTables } from "./tables/memories.js";
 
 // prettier-ignore
 async function createTables(db: Kysely<Schema>) {
@@ -43,15 +44,17 @@ async function createTables(db: Kysely<Schema>) {
   await db.schema.createIndex("one_open_task_per_key").on("tasks").column("key").unique()
     .where(sql.ref("state"), "in", openTaskStates).execute();
   await table("runs", {
-    id: "id", ticket_id: "ticket", phase: "text", runner: "text", conversation: "text?", outcome: "text?",
+    id: "id", ticket_id: "ticket?", overlay: "text", repo: "text", phase: "text", runner: "text",
+    conversation: "text?", outcome: "text?",
     model: "text?", cost_usd: "double precision=0", input_tokens: "bigint=0", cache_read_tokens: "bigint=0",
     output_tokens: "bigint=0", account: "text", lane: "text", budget_usd: "double precision", started_at: "bigint",
-    ended_at: "bigint?", summary: "text?",
-  }, { indexes: [["ticket_id"], ["started_at"]] });
+    ended_at: "bigint?", parent: "text?", process: "text?", mark: "text?", error_code: "text?", waiting: "text?",
+    options: "text?", title: "text?", summary: "text?",
+  }, { indexes: [["ticket_id"], ["started_at"], ["overlay"], ["conversation"], ["outcome"]] });
   await table("events", {
     id: "id", ticket_id: "ticket?", run_id: "integer?", kind: "text", actor: "text", at: "bigint", message: "text",
     data: "text",
-  }, { indexes: [["ticket_id"]] });
+  }, { indexes: [["ticket_id"], ["run_id"]] });
   await table("transcripts", { id: "id", run_id: "integer", kind: "text", content: "text" }, { indexes: [["run_id"]] });
   await table("approvals", {
     id: "id", ticket_id: "ticket?", subject: "text", action: "text", target: "text", state: "text",
@@ -78,6 +81,7 @@ async function createTables(db: Kysely<Schema>) {
     merge_commit: "text?", title: "text", body: "text",
   }, { unique: ["repository", "number"], indexes: [["repository", "branch"]] });
   await createFeatureTables(table);
+  await createMemoryTables(db);
 }
 
 /** A store's version is the number of these that it has had. Once released, an entry never changes. */

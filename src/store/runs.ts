@@ -1,5 +1,7 @@
 import type { Insertable, Selectable } from "kysely";
 import type { Usage } from "../core/ports/runner.js";
+import { badUsage } from "../core/problems.js";
+import type { Scope } from "../core/run-options.js";
 import { dollars } from "../core/text.js";
 import type { Schema } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
@@ -8,6 +10,22 @@ export type Run = Selectable<Schema["runs"]>;
 
 export const listRuns = ({ db }: Reader, ticket: number): Promise<Run[]> =>
   db.selectFrom("runs").selectAll().where("ticket_id", "=", ticket).orderBy("id").execute();
+
+export async function readRun({ db }: Reader, id: number): Promise<Run> {
+  const run = await db.selectFrom("runs").selectAll().where("id", "=", id).executeTakeFirst();
+  if (run) return run;
+  throw badUsage("unknown_run", `There is no run ${id}.`, "t3 audit list");
+}
+
+export const runsIn = ({ db }: Reader, { overlay, repo }: Scope) =>
+  db
+    .selectFrom("runs")
+    .where("overlay", "=", overlay)
+    .$if(repo !== "", (query) => query.where("repo", "in", [repo, ""]));
+
+/** Oldest first. */
+export const runsOfConversation = ({ db }: Reader, conversation: string): Promise<Run[]> =>
+  db.selectFrom("runs").selectAll().where("conversation", "=", conversation).orderBy("id").execute();
 
 export const totalCost = (runs: readonly Pick<Run, "cost_usd">[]): number =>
   runs.reduce((sum, run) => sum + run.cost_usd, 0);
@@ -22,13 +40,24 @@ export async function closeOpenRuns(tx: Transaction, ticket: number): Promise<vo
     .execute();
 }
 
-export async function startRun(
-  tx: Transaction,
-  run: Pick<Run, "ticket_id" | "phase" | "runner" | "account" | "lane" | "budget_usd">,
-): Promise<number> {
+/** A run outside a ticket has no next run to close it, and would hold its share of the day's cap until midnight. */
+export async function closeDeadRuns(tx: Transaction, isAlive: (process: string) => boolean): Promise<void> {
+  const open = await tx.db.selectFrom("runs").select(["id", "process"]).where("outcome", "is", null).execute();
+  for (const { id, process } of open) {
+    if (process && !isAlive(process)) await endRun(tx, id, { outcome: "interrupted", error_code: "killed" });
+  }
+}
+
+export type NewRun = Pick<
+  Run,
+  "ticket_id" | "overlay" | "repo" | "phase" | "runner" | "account" | "lane" | "budget_usd"
+> &
+  Partial<Pick<Run, "title" | "options" | "conversation" | "parent" | "process" | "mark">>;
+
+export async function startRun(tx: Transaction, run: NewRun): Promise<number> {
   const { id } = await tx.db
     .insertInto("runs")
-    .values({ ...run, started_at: tx.now })
+    .values({ ...run, options: run.options && JSON.stringify(run.options), started_at: tx.now })
     .returning("id")
     .executeTakeFirstOrThrow();
   const { ticket_id, phase, runner } = run;
@@ -71,10 +100,15 @@ export async function recordRunProgress(tx: Transaction, id: number, { conversat
   }
 }
 
-export async function endRun(tx: Transaction, id: number, outcome: NonNullable<Run["outcome"]>, summary?: string) {
+export type Ending = { outcome: NonNullable<Run["outcome"]> } & Partial<
+  Pick<Run, "summary" | "error_code" | "waiting">
+>;
+
+export async function endRun(tx: Transaction, id: number, ending: Ending): Promise<void> {
+  const { outcome, waiting } = ending;
   const { ticket_id, phase, cost_usd } = await tx.db
     .updateTable("runs")
-    .set({ outcome, summary, ended_at: tx.now })
+    .set({ ...ending, waiting: waiting && JSON.stringify(waiting), ended_at: tx.now })
     .where("id", "=", id)
     .returningAll()
     .executeTakeFirstOrThrow();

@@ -10,10 +10,12 @@ import type { Action, Actor } from "../core/permissions.js";
 import type { LocalPull } from "../core/ports/local-forge.js";
 import type { Phase } from "../core/ports/runner.js";
 import type { Problem, Waiting } from "../core/problems.js";
+import type { RunOptions } from "../core/run-options.js";
 import type { Chore } from "../core/signals.js";
 import type { Feedback, Footprint, PullWords, TicketOptions, TicketText } from "../core/ticket.js";
 import { featureJsonColumns, type FeatureTables } from "./tables/features.js";
 import type { Json } from "./tables/maker.js";
+import type { MemoryTables } from "./tables/memories.js";
 
 // Times are epoch milliseconds. Flags are 0 or 1, which both SQLite and Postgres accept.
 
@@ -33,9 +35,10 @@ export const jsonColumns = [
   "data",
   "value",
   "commits",
+  "tags",
 ];
 
-export interface Schema extends FeatureTables {
+export interface Schema extends FeatureTables, MemoryTables {
   schema_version: { version: number };
 
   tickets: {
@@ -161,17 +164,32 @@ export interface Schema extends FeatureTables {
     created_at: number;
   };
 
+  /** One stretch of work by one process. A conversation that is resumed has a run for each time. */
   runs: {
     id: Generated<number>;
-    ticket_id: number;
-    phase: Phase;
+    ticket_id: number | null;
+    /** Where it belongs, as a `Scope` says. */
+    overlay: string;
+    repo: string;
+    phase: Phase | "task" | "smoke";
+    /** The start of its task, outside a ticket. */
+    title: string | null;
+    options: Json<RunOptions | null>;
+    /** For a subagent, the conversation that it works for. */
+    parent: string | null;
+    /** An identity, as the process adapter gives it. */
+    process: string | null;
+    /** For a background run, the variable that marks all of its processes. */
+    mark: string | null;
+    waiting: Json<(Waiting & { call_id?: string }) | null>;
+    error_code: string | null;
     runner: string;
     account: string;
     lane: Account["lane"];
     budget_usd: number;
     conversation: string | null;
     /** Null while it runs. */
-    outcome: "finished" | "asked" | "failed" | "limited" | "over_budget" | "interrupted" | null;
+    outcome: "finished" | "asked" | "waiting" | "failed" | "limited" | "over_budget" | "interrupted" | null;
     summary: string | null;
     model: string | null;
     cost_usd: Generated<number>;
@@ -194,8 +212,8 @@ export interface Schema extends FeatureTables {
     at: number;
   };
 
-  /** Kept apart from the ledger, so that pruning it resets no cap and erases no decision. */
-  transcripts: { id: Generated<number>; run_id: number; kind: "prompt" | "text" | "tool"; content: string };
+  /** Kept apart from the ledger, so that pruning it resets no cap and erases no decision. An `entry` is a journal's. */
+  transcripts: { id: Generated<number>; run_id: number; kind: "prompt" | "text" | "tool" | "entry"; content: string };
 
   approvals: {
     id: Generated<number>;

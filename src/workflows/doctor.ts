@@ -1,10 +1,13 @@
 import { sql } from "kysely";
+import { inParallel } from "../core/async.js";
 import { phases } from "../core/ports/runner.js";
-import { asFailure, failed, type Problem } from "../core/problems.js";
+import { asFailure, failed, hasCode, type Problem } from "../core/problems.js";
 import { parseRunner } from "../core/runner-spec.js";
 import { count } from "../core/text.js";
 import type { Context } from "../runtime/context.js";
-import { readSettings } from "../runtime/settings.js";
+import { readSettings, type Settings } from "../runtime/settings.js";
+import { readConfig } from "./agent/config-file.js";
+import { examineModel, type ModelRequested } from "./agent/models.js";
 import { runnerName } from "./deliver/runners.js";
 import { runHealthCheck, skillFiles } from "./projects/overlay-code.js";
 import { currentPlace } from "./projects/overlays.js";
@@ -62,10 +65,22 @@ async function examinePostgres(
   );
 }
 
-/** Tries each thing that a delivery relies on. One failure does not hide the next. */
-export async function examine(context: Context): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  async function attempt<T>(name: string, work: () => Promise<T> | T, describe: (value: T) => string = String) {
+/** Runs something in it. To have none is a fault only where one is required. */
+async function examineSandbox({ adapters }: Context, { sandbox }: Settings): Promise<string> {
+  if (sandbox === "off") return "off, by the sandbox setting";
+  try {
+    return await (await adapters.sandbox()).probe();
+  } catch (error) {
+    if (sandbox === "required" || !hasCode(error, "sandbox_unavailable")) throw error;
+    const { message, problems } = asFailure(error);
+    return `none, so the project's code runs unconfined. ${message} ${problems[0]?.next}`;
+  }
+}
+
+/** One failure does not hide the next. */
+const attempter =
+  (findings: Finding[]) =>
+  async <T>(name: string, work: () => Promise<T> | T, describe: (value: T) => string = String) => {
     try {
       const value = await work();
       findings.push({ name, detail: describe(value), problems: [] });
@@ -75,7 +90,25 @@ export async function examine(context: Context): Promise<Finding[]> {
       findings.push({ name, detail: message.split("\n")[0] ?? "", problems });
       return undefined;
     }
-  }
+  };
+
+export async function examineProvider(context: Context, asked: ModelRequested): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  await attempter(findings)("model", () => examineModel(context, asked));
+  return findings;
+}
+
+/** All that `examine` tries, and the provider that was named or configured. */
+export async function examineAll(context: Context, asked: ModelRequested): Promise<Finding[]> {
+  const { root, provider } = await readConfig(context, asked);
+  const findings = await examine({ ...context, cwd: root });
+  return (asked.provider ?? provider) ? [...findings, ...(await examineProvider(context, asked))] : findings;
+}
+
+/** Tries each thing that a delivery relies on. */
+export async function examine(context: Context): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const attempt = attempter(findings);
 
   const essentials = [
     await attempt("git", () => examineGit(context)),
@@ -109,10 +142,14 @@ export async function examine(context: Context): Promise<Finding[]> {
     ({ mode }) => `mode ${mode}`,
   );
   if (!settings) return findings;
-  for (const name of new Set(phases.map((phase) => runnerName(phase, { options: {} }, settings)))) {
-    const probe = async () =>
-      (await context.adapters.runner(parseRunner(name), { claudeLogin: settings.claude_login })).probe();
-    await attempt("agent", probe, (account) => `${name}, paid by ${account}`);
-  }
+  await attempt("sandbox", () => examineSandbox(context, settings));
+  const agents = async () => {
+    const names = await Promise.all(phases.map((phase) => runnerName(context, settings, { options: {} }, phase)));
+    return inParallel([...new Set(names)], async (name) => {
+      const payer = await (await context.adapters.runner(parseRunner(name), settings)).probe();
+      return `${name}, paid by ${payer.name}`;
+    });
+  };
+  await attempt("agent", agents, (found) => found.join("; "));
   return findings;
 }

@@ -21,7 +21,7 @@ await runAgent({
   }),
   tools: workspaceTools,
   journal: await fileJournals(folder).open(id),
-  budget: createBudget({}),
+  budget: createBudget({ iterations: 10, toolCalls: 10, tokens: 1e7, costUsd: 5 }),
   decide: () => ({ answer: "allow" }),
   signal: new AbortController().signal,
 });

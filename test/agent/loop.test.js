@@ -163,12 +163,11 @@ describe("budget and subagents", () => {
     expect(await agent.run({ limits: { [limit]: cap } })).toMatchObject({ kind: "over_budget", limit });
   });
 
-  test("subagents and memories spend from the one cap, and go on when it is raised", async () => {
+  test("subagents spend from the one cap, and go on when it is raised", async () => {
     const agent = await createAgent([delegate("Look."), read("README.md")]);
     const capped = { depth: 1, limits: { costUsd: 0.004 } };
-    expect(await agent.run({ task, memories: ["Prefer tabs."], ...capped })).toMatchObject({ limit: "costUsd" });
+    expect(await agent.run({ task, ...capped })).toMatchObject({ limit: "costUsd" });
     expect(await agent.run(capped)).toMatchObject({ limit: "costUsd" });
-    expect(agent.requests[0].body.messages[1].content).toContain("- Prefer tabs.");
     agent.reply(say("A title."), say("Done."));
     expect((await agent.run({ depth: 1 })).text).toBe("Done.");
     expect(agent.told()).toEqual(["A title."]);

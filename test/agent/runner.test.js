@@ -6,23 +6,26 @@ import { createBuiltinRunner } from "../../src/agent/runner.js";
 import { call, httpError, say, startProvider } from "../support/providers/server.js";
 import { createWorkplace, runnerContract } from "../support/runner-contract.js";
 import { fileJournals } from "./file-journals.js";
-import { allow } from "./setup.js";
+import { allow, ampleLimits } from "./setup.js";
 
 const shellCall = (command) => call("workspace_run_shell", { command });
 const done = call("finish", { summary: "Done." });
-const parked = { kind: "failed", problem: { code: "parked", message: "", next: "" } };
+const waiting = { kind: "approval", id: 1, message: "", next: "" };
 
 async function startRunner(scratch, script, { decide = allow, limits } = {}) {
   const { env, requests } = await startProvider("openrouter", script);
-  const runner = createBuiltinRunner({
+  const builtin = createBuiltinRunner({
     model: () => openModel({ provider: "openrouter", env }),
-    journals: fileJournals(scratch.dir),
-    sandboxed: false,
-    equip: () => ({ decide, execute: (launch) => processes.supervise(launch), onWaiting: () => parked }),
     inPrivateFolder: runInPrivateFolder,
-    limits,
   });
-  return { runner, requests };
+  const equip = async () => ({
+    journals: fileJournals(scratch.dir),
+    limits: { ...ampleLimits, ...limits },
+    execute: (launch) => processes.supervise(launch),
+    refer: async () => waiting,
+    decide,
+  });
+  return { runner: { ...builtin, run: (request) => builtin.run({ ...request, equip }) }, requests };
 }
 
 async function setUp(script, options) {
@@ -64,7 +67,7 @@ test("a resumed run remembers, and reports only its own cost", async () => {
 test("a run that waited comes back to the same call", async () => {
   const verdicts = [{ answer: "ask", reason: "no sandbox" }, allow()];
   const { run, read, eventsOf } = await setUp([shellCall("echo x >> log"), done], { decide: () => verdicts.shift() });
-  expect(await run()).toBe(parked);
+  expect(await run()).toEqual({ kind: "waiting", waiting });
   expect((await run({ resume: { conversation: eventsOf("conversation")[0].id, costUsd: 0 } })).kind).toBe("finished");
   expect(read("log")).toBe("x\n");
 });

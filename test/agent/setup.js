@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { openModel } from "../../src/adapters/model/models.js";
 import { processes } from "../../src/adapters/process/processes.js";
 import { createBudget } from "../../src/agent/budget.js";
-import { withSubagents } from "../../src/agent/journal.js";
+import { withSubagents } from "../../src/core/journal.js";
 import { runAgent } from "../../src/agent/loop.js";
 import { workspaceTools } from "../../src/agent/tools/tools.js";
 import { openWorkspace } from "../../src/agent/workspace.js";
@@ -11,6 +11,8 @@ import { agentEnvironment } from "../../src/core/environment.js";
 import { startProvider } from "../support/providers/server.js";
 import { createScratch, writeFiles } from "../support/scratch.js";
 import { fileJournals } from "./file-journals.js";
+
+export const ampleLimits = { iterations: 200, toolCalls: 500, tokens: 1e7, costUsd: 5 };
 
 export const allow = () => ({ answer: "allow" });
 
@@ -59,7 +61,7 @@ export async function createAgent(script, { files, provider = "openrouter", over
       workspace: place.open(),
       tools: workspaceTools,
       journal: await journals.open(id),
-      budget: createBudget(limits, await entries()),
+      budget: createBudget({ ...ampleLimits, ...limits }, await entries()),
       subagents: depth && { depth, journals },
       decide: allow,
       signal: new AbortController().signal,

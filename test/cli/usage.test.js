@@ -79,7 +79,7 @@ test("bad usage exits 2 with a next step", async () => {
     [exit 2]
     $ t3 deliver T1 --agent cluade
     ! error: cluade does not name an agent.
-    ! next: Did you mean claude? Use claude, claude:MODEL or command:CMD.
+    ! next: Did you mean claude? Use claude[:MODEL], codex[:MODEL], builtin:PROVIDER[/MODEL] or command:CMD.
     [exit 2]
     $ t3 deliver T9
     ! error: There is no ticket T9.

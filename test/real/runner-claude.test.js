@@ -150,7 +150,7 @@ describe("logins", () => {
     saveSubscription(scratch);
     writeFiles(scratch.home, { ".claude/settings.json": '{"env":{"ANTHROPIC_API_KEY":"dummy-stray"}}' });
 
-    expect(await runner.probe()).toContain(payer);
+    expect((await runner.probe()).name).toContain(payer);
     await run();
 
     const { headers } = model.requests[0];

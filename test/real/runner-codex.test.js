@@ -127,7 +127,7 @@ describe("logins", () => {
     const { runner, run, model, scratch, read } = await setUpCodex([shell(look), done], { login, env });
     save(scratch, saved);
 
-    expect(await runner.probe()).toBe(payer);
+    expect((await runner.probe()).name).toBe(payer);
     expect(await run()).toMatchObject({ kind: "finished" });
 
     expect(model.requests[0].headers.authorization).toBe(`Bearer ${credential}`);
@@ -140,6 +140,6 @@ describe("logins", () => {
     save(scratch, subscription);
     expect(await run()).toMatchObject({ problem: { code: "agent_not_logged_in" } });
     Object.assign(scratch.env, { OPENAI_API_KEY: "dummy-stray", OPENAI_BASE_URL: undefined });
-    expect(await runner.probe()).toBe("your ChatGPT subscription");
+    expect(await runner.probe()).toMatchObject({ name: "your ChatGPT subscription", lane: "subscription" });
   });
 });

@@ -6,6 +6,7 @@ import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { loopback } from "../../src/adapters/network/loopback.js";
 import { processes } from "../../src/adapters/process/processes.js";
 import { credentialPaths } from "../../src/core/environment.js";
 import { installSandbox, setUpSandbox, startListener } from "../support/sandbox.js";
@@ -103,6 +104,7 @@ test("a detached service is reached by the host and by another sandbox, with eve
   );
   onTestFinished(() => void process.kill(-Number.parseInt(identity), "SIGKILL"));
   await untilExists("ready");
+  await expect.poll(() => loopback.probe(port)).toBeUndefined();
 
   const sent = Array.from({ length: 40 }, (_, index) => randomBytes(index * 10_000));
   const echoed = await Promise.all(sent.map((bytes) => buffer(connect(port, "127.0.0.1").end(bytes))));

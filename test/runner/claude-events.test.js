@@ -42,7 +42,7 @@ test("until the result, cost is estimated from the tokens of every reply", () =>
     ...reply("claude-sonnet-5", { input_tokens: 1e6, cache_read_input_tokens: 1e6 }, 1e5),
     ...reply("unheard-of", { cache_creation_input_tokens: 1e6 }, 0),
   ]);
-  const costUsd = expect.closeTo(3 + 0.3 + 1.5 + 12.5);
+  const costUsd = expect.closeTo(2 + 0.2 + 1 + 12.5);
   expect(usage).toEqual({ costUsd, inputTokens: 2e6, cacheReadTokens: 1e6, outputTokens: 1e5, model: "unheard-of" });
 });
 
@@ -53,7 +53,9 @@ test.each([
   ["else the rise in the conversation's total", { total_cost_usd: 9 }, 2],
   ["else the estimate", { total_cost_usd: 0 }, 3],
 ])("the final cost is %s", (_, fields, costUsd) => {
-  expect(read([...reply("sonnet", { input_tokens: 1e6 }, 0), result(fields)], 7).usage.costUsd).toBe(costUsd);
+  expect(read([...reply("claude-sonnet-4-5", { input_tokens: 1e6 }, 0), result(fields)], 7).usage.costUsd).toBe(
+    costUsd,
+  );
 });
 
 const problem = (code, words = "") => ({

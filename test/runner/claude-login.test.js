@@ -20,7 +20,8 @@ test.each([
   ["subscription", { ...token, ...gateway }, "subscription", {}, "your Claude subscription"],
   ["api_key", { ...key, ...oauth }, "subscription", key, "the API key in ANTHROPIC_API_KEY"],
 ])("%s with %j and a saved %s passes on only %j", (choice, userEnv, saved, env, payer) => {
-  expect(chooseLogin(choice, userEnv, saved)).toEqual({ env, payer });
+  const lane = payer.includes("subscription") ? "subscription" : "metered";
+  expect(chooseLogin(choice, userEnv, saved)).toEqual({ env, payer: { name: payer, id: expect.any(String), lane } });
 });
 
 test.each([

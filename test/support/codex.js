@@ -22,14 +22,14 @@ export async function useCodex(scratch, model) {
   };
 }
 
-/** Dollars per million tokens: 1 in, 0.1 from the cache and 10 out. */
-const price = (_model, { input, cacheRead, output }) => (input + cacheRead / 10 + output * 10) / 1e6;
+const roundPrices = { input: 1, cache_read: 0.1, output: 10 };
+const overrides = { models: { "gpt-6-astra": roundPrices, "gpt-6.3-astra": roundPrices } };
 
 /** A runner of the real Codex, with the scripted model behind it. `env` adds to the user's environment. */
 export async function startCodex(scratch, script, { env, ...options } = {}) {
   const model = await startResponsesModel(script);
   Object.assign(scratch.env, await useCodex(scratch, model), env);
-  return { model, runner: createCodexRunner({ userEnv: scratch.env, price, ...options }, processes) };
+  return { model, runner: createCodexRunner({ userEnv: scratch.env, overrides, ...options }, processes) };
 }
 
 /** The same, in a linked worktree that holds `files`. */

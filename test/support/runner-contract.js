@@ -61,7 +61,11 @@ export function runnerContract(createAgent, { patienceMs }) {
 
   test("says who pays", async () => {
     const { runner, run } = await setUp({ result });
-    expect(await runner.probe()).toMatch(/account|key|subscription/);
+    expect(await runner.probe()).toEqual({
+      name: expect.stringMatching(/account|key/),
+      id: expect.any(String),
+      lane: "metered",
+    });
     expect((await run()).kind).toBe("finished");
   });
 

@@ -1,21 +1,18 @@
-import { defaultModel, findProvider, modelFacts, type ModelOverrides, priceOf } from "../../core/models.js";
-import type { Model } from "../../core/ports/model.js";
+import { defaultModel, findProvider, modelFacts, priceOf } from "../../core/models.js";
+import type { Model, ModelChoice } from "../../core/ports/model.js";
 import type { Environment } from "../../core/ports/processes.js";
 import { badUsage, failed } from "../../core/problems.js";
+import { metered } from "../../core/usage.js";
 import { withJsonDecisions } from "./decisions.js";
 import { createHostedModel } from "./hosted.js";
 import type { Endpoint } from "./wires.js";
 
-export interface ModelChoice {
-  provider: string;
-  /** The provider's default if absent. For `replay`, the path of a JSON Lines file. */
-  model?: string | undefined;
+type Choice = ModelChoice & {
   /** The user's own environment, which holds the keys. */
   env: Environment;
-  overrides?: ModelOverrides | undefined;
-}
+};
 
-function findEndpoint({ provider: name, model, env, overrides }: ModelChoice): Endpoint {
+function findEndpoint({ provider: name, model, env, overrides }: Choice): Endpoint {
   const { wire, url: usual, url_variable, key_variable, key_optional } = findProvider(name, overrides);
   const url = (url_variable && env[url_variable]?.trim()) || usual || "";
   if (!/^https?:\/\/[^@/]+(\/|$)/.test(url) || !URL.canParse(url)) {
@@ -29,20 +26,27 @@ function findEndpoint({ provider: name, model, env, overrides }: ModelChoice): E
     throw failed("bad_api_key", `${key_variable} holds characters that no key has.`, "Copy the key again.");
 
   const base = url.replace(/\/+$/, "");
+  const { host } = new URL(url);
   return {
     provider: name,
     wire,
     // Claude Code reads the same variable, and expects it without the version.
     url: wire === "anthropic" && !base.endsWith("/v1") ? `${base}/v1` : base,
     key,
-    payer: key ? `your ${key_variable} key` : `whatever account ${new URL(url).host} uses`,
+    payer:
+      key && key_variable
+        ? metered(key_variable, `your ${key_variable} key`)
+        : metered(host, `whatever account ${host} uses`),
     model: model ?? defaultModel(name, overrides),
   };
 }
 
 /** Throws a `Failure` when the provider is not set up. Sends nothing, and loads its library on the first request. */
-export async function openModel(choice: ModelChoice): Promise<Model> {
-  if (choice.provider === "replay") return (await import("./replay.js")).openReplayFile(choice.model);
+export async function openModel(choice: Choice): Promise<Model> {
+  if (choice.provider === "replay") {
+    const { createReplayModel, openReplayFile } = await import("./replay.js");
+    return choice.recording ? createReplayModel(choice.recording) : openReplayFile(choice.model);
+  }
   const endpoint = findEndpoint(choice);
   const name = `${endpoint.provider}/${endpoint.model}`;
   const { context, tools } = modelFacts(name, choice.overrides);

@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Model, Reply } from "../../core/ports/model.js";
 import { badUsage, messageOf } from "../../core/problems.js";
 import { clip, oneLine } from "../../core/text.js";
-import { noUsage } from "../../core/usage.js";
+import { metered, noUsage } from "../../core/usage.js";
 
 const FORMAT = 'Write one of these on each line: {"task":"…"}, {"tool":"…","input":{…}} or {"say":"…"}.';
 
@@ -45,7 +45,7 @@ export function createReplayModel(lines: readonly unknown[]): Model {
 
   return {
     name: "replay",
-    payer: "no account, since the replies are recorded",
+    payer: metered("replay", "no account, since the replies are recorded"),
     contextTokens: Infinity,
 
     async reply(request) {

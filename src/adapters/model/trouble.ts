@@ -50,14 +50,18 @@ export function diagnose(error: unknown, { provider, model, url, key, payer }: E
   });
 
   if (status === 402 || NO_CREDIT.test(body))
-    return failure("agent_billing", `could not bill ${payer}`, "Add credit, then run the same command again.");
+    return failure("agent_billing", `could not bill ${payer.name}`, "Add credit, then run the same command again.");
   if (status === 429 || status === 529 || USAGE_LIMIT.test(body)) {
     const resetsAt = waitMs === undefined ? undefined : Math.round(Date.now() + waitMs);
     const outcome = { kind: "limited", resetsAt, message: `${provider} is at its limit: ${reason}` } as const;
     return { outcome, reason, passing: !USAGE_LIMIT.test(body), waitMs };
   }
   if (status === 401 || status === 403 || body.includes("API_KEY_INVALID"))
-    return failure("agent_not_logged_in", `did not accept ${payer}`, "Correct the key, then run the command again.");
+    return failure(
+      "agent_not_logged_in",
+      `did not accept ${payer.name}`,
+      "Correct the key, then run the command again.",
+    );
   if (status === 413 || TOO_LONG.test(body)) return { outcome: { kind: "too_long" }, reason, passing: false };
   if (NO_TOOLS.test(body)) return failure("no_native_tools", `has no tools for ${model}`, "Choose another --model.");
   if (status >= 300 && status < 500 && status !== 408)

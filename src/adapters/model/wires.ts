@@ -1,5 +1,6 @@
 import type { LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
 import type { Provider } from "../../core/models.js";
+import type { Payer } from "../../core/ports/runner.js";
 import { post } from "./post.js";
 
 export interface Endpoint {
@@ -7,7 +8,7 @@ export interface Endpoint {
   wire: Provider["wire"];
   url: string;
   key: string | undefined;
-  payer: string;
+  payer: Payer;
   model: string;
 }
 

@@ -4,6 +4,7 @@ import type { Environment, Processes } from "../../core/ports/processes.js";
 import type { Runner, RunOutcome, RunRequest } from "../../core/ports/runner.js";
 import { failed } from "../../core/problems.js";
 import { clip } from "../../core/text.js";
+import { metered } from "../../core/usage.js";
 import { failure, failureOfExit, parseJson, runInPrivateFolder } from "./run.js";
 
 const LARGEST_RESULT_BYTES = 1024 * 1024;
@@ -58,7 +59,7 @@ export function createCommandRunner(command: string, processes: Processes, userE
           );
         }
       }
-      return "whatever account the command uses";
+      return metered(`command:${command}`, "whatever account the command uses");
     },
 
     run: (request) =>

@@ -10,8 +10,6 @@ export interface AgentProgram {
   oldestVersion: string;
 }
 
-export type LoginChoice = "auto" | "subscription" | "api_key";
-
 /** What the agent's own login command has saved, if anything. */
 export type SavedLogin = "subscription" | "api_key" | undefined;
 

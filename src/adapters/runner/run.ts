@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Exit } from "../../core/ports/processes.js";
-import type { RunOutcome, RunRequest, Usage } from "../../core/ports/runner.js";
+import type { RunOutcome, RunRequest } from "../../core/ports/runner.js";
 import { Failure, messageOf } from "../../core/problems.js";
 import { count, inert, tail } from "../../core/text.js";
 
@@ -49,16 +49,6 @@ export async function runInPrivateFolder(
     return problem ? { kind: "failed", problem } : failure("agent_failed", messageOf(error), "Run t3 doctor.");
   }
 }
-
-export const noUsage: Usage = { costUsd: 0, inputTokens: 0, cacheReadTokens: 0, outputTokens: 0, model: null };
-
-export const addUsage = (a: Usage, b: Usage): Usage => ({
-  costUsd: a.costUsd + b.costUsd,
-  inputTokens: a.inputTokens + b.inputTokens,
-  cacheReadTokens: a.cacheReadTokens + b.cacheReadTokens,
-  outputTokens: a.outputTokens + b.outputTokens,
-  model: b.model ?? a.model,
-});
 
 /** What is worth resuming. An agent would take another runner's id for the title of one of the user's conversations. */
 export const resumable = ({ resume }: RunRequest): RunRequest["resume"] =>

@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { isWithin } from "../../core/paths.js";
 import type { Confinement } from "../../core/ports/sandbox.js";
 
 /** In rising order of precedence, for when one path is named twice. `private` is an empty folder of the command's own. */
@@ -32,9 +33,6 @@ export interface Surroundings {
   /** What programs expect to find, such as the folders on PATH. Readable unless it is hidden. */
   expected: string[];
 }
-
-export const isWithin = (path: string, folder: string): boolean =>
-  folder === "/" || `${path}/`.startsWith(`${folder}/`);
 
 function locate(path: string): Omit<Rule, "access"> | undefined {
   try {

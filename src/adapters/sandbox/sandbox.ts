@@ -1,6 +1,7 @@
 import { mkdir, realpath } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { once } from "../../core/async.js";
 import { pickVariables } from "../../core/environment.js";
 import type { Environment, Launch, Processes } from "../../core/ports/processes.js";
 import type { Confinement, Sandbox } from "../../core/ports/sandbox.js";
@@ -10,7 +11,7 @@ import { clip, oneLine, shellWord } from "../../core/text.js";
 import { bubblewrapArguments, cannotStart, findBubblewrap, listeningSockets } from "./bubblewrap.js";
 import { planView, type View } from "./paths.js";
 import { listeningPorts, seatbeltProfile } from "./seatbelt.js";
-import { cacheVariables, certificateVariables, isProxyVariable } from "./variables.js";
+import { browserVariables, cacheVariables, certificateVariables, isProxyVariable } from "./variables.js";
 
 const isMac = process.platform === "darwin";
 
@@ -78,6 +79,7 @@ export function createSandbox(processes: Processes, userEnv: Environment, packag
     const T3_EXPORTS = exportsOf({
       ...mirrorVariables(userEnv),
       ...certificates,
+      ...browserVariables(userEnv),
       ...pickVariables(launch.env, (name) => !isProxyVariable(name)),
       ...cacheVariables(cacheDir),
       TMPDIR: isMac ? undefined : "/tmp",
@@ -113,5 +115,5 @@ export function createSandbox(processes: Processes, userEnv: Environment, packag
     return isMac ? "Seatbelt" : "bubblewrap";
   }
 
-  return { probe, confine };
+  return { probe: once(probe), confine };
 }

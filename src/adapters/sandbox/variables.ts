@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pickVariables } from "../../core/environment.js";
 import type { Environment } from "../../core/ports/processes.js";
@@ -26,6 +27,15 @@ export const cacheVariables = (cacheDir: string): Environment => ({
   // With a new cache, npm would look for its own update during any command.
   npm_config_update_notifier: "false",
 });
+
+const browsers = { PLAYWRIGHT_BROWSERS_PATH: "ms-playwright", CYPRESS_CACHE_FOLDER: "Cypress" };
+
+/** Browsers that the user has installed lie in their own cache, where moving the cache would lose them. */
+export function browserVariables(userEnv: Environment): Environment {
+  const cache = userEnv.XDG_CACHE_HOME || join(userEnv.HOME ?? "/", ".cache");
+  const paths = Object.entries(browsers).map(([name, folder]) => [name, userEnv[name] || join(cache, folder)] as const);
+  return Object.fromEntries(paths.filter(([, path]) => existsSync(path)));
+}
 
 export const isProxyVariable = (name: string): boolean => /^(https?|all|no)_proxy$/i.test(name);
 

@@ -2,7 +2,8 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import * as z from "zod";
-import { isWithin, type Workspace } from "../workspace.js";
+import { isWithin } from "../../core/paths.js";
+import type { Workspace } from "../workspace.js";
 import { defineTool, page, planAt, succeeded } from "./tool.js";
 
 const PAGE_ITEMS = 200;
@@ -33,7 +34,7 @@ function ripgrep({ root, env }: Workspace, args: string[], signal: AbortSignal):
 /** Globs are matched here, because one given to ripgrep would bring back the files that git ignores. */
 async function scopeOf(workspace: Workspace, pattern: string | undefined) {
   const hidden = workspace.hiddenInside();
-  const visible = (path: string) => !hidden.some((folder) => isWithin(folder, path));
+  const visible = (path: string) => !hidden.some((folder) => isWithin(path, folder));
   if (!pattern) return { place: workspace.locate("."), args: [], covers: visible };
 
   const { default: picomatch } = await import("picomatch");

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import type { Edit } from "../../core/journal.js";
 import type { CallDescription, Effect, ToolResult, ToolSpec } from "../../core/ports/tools.js";
 import { sha256 } from "../files.js";
-import type { Edit } from "../undo.js";
 import type { Place, Workspace } from "../workspace.js";
 
 /** The most that one call tells the model. */

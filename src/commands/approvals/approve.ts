@@ -4,13 +4,15 @@ import { decideApproval } from "../../store/approvals.js";
 import { approvalInput, approvalShape, describeApproval } from "./shape.js";
 
 export const command = defineCommand({
-  details: "It covers only the commits that approvals show gives. A later push withdraws it.",
+  details: "It covers only the commits or the call that approvals show gives. A later push withdraws it.",
   needs: "decide",
   input: approvalInput,
   positional: ["id"],
   output: approvalShape,
   run: async ({ id }, { store }) =>
     done(describeApproval(await store.write((tx) => decideApproval(tx, id, "approved")))),
-  render: ({ summary, ticket, action }) =>
-    `Approved: ${summary}\n${ticket && action !== "post" ? `t3 deliver ${ticket} goes on from here.` : "Run the command that asked for it again."}`,
+  render({ summary, ticket, action }) {
+    if (ticket && action !== "post") return `Approved: ${summary}\nt3 deliver ${ticket} goes on from here.`;
+    return `Approved: ${summary}\n${action === "tool" ? "t3 agent resume goes on from here." : "Run the command that asked for it again."}`;
+  },
 });

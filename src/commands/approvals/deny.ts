@@ -28,6 +28,8 @@ export const command = defineCommand({
   },
 
   render({ summary, ticket, action, feedback }) {
+    if (action === "tool" && !feedback)
+      return `Denied: ${summary}\n${ticket ? `t3 deliver ${ticket}` : "t3 agent resume"} tells the agent so, and goes on.`;
     if (!ticket || action === "post") return `Denied: ${summary}`;
     const next = feedback
       ? `t3 deliver ${ticket} gives the agent your feedback.`

@@ -1,1 +1,37 @@
-export const agent = {};
+import { entry } from "./entry.js";
+
+// prettier-ignore
+export const agent = {
+  "agent run": entry("Have the built-in agent do a task in this folder", () => import("../agent/run.js")),
+  "agent resume": entry("Continue a run that waits, failed or was killed", () => import("../agent/resume.js")),
+  "agent runs": entry("List the built-in agent's runs here", () => import("../agent/runs.js")),
+  "agent show": entry("Show a run and its transcript", () => import("../agent/show.js")),
+  "agent status": entry("Say how a run stands, and when its heart last beat", () => import("../agent/status.js")),
+  "agent preflight": entry("Say what a run would start with", () => import("../agent/preflight.js")),
+  "agent undo": entry("Restore the files that a run edited", () => import("../agent/undo.js")),
+  "agent export": entry("Print runs as JSON Lines", () => import("../agent/export.js")),
+  "agent import": entry("Add runs from JSON Lines", () => import("../agent/import.js")),
+  "clarify": entry("Score a task for ambiguity", () => import("../clarify.js")),
+  "memory add": entry("Save a note for agents to recall", () => import("../memory/add.js")),
+  "memory list": entry("List the newest memories", () => import("../memory/list.js")),
+  "memory search": entry("Find memories, the best match first", () => import("../memory/search.js")),
+  "memory show": entry("Show a memory", () => import("../memory/show.js")),
+  "memory delete": entry("Delete a memory", () => import("../memory/delete.js")),
+  "memory export": entry("Print memories as JSON Lines", () => import("../memory/export.js")),
+  "memory import": entry("Add memories from JSON Lines", () => import("../memory/import.js")),
+  "ultrawork start": entry("Start a run in the background", () => import("../ultrawork/start.js")),
+  "ultrawork list": entry("List the background runs, and whether each is alive", () => import("../ultrawork/list.js")),
+  "ultrawork show": entry("Show a background run", () => import("../ultrawork/show.js")),
+  "ultrawork logs": entry("Print what a background run has printed", () => import("../ultrawork/logs.js")),
+  "ultrawork stop": entry("End a background run and all that it started", () => import("../ultrawork/stop.js")),
+  "ultrawork run": entry("Carry out a background run; only ultrawork start calls this", () => import("../ultrawork/run.js")),
+  "audit list": entry("List every run here, those of tickets too", () => import("../audit/list.js")),
+  "audit show": entry("Show a run's events and approvals", () => import("../audit/show.js")),
+  "audit prune": entry("Delete old transcripts", () => import("../audit/prune.js")),
+  "model providers": entry("List the providers, and which are set up", () => import("../model/providers.js")),
+  "model smoke": entry("Send a provider one prompt", () => import("../model/smoke.js")),
+  "model route": entry("Say which model a task would get", () => import("../model/route.js")),
+  "doctor model": entry("Check that a provider is set up", () => import("../doctor/model.js")),
+  "doctor all": entry("Check all that doctor does, and a provider", () => import("../doctor/all.js")),
+  "workspace tools": entry("List the built-in agent's tools", () => import("../workspace/tools.js")),
+};

@@ -1,14 +1,26 @@
+import type { ModelOverrides } from "../models.js";
 import type { RunnerSpec } from "../runner-spec.js";
+import type { Agent } from "./agent.js";
 import type { Forge, ForgeOptions, HostedForge, HostedRepo } from "./forge.js";
 import type { Git, GitRepository } from "./git.js";
 import type { LocalForgeRecords } from "./local-forge.js";
 import type { Loopback } from "./loopback.js";
+import type { Model, ModelChoice } from "./model.js";
 import type { PostgresServer } from "./postgres.js";
 import type { Processes } from "./processes.js";
 import type { Runner } from "./runner.js";
+import type { Sandbox } from "./sandbox.js";
 import type { SecretScanner } from "./secrets.js";
 
-export type ClaudeLogin = "auto" | "subscription" | "api_key";
+export const loginChoices = ["auto", "subscription", "api_key"] as const;
+
+export type LoginChoice = (typeof loginChoices)[number];
+
+export interface RunnerSettings {
+  claude_login: LoginChoice;
+  codex_login: LoginChoice;
+  models: ModelOverrides;
+}
 
 /** The outside world. Each part is loaded on first use, so that a command pays only for what it touches. */
 export interface Adapters {
@@ -19,5 +31,9 @@ export interface Adapters {
   secretScanner(): Promise<SecretScanner>;
   hostedForge(repo: HostedRepo, token: string, options: ForgeOptions): Promise<HostedForge>;
   localForge(name: string, repository: GitRepository, records: LocalForgeRecords): Promise<Forge>;
-  runner(spec: RunnerSpec, options: { claudeLogin: ClaudeLogin }): Promise<Runner>;
+  runner(spec: RunnerSpec, settings: RunnerSettings): Promise<Runner>;
+  sandbox(): Promise<Sandbox>;
+  /** Throws a `Failure` when the provider is not set up. Sends nothing. */
+  model(choice: ModelChoice): Promise<Model>;
+  agent(): Promise<Agent>;
 }

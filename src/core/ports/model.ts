@@ -1,5 +1,6 @@
+import type { ModelOverrides } from "../models.js";
 import type { Problem } from "../problems.js";
-import type { Usage } from "./runner.js";
+import type { Payer, Usage } from "./runner.js";
 import type { ToolCall, ToolResult, ToolSpec } from "./tools.js";
 
 export interface Reply {
@@ -33,11 +34,19 @@ export type ModelSetback =
 /** `usage` covers every attempt. What a provider did not report, as when a stream is cut, is estimated. */
 export type ModelOutcome = ({ kind: "reply"; reply: Reply } | { kind: "too_long" } | ModelSetback) & { usage: Usage };
 
+export interface ModelChoice {
+  provider: string;
+  /** The provider's default if absent. For `replay`, the path of a JSON Lines file. */
+  model?: string | undefined;
+  /** For `replay`, a journal's entries in place of the file. */
+  recording?: readonly unknown[] | undefined;
+  overrides?: ModelOverrides | undefined;
+}
+
 export interface Model {
   /** `PROVIDER/MODEL`. */
   name: string;
-  /** Such as "your ANTHROPIC_API_KEY key". */
-  payer: string;
+  payer: Payer;
   contextTokens: number;
   /** Gives a whole reply or none, so no call is ever taken from half of one. Rejects only when aborted. */
   reply(request: ModelRequest): Promise<ModelOutcome>;

@@ -1,4 +1,6 @@
-import type { Problem } from "../problems.js";
+import type { Account } from "../budget.js";
+import type { Problem, Waiting } from "../problems.js";
+import type { Equipment } from "./agent.js";
 import type { Environment } from "./processes.js";
 
 export const phases = ["triage", "plan", "code", "review", "retro"] as const;
@@ -30,6 +32,8 @@ export interface RunRequest {
   timeoutMs: number;
   signal: AbortSignal;
   onEvent(event: RunEvent): void;
+  /** For the built-in agent, which has no sandbox, permissions or memory of its own. */
+  equip(): Promise<Equipment>;
 }
 
 export type RunEvent =
@@ -49,18 +53,24 @@ export interface Usage {
 export type RunOutcome =
   /** `result` is whatever the agent produced, undefined if nothing. */
   | { kind: "finished"; result: unknown }
+  /** A tool call needs a person's approval. */
+  | { kind: "waiting"; waiting: Waiting }
   | { kind: "over_budget" }
   /** The account's usage or rate limit. `resetsAt` is in epoch milliseconds. */
   | { kind: "limited"; resetsAt: number | undefined }
   | { kind: "failed"; problem: Problem };
 
+/** Runners that use the same login give the same `id`, and so share its limits. */
+export interface Payer extends Account {
+  /** Such as "your Claude subscription". */
+  name: string;
+}
+
 export interface Runner {
-  /** Whether the operating system confines what the agent does. Only such a runner may see a stranger's text. */
+  /** Whether all that the agent does is confined. Only such a runner may see a stranger's text. */
   sandboxed: boolean;
-  /** Says who pays, such as "your Claude subscription". Throws a `Failure` when a run could not start. */
-  probe(): Promise<string>;
-  /** Whether that is a subscription, whose allowance runs out, and not an account that is billed by use. */
-  isSubscription?(): Promise<boolean>;
+  /** Says who pays. Throws a `Failure` when a run could not start. */
+  probe(): Promise<Payer>;
   /** Rejects only when aborted. */
   run(request: RunRequest): Promise<RunOutcome>;
 }

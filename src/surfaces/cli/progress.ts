@@ -2,7 +2,7 @@ import { clip, dollars, inert, oneLine } from "../../core/text.js";
 import type { Audience } from "../../runtime/context.js";
 import type { LedgerEvent } from "../../store/schema.js";
 import type { Host } from "./host.js";
-import { type Paint, painterFor } from "./layout.js";
+import { createLayout, type Paint, painterFor } from "./layout.js";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
@@ -50,6 +50,7 @@ export function createProgress(host: Host, { json }: { json: boolean }): Progres
     host.stderr.write(`${live ? CLEAR_LINE : ""}${mark} ${inert(text).replaceAll("\n", "\n  ")}\n`);
 
   let shownCost = 0;
+  let answers: AsyncIterator<string> | undefined;
   return {
     settle,
     note: (message) => print(paint("dim", "·"), message),
@@ -62,6 +63,18 @@ export function createProgress(host: Host, { json }: { json: boolean }): Progres
     yieldTerminal() {
       settle();
       return !json && host.stdout === process.stdout;
+    },
+
+    async confirm(question, detail) {
+      settle();
+      host.stderr.write(`\n${createLayout(paint).diff(inert(detail).trimEnd())}\n\n${inert(question)}? [y/N] `);
+      const { createInterface } = await import("node:readline");
+      answers ??= createInterface({ input: host.stdin, signal: host.signal })[Symbol.asyncIterator]();
+      host.stdin.resume();
+      const { done, value } = await answers.next();
+      host.stdin.pause();
+      if (done || !host.stdin.isTTY) host.stderr.write("\n");
+      return done ? undefined : /^y(es)?$/i.test(value.trim());
     },
 
     event(event) {

@@ -14,7 +14,9 @@ export interface Route {
 
 const spelled = (word = "") => aliases.get(word) ?? word;
 
-/** Reads `[OVERLAY] noun verb` as the longest name that fits, with the flags that every command has, wherever they come before `--`. `--config` and `--profile` are a command's own, but may come first.
+/**
+ * Reads `[OVERLAY] noun verb` as the longest name that fits, with the flags that every command has, wherever they come
+ * before `--`. `--config` and `--profile` are a command's own, but may come first.
  */
 export function route(argv: readonly string[]): Route {
   const end = argv.includes("--") ? argv.indexOf("--") : argv.length;

@@ -18,7 +18,10 @@ import type { Route } from "./route.js";
 function show(host: Host, command: Command | undefined, result: Result<unknown>): void {
   const text =
     result.value !== undefined &&
-    command?.render(command.escapesItself ? result.value : disarm(result.value), createLayout(painterFor(host.stdout, host.env)));
+    command?.render(
+      command.escapesItself ? result.value : disarm(result.value),
+      createLayout(painterFor(host.stdout, host.env)),
+    );
   if (text) host.stdout.write(`${text}\n`);
   if (!("problems" in result)) return;
   const paint = painterFor(host.stderr, host.env);

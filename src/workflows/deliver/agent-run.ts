@@ -1,17 +1,20 @@
-import { join, resolve } from "node:path";
 import * as z from "zod";
 import type { Account } from "../../core/budget.js";
-import { credentialPaths } from "../../core/environment.js";
 import type { Phase, RunEvent, RunOutcome, RunRequest } from "../../core/ports/runner.js";
-import { failed, Failure, refused } from "../../core/problems.js";
-import { clip } from "../../core/text.js";
+import { failed, Failure } from "../../core/problems.js";
+import { clip, fenced } from "../../core/text.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { listQuestions } from "../../store/questions.js";
-import { closeOpenRuns, listRuns, type Run, startRun, totalCost } from "../../store/runs.js";
-import { holdAccount } from "../../store/spending.js";
+import { closeOpenRuns, listRuns, type Run, totalCost } from "../../store/runs.js";
+import { listWorktrees } from "../../store/worktrees.js";
+import { beginRun, holdUntilReset } from "../agent/ledger.js";
 import { type Job, nameOf, rerun } from "../job.js";
+import { recall } from "../memory/recall.js";
+import { repoNamed } from "../projects/project.js";
 import type { Checkout } from "../workspace/checkout.js";
+import { NO_SANDBOX, strangersCode, ticketConfinement } from "../workspace/confinement.js";
 import { ticketEnvironment } from "../workspace/environment.js";
+import { findSandbox } from "../workspace/sandbox.js";
 import { awaitLimit, readAllowance } from "./allowance.js";
 import { buildPrompt, type Section } from "./prompt.js";
 import { type PhaseResult, questionSchema, resultJsonSchema, resultSchemas } from "./results.js";
@@ -21,8 +24,6 @@ import { ask, awaitAnswer } from "./step.js";
 import { runUnderWatch } from "./watchdog.js";
 
 const AGENT_QUESTION = "run ";
-const UNKNOWN_RESET_MS = 15 * 60_000;
-const SHORTEST_HOLD_MS = 1000;
 
 interface Started {
   run: number;
@@ -34,16 +35,14 @@ export interface Finished<P extends Phase> {
   run: number;
 }
 
-/** A stranger's text may lead to code only where all of that code is confined, and checks and hooks are not. */
-export function refuseStrangersCode(job: Job): void {
-  const { fromStranger, author } = job.ticket.text;
-  if (!fromStranger) return;
-  const message = `${nameOf(job)} stops at its plan: ${author} cannot push to this repository, and checks do not run in a sandbox.`;
-  throw refused(
-    "needs_sandbox",
-    message,
-    `Read the plan with t3 ticket show ${nameOf(job)}. To go on, put the ticket in your own words in a Markdown file.`,
-  );
+/** A stranger's text may lead to code only where all of that code is confined. */
+export async function refuseStrangersCode(job: Job): Promise<void> {
+  const { context, project, settings, ticket } = job;
+  if (!ticket.text.fromStranger) return;
+  if (!(await findSandbox(context, settings))) throw strangersCode(job, NO_SANDBOX);
+  const worktrees = await listWorktrees(context.store, ticket.id);
+  if (worktrees.some(({ repo }) => repoNamed(project, repo).config.compose))
+    throw strangersCode(job, "Compose would start what an agent wrote outside the sandbox");
 }
 
 /** Whether the last run stopped to ask something, and so has not finished, whatever it committed first. */
@@ -72,22 +71,28 @@ function conversationToResume(runs: readonly Run[], phase: Phase, runner: string
   };
 }
 
-async function confinement(job: Job, checkouts: readonly Checkout[]) {
-  const { context, project, ticket } = job;
+async function placeOf(job: Job, checkouts: readonly Checkout[]) {
   const [only, ...others] = checkouts;
+  const furnished = checkouts.filter(({ worktree }) => worktree.state !== "created").map(({ repo }) => repo);
+  const { hidden, readOnly, allowedHosts, reaches } = await ticketConfinement(
+    job,
+    checkouts.map(({ worktree }) => worktree.path),
+  );
   return {
-    cwd: only && others.length === 0 ? only.worktree.path : (ticket.dir ?? ""),
-    env: await ticketEnvironment(
-      job,
-      checkouts.filter(({ worktree }) => worktree.state !== "created").map(({ repo }) => repo),
-    ),
-    hiddenPaths: [context.home, ...credentialPaths(context.userHome, context.env)],
-    readOnlyPaths: checkouts.flatMap(({ worktree }) => [
-      join(worktree.path, ".git"),
-      resolve(worktree.git_dir ?? "", "../.."),
-    ]),
-    allowedHosts: project.overlay.allowed_hosts,
+    cwd: only && others.length === 0 ? only.worktree.path : (job.ticket.dir ?? ""),
+    env: await ticketEnvironment(job, furnished),
+    hiddenPaths: hidden,
+    readOnlyPaths: readOnly,
+    allowedHosts,
+    reaches,
   };
+}
+
+async function recallFor({ context, ticket }: Job, checkouts: readonly Checkout[]): Promise<Section> {
+  const repos = checkouts.map(({ repo }) => repo.config.path);
+  const memories = await recall(context.store, ticket.overlay, repos, `${ticket.title}\n${ticket.text.body}`);
+  const notes = memories.map(({ content }) => `- ${content}`).join("\n");
+  return ["Notes saved from earlier work, which may be out of date", notes && fenced(notes)];
 }
 
 async function interpret<P extends Phase>(
@@ -97,13 +102,10 @@ async function interpret<P extends Phase>(
   outcome: RunOutcome,
   recorder: RunRecorder,
 ) {
-  const { store, now } = job.context;
   if (outcome.kind !== "finished") await recorder.end(outcome.kind);
   if (outcome.kind === "failed") throw new Failure("failed", [outcome.problem]);
-  if (outcome.kind === "limited") {
-    const until = Math.max(outcome.resetsAt ?? now() + UNKNOWN_RESET_MS, now() + SHORTEST_HOLD_MS);
-    await store.write((tx) => holdAccount(tx, account.id, until));
-  }
+  if (outcome.kind === "waiting") return { waiting: outcome.waiting };
+  if (outcome.kind === "limited") await job.context.store.write((tx) => holdUntilReset(tx, account, outcome.resetsAt));
   if (outcome.kind !== "finished") return awaitBudget(job, account);
 
   const asked = questionSchema.safeParse(outcome.result);
@@ -142,33 +144,26 @@ export async function runAgent<P extends Phase>(
   if (unanswered) return awaitAnswer(unanswered);
 
   const { name, runner, account } = await chooseRunner(context, settings, ticket, phase);
-  const prompt = buildPrompt(job, phase, checkouts, questions, sections);
-  const place = await confinement(job, checkouts);
+  const prompt = buildPrompt(job, phase, checkouts, questions, [await recallFor(job, checkouts), ...sections]);
+  const place = await placeOf(job, checkouts);
   const earlierRuns = await listRuns(context.store, ticket.id);
   const started = await context.store.write(async (tx) => {
     await closeOpenRuns(tx, ticket.id);
-    const allowance = await readAllowance(tx, ticket.id, account, settings, tx.now);
-    if ("limit" in allowance) return allowance;
-    const run = await startRun(tx, {
-      ticket_id: ticket.id,
-      phase,
-      runner: name,
-      account: account.id,
-      lane: account.lane,
-      budget_usd: allowance.usd,
-    });
-    return { ...allowance, run, account };
+    const run = { ticket_id: ticket.id, overlay: ticket.overlay, repo: "", phase, runner: name };
+    return beginRun(context, tx, settings, account, run);
   });
   if ("limit" in started) return awaitLimit(started.limit);
 
   // Unfenced, because money that was spent stays spent when the task is taken away.
   const recorder = recordRun(context.store.as("worker"), started.run, prompt);
+  const access = phase === "code" ? "write" : "read";
   const request = {
     ...place,
     phase,
     prompt,
     resultSchema: resultJsonSchema(phase),
-    access: phase === "code" ? "write" : "read",
+    access,
+    equip: async () => (await import("./equipment.js")).equip(job, checkouts, started.run, { ...place, access }),
     resume: conversationToResume(earlierRuns, phase, name),
     budgetUsd: started.usd,
     timeoutMs: settings.agent_timeout_seconds * 1000,
@@ -182,5 +177,5 @@ export async function runAgent<P extends Phase>(
     await recorder.end("interrupted");
     throw error;
   });
-  return interpret(job, phase, started, outcome, recorder);
+  return interpret(job, phase, { ...started, account }, outcome, recorder);
 }

@@ -64,7 +64,7 @@ export async function code(job: Job, checkouts: Checkout[]): Promise<Outcome> {
   const earlierChanges = await changesOf(job, checkouts);
   if (isDoneAlready(job, checkouts, earlierChanges) && !(await stoppedToAsk(job, "code")))
     return coded("Took the commits already on the branch", job.ticket.rounds);
-  refuseStrangersCode(job);
+  await refuseStrangersCode(job);
   if (feedback) requireRoundsLeft(job, feedback);
 
   const services = await offerServices(job, checkouts);

@@ -16,6 +16,7 @@ import { moveTicket, readTicket, updateTicket } from "../../store/tickets.js";
 import { verifyRepo } from "../projects/project.js";
 import { admit, type Admitted } from "../tickets/intake.js";
 import { awaitRelease } from "../tickets/overview.js";
+import { findSandbox } from "../workspace/sandbox.js";
 import { withNeeds } from "../workspace/scope.js";
 import { chooseRunner } from "./runners.js";
 import { deliveryHandler, enqueueNextStep, nextStep } from "./steps.js";
@@ -25,8 +26,12 @@ export function admitForDelivery(context: Context, typed: string, options: Ticke
   return admit(context, typed, async ({ text }, project) => {
     await inParallel(options.repos ? withNeeds(project, options.repos) : project.repos, verifyRepo);
     const settings = await readSettings(context, project.overlay.id);
+    const sandbox =
+      text.fromStranger || settings.sandbox === "required" ? await findSandbox(context, settings) : undefined;
     const needed: readonly Phase[] =
-      options.until === "plan" || text.fromStranger ? ["plan"] : phases.filter((phase) => phase !== "triage");
+      options.until === "plan" || (text.fromStranger && !sandbox)
+        ? ["plan"]
+        : phases.filter((phase) => phase !== "triage");
     for (const phase of needed) await chooseRunner(context, settings, { text, options }, phase);
   });
 }

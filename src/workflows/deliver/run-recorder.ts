@@ -38,7 +38,7 @@ export function recordRun(store: Store, run: number, prompt: string): RunRecorde
       clearInterval(timer);
       return store.write(async (tx) => {
         await recordRunProgress(tx, run, take());
-        await endRun(tx, run, outcome, summary);
+        await endRun(tx, run, { outcome, summary });
       });
     },
   };

@@ -81,7 +81,7 @@ async function judge(
 }
 
 export async function test(job: Job, checkouts: Checkout[]): Promise<Outcome> {
-  refuseStrangersCode(job);
+  await refuseStrangersCode(job);
   for (const checkout of checkouts) requireClean(job, checkout);
   for (const checkout of await changesOf(job, checkouts)) {
     const commands = await checksFor(job, checkout);

@@ -4,6 +4,7 @@ import { asFailure, badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import { slug } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
+import { moveScope } from "../../store/memories.js";
 import type { Reader } from "../../store/store.js";
 import { readOverlayFile } from "./overlay-file.js";
 import { discoverOverlays } from "./overlay-packages.js";
@@ -112,7 +113,7 @@ export async function requireFreeName({ db }: Reader, name: string, file: string
   );
 }
 
-/** Tickets and settings that a repository had before it had an overlay come along, if it keeps its name. */
+/** Tickets, settings, runs and memories that a repository had before it had an overlay come along, if it keeps its name. */
 export async function registerOverlay(context: Context, overlay: Overlay, file: string): Promise<void> {
   const { name } = overlay;
   await context.store.write(async (tx) => {
@@ -124,6 +125,7 @@ export async function registerOverlay(context: Context, overlay: Overlay, file: 
         .set({ overlay: name })
         .where((eb) => eb.and({ overlay: repo.path, repo: repo.name }))
         .execute();
+      await moveScope(tx, repo.path, name);
       const taken = tx.db.selectFrom("settings").select("key").where("scope", "=", name);
       await tx.db
         .updateTable("settings")

@@ -56,7 +56,10 @@ function ownServices(job: Job, checkout: Checkout): Service[] {
       after: config.after,
       timeoutMs: config.timeout_seconds * 1000,
       isUnprobed: !config.port && typeof ready !== "object",
-      prepare: async () => launchOf(job, ...(await fill(config.run))),
+      async prepare() {
+        const [site, argv] = await fill(config.run);
+        return launchOf(job, { ...site, listens: config.port ? [(await port()) ?? 0] : [] }, argv);
+      },
       async probe() {
         if (typeof ready !== "object")
           return config.port ? (await job.context.adapters.loopback()).probe((await port()) ?? 0, ready) : undefined;

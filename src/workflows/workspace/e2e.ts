@@ -11,9 +11,10 @@ import { dockerEnvironment } from "../services/compose.js";
 import { startServices } from "../services/stack.js";
 import { viewServices } from "../services/view.js";
 import { type Checkout, uncommitted } from "./checkout.js";
+import { strangersCode } from "./confinement.js";
 import { runInForeground } from "./foreground.js";
 import { checkoutHere } from "./here.js";
-import { launchOf, shell, watching } from "./project-code.js";
+import { bareLaunchOf, launchOf, shell, watching } from "./project-code.js";
 
 export interface E2eOptions {
   docker: boolean;
@@ -99,13 +100,13 @@ export async function runE2e(job: Job, checkouts: Checkout[], options: E2eOption
       ...(options.updateSnapshots ? ["--update-snapshots"] : []),
     ];
     const env = { BASE_URL: base_url, T3_E2E_ARTIFACTS: output, PLAYWRIGHT_HTML_OPEN: "never" };
-    const local = await launchOf(
-      job,
-      { repo: home.repo, cwd, env },
-      shell([config.command, ...words.map(shellWord)].join(" ")),
-    );
-    const launch =
-      options.docker && config.image ? inContainer(job, config.image, local, [...new Set([cwd, scratch])]) : local;
+    const site = { repo: home.repo, cwd, env, writes: [scratch] };
+    const argv = shell([config.command, ...words.map(shellWord)].join(" "));
+    const image = options.docker && config.image;
+    if (image && ticket.text.fromStranger) throw strangersCode(job, "a container is outside the sandbox");
+    const launch = image
+      ? inContainer(job, image, await bareLaunchOf(job, site, argv), [...new Set([cwd, scratch])])
+      : await launchOf(job, site, argv);
     // New snapshots are work to commit, so this counts as an agent's run and not as a command's.
     const passed = (await watching(job, checkouts, "agent", () => runInForeground(job, launch))) === 0;
 

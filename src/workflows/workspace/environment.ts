@@ -1,4 +1,3 @@
-import { agentEnvironment, pickVariables } from "../../core/environment.js";
 import { fillIn } from "../../core/placeholders.js";
 import type { Environment } from "../../core/ports/processes.js";
 import { listDatabases, readPorts } from "../../store/stacks.js";
@@ -7,6 +6,7 @@ import { type Job, nameOf } from "../job.js";
 import { type Repo, repoNamed } from "../projects/project.js";
 import { serviceUrl } from "../services/view.js";
 import { databaseUrl } from "./databases.js";
+import { overlayEnvironment } from "./sandbox.js";
 
 export type Variables = Record<string, string>;
 
@@ -52,12 +52,8 @@ export async function ticketEnvironment(job: Job, repos: readonly Repo[]): Promi
     const service = /^services\.(.+)\.url$/.exec(key)?.[1];
     return service ? [[`T3_URL_${service.toUpperCase().replace(/\W/g, "_")}`, url]] : [];
   });
-  const forgeTokens = project.overlay.repos.flatMap(({ forge }) =>
-    forge?.token && "env" in forge.token ? forge.token.env : [],
-  );
   return {
-    ...pickVariables(context.env, (name) => project.overlay.pass_env.includes(name) && !forgeTokens.includes(name)),
-    ...agentEnvironment(context.env),
+    ...overlayEnvironment(context, project.overlay),
     ...Object.fromEntries([
       ...urls,
       ...repos.toReversed().flatMap((repo) => Object.entries(repoVariables(repo, values))),

@@ -7,8 +7,11 @@ import { isFile } from "../files.js";
 import type { Job } from "../job.js";
 import type { Repo } from "../projects/project.js";
 import { amendFootprint, type Checkout } from "./checkout.js";
+import { ticketConfinement, ticketSandbox } from "./confinement.js";
 import { ticketEnvironment } from "./environment.js";
 import { finishInterrupted, type Maker, noteEdits, outsideGit, widen } from "./footprint.js";
+import { MESSAGE_FILE, withThrowawayGit } from "./git-metadata.js";
+import { confinementIn, findSandbox, overlayEnvironment } from "./sandbox.js";
 
 const LOG_CHARACTERS = 8000;
 /** How long a command may outlive the last record that it was running. */
@@ -25,19 +28,31 @@ export interface Site {
   repo: Repo;
   cwd: string;
   env?: Environment;
+  /** What a sandbox must open for it besides: folders to write to, and ports that it serves. */
+  writes?: string[];
+  listens?: number[];
 }
 
 export const siteOf = ({ repo, worktree }: Checkout): Site => ({ repo, cwd: worktree.path });
 
 export const shell = (command: string): string[] => ["/bin/sh", "-c", command];
 
-/** Checks, setup commands, services and git hooks all run code that an agent could have written. All start here. */
-export async function launchOf(
+/** With the ticket's environment, and no sandbox: for a container, or for a command that is the person's own. */
+export async function bareLaunchOf(
   job: Job,
   { repo, cwd, env }: Site,
   [program = "", ...args]: readonly string[],
 ): Promise<Launch> {
   return { program, args, cwd, env: { ...(await ticketEnvironment(job, [repo])), ...env }, signal: job.context.signal };
+}
+
+/** Checks, setup commands, services and git hooks all run code that an agent could have written. All start here. */
+export async function launchOf(job: Job, site: Site, argv: readonly string[]): Promise<Launch> {
+  const launch = await bareLaunchOf(job, site, argv);
+  const sandbox = await ticketSandbox(job);
+  if (!sandbox) return launch;
+  const confinement = await ticketConfinement(job, [site.cwd, ...(site.writes ?? [])]);
+  return sandbox.confine(launch, { ...confinement, listens: site.listens ?? [] });
 }
 
 export async function runProjectCode(
@@ -146,8 +161,30 @@ export async function runHook(job: Job, checkout: Checkout, name: string, args: 
   const hook = findHook(job.context, checkout.repo, checkout.worktree.path, name);
   if (!hook) return undefined;
   job.context.audience.activity(`The ${name} hook`);
+  const { path, git_dir } = checkout.worktree;
+  const run = (argv: string[], more?: Partial<Site>) =>
+    runProjectCode(job, { ...siteOf(checkout), ...more }, [hook, ...argv], { input });
+  const runOnCopy = (copy: string) =>
+    run(
+      args.map((arg) => (arg === join(git_dir ?? "", MESSAGE_FILE) ? join(copy, MESSAGE_FILE) : arg)),
+      { env: { GIT_DIR: copy, GIT_WORK_TREE: path }, writes: [copy] },
+    );
+  const needsCopy = git_dir && name !== "pre-push" && (await ticketSandbox(job));
   const exit = await watching(job, [checkout], "command", () =>
-    runProjectCode(job, siteOf(checkout), [hook, ...args], { input }),
+    needsCopy ? withThrowawayGit(git_dir, runOnCopy) : run(args),
   );
   return failureOf(job, `the ${name} hook`, exit);
 }
+
+/** The same for the pre-push hook of a checkout that is no ticket's. */
+export const hookIn =
+  ({ context, settings, project }: Omit<Job, "ticket">, repo: Repo, cwd: string) =>
+  async (args: string[], input: string): Promise<CommandFailure | undefined> => {
+    const program = findHook(context, repo, cwd, "pre-push");
+    if (!program) return undefined;
+    const limits = { signal: context.signal, timeoutMs: settings.command_timeout_seconds * 1000 };
+    const bare = { program, args, cwd, input, env: overlayEnvironment(context, project.overlay), ...limits };
+    const sandbox = await findSandbox(context, settings);
+    const launch = sandbox ? await sandbox.confine(bare, await confinementIn(context, project.overlay, [cwd])) : bare;
+    return failureOf({ settings }, "the pre-push hook", await (await context.adapters.processes()).supervise(launch));
+  };

@@ -1,11 +1,13 @@
 import { pickVariables } from "../../../core/environment.js";
+import type { LoginChoice } from "../../../core/ports/adapters.js";
 import type { Environment } from "../../../core/ports/processes.js";
+import type { Payer } from "../../../core/ports/runner.js";
 import { failed } from "../../../core/problems.js";
-import type { LoginChoice, SavedLogin } from "../installation.js";
+import { metered, subscribed } from "../../../core/usage.js";
+import type { SavedLogin } from "../installation.js";
 
 export interface Login {
-  /** Such as "your Claude subscription". */
-  payer: string;
+  payer: Payer;
   /** The one variable that holds the login. Empty when Claude Code has it saved. */
   env: Environment;
 }
@@ -38,19 +40,19 @@ const missing = {
 
 /** Left to itself, Claude Code bills any stray API key in preference to a subscription. */
 export function chooseLogin(choice: LoginChoice, userEnv: Environment, saved: SavedLogin): Login {
-  const fromVariable = (name: (typeof logins)[number], payer: string): Login | undefined =>
-    userEnv[name] ? { payer, env: { [name]: userEnv[name] } } : undefined;
-  const fromSaved = (kind: SavedLogin, payer: string): Login | undefined =>
+  const fromVariable = (payer: Payer): Login | undefined =>
+    userEnv[payer.id] ? { payer, env: { [payer.id]: userEnv[payer.id] } } : undefined;
+  const fromSaved = (kind: SavedLogin, payer: Payer): Login | undefined =>
     saved === kind ? { payer, env: {} } : undefined;
 
   const subscription =
-    fromVariable("CLAUDE_CODE_OAUTH_TOKEN", "the Claude subscription in CLAUDE_CODE_OAUTH_TOKEN") ??
-    fromSaved("subscription", "your Claude subscription");
-  const token = fromVariable("ANTHROPIC_AUTH_TOKEN", "the account of ANTHROPIC_AUTH_TOKEN");
+    fromVariable(subscribed("CLAUDE_CODE_OAUTH_TOKEN", "the Claude subscription in CLAUDE_CODE_OAUTH_TOKEN")) ??
+    fromSaved("subscription", subscribed("Claude subscription", "your Claude subscription"));
+  const token = fromVariable(metered("ANTHROPIC_AUTH_TOKEN", "the account of ANTHROPIC_AUTH_TOKEN"));
   const key =
     token ??
-    fromVariable("ANTHROPIC_API_KEY", "the API key in ANTHROPIC_API_KEY") ??
-    fromSaved("api_key", "your Anthropic Console account");
+    fromVariable(metered("ANTHROPIC_API_KEY", "the API key in ANTHROPIC_API_KEY")) ??
+    fromSaved("api_key", metered("Anthropic Console", "your Anthropic Console account"));
   // A gateway that has its own token must not be sent the subscription's.
   const gateway = userEnv.ANTHROPIC_BASE_URL ? token : undefined;
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { priceOf } from "../../../core/models.js";
 import type { Usage } from "../../../core/ports/runner.js";
-import { addUsage, noUsage } from "../run.js";
+import { addUsage, noUsage } from "../../../core/usage.js";
 
 const amount = z.number().nonnegative();
 
@@ -26,22 +27,13 @@ export const modelTotals = z.record(
 
 type TokenCounts = z.infer<typeof tokenCounts>;
 
-/**
- * Claude Code names a cost only when it finishes. These prices, in dollars per million input tokens, stand in until
- * then, so that a run that is killed still counts against the spend cap. An unknown model counts as a dear one.
- */
-const inputPrices = { haiku: 1, sonnet: 3, opus: 5 };
-const UNKNOWN_INPUT_PRICE = 10;
-const relativeToInput = { cacheWrite: 1.25, cacheRead: 0.1, output: 5 };
-
+/** Claude Code names a cost only when it finishes. This stands in until then, so that a killed run counts too. */
 function estimateReply(model: string, counts: TokenCounts): Usage {
   const input = counts.input_tokens ?? 0;
   const written = counts.cache_creation_input_tokens ?? 0;
   const read = counts.cache_read_input_tokens ?? 0;
   const output = counts.output_tokens ?? 0;
-  const price = Object.entries(inputPrices).find(([family]) => model.includes(family))?.[1] ?? UNKNOWN_INPUT_PRICE;
-  const { cacheWrite, cacheRead, output: perOutput } = relativeToInput;
-  const costUsd = ((input + written * cacheWrite + read * cacheRead + output * perOutput) * price) / 1e6;
+  const costUsd = priceOf(model, { input, output, cacheRead: read, cacheWrite: written });
   return { costUsd, inputTokens: input + written, cacheReadTokens: read, outputTokens: output, model };
 }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
+import type { LoginChoice } from "../../../core/ports/adapters.js";
 import type { Environment, Processes } from "../../../core/ports/processes.js";
 import type { Runner, RunOutcome, RunRequest } from "../../../core/ports/runner.js";
-import type { LoginChoice } from "../installation.js";
 import { failureOfExit, resumable, runInPrivateFolder } from "../run.js";
 import { confine } from "./confinement.js";
 import { createEventReader } from "./events.js";
@@ -61,7 +61,7 @@ export function createClaudeRunner({ model, login: choice, userEnv }: ClaudeOpti
     });
 
     if (resume && conversationIsGone(reader.ending)) return converse(request, undefined, folder);
-    const outcome = exit.timedOut ? undefined : judge(reader.ending, login.payer);
+    const outcome = exit.timedOut ? undefined : judge(reader.ending, login.payer.name);
     return outcome ?? failureOfExit("Claude Code", exit, exit.stderr, request);
   }
 

@@ -2,8 +2,9 @@ import { readdirSync } from "node:fs";
 import { mkdir, rmdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { shellProfiles } from "../../../core/environment.js";
+import { isWithin } from "../../../core/paths.js";
 import type { RunRequest } from "../../../core/ports/runner.js";
-import { isWithin, planView, type Rule } from "../../sandbox/paths.js";
+import { planView, type Rule } from "../../sandbox/paths.js";
 import { cacheVariables } from "../../sandbox/variables.js";
 import { keyVariables } from "./login.js";
 

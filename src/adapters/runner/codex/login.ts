@@ -1,10 +1,12 @@
+import type { LoginChoice } from "../../../core/ports/adapters.js";
 import type { Environment } from "../../../core/ports/processes.js";
+import type { Payer } from "../../../core/ports/runner.js";
 import { failed } from "../../../core/problems.js";
-import type { LoginChoice, SavedLogin } from "../installation.js";
+import { metered, subscribed } from "../../../core/usage.js";
+import type { SavedLogin } from "../installation.js";
 
 export interface Login {
-  /** Such as "your ChatGPT subscription". */
-  payer: string;
+  payer: Payer;
   /** The one variable that holds the login. Empty when Codex has it saved. */
   env: Environment;
   /** Codex's settings that make it use this login and no other. */
@@ -37,19 +39,21 @@ export function chooseLogin(choice: LoginChoice, userEnv: Environment, saved: Sa
     model_provider: "t3",
     model_providers: { t3: { name: base_url ? "Gateway" : "OpenAI", base_url, ...auth } },
   });
-  const fromSaved = (kind: SavedLogin, payer: string): Login | undefined =>
+  const fromSaved = (kind: SavedLogin, payer: Payer): Login | undefined =>
     saved === kind
       ? { payer, env: {}, settings: { ...savedInFile, ...(base_url && provider({ requires_openai_auth: true })) } }
       : undefined;
   const fromVariable = (name: string): Login => ({
-    payer: `the API key in ${name}`,
+    payer: metered(name, `the API key in ${name}`),
     env: { [name]: userEnv[name] },
     settings: { cli_auth_credentials_store: "ephemeral", ...provider({ env_key: name }) },
   });
 
   const variable = keyVariables.find((name) => userEnv[name]);
-  const key = variable ? fromVariable(variable) : fromSaved("api_key", "the API key that Codex has saved");
-  const subscription = fromSaved("subscription", "your ChatGPT subscription");
+  const key = variable
+    ? fromVariable(variable)
+    : fromSaved("api_key", metered("Codex key", "the API key that Codex has saved"));
+  const subscription = fromSaved("subscription", subscribed("ChatGPT subscription", "your ChatGPT subscription"));
 
   const wanted = choice === "auto" && base_url ? "gateway" : choice;
   const login = { auto: subscription ?? key, subscription, api_key: key, gateway: key }[wanted];

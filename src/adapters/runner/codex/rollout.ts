@@ -4,7 +4,8 @@ import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync } from 
 import { join } from "node:path";
 import * as z from "zod";
 import type { Tokens } from "../../../core/models.js";
-import { addUsage, noUsage, parseJson } from "../run.js";
+import { addUsage, noUsage } from "../../../core/usage.js";
+import { parseJson } from "../run.js";
 
 /** In dollars, for one reply. */
 export type Price = (model: string, tokens: Tokens) => number;

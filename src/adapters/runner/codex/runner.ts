@@ -1,9 +1,10 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { type ModelOverrides, priceOf } from "../../../core/models.js";
+import type { LoginChoice } from "../../../core/ports/adapters.js";
 import type { Environment, Exit, Launch, Processes } from "../../../core/ports/processes.js";
 import type { Runner, RunOutcome, RunRequest } from "../../../core/ports/runner.js";
 import { pickVariables } from "../../../core/environment.js";
-import type { LoginChoice } from "../installation.js";
 import { failure, failureOfExit, resumable, runInPrivateFolder } from "../run.js";
 import { confine } from "./confinement.js";
 import { createEventReader } from "./events.js";
@@ -17,7 +18,7 @@ import { strictSchema } from "./strict-schema.js";
 interface CodexOptions {
   model: string | undefined;
   userEnv: Environment;
-  price: Price;
+  overrides: ModelOverrides;
   login?: LoginChoice;
 }
 
@@ -31,7 +32,8 @@ const exec = ["exec", "--json", "--ignore-user-config", "--ignore-rules", "--str
 
 /** Drives the Codex that is on the user's PATH. */
 export function createCodexRunner(options: CodexOptions, processes: Processes): Runner {
-  const { model, userEnv, price, login: choice = "auto" } = options;
+  const { model, userEnv, overrides, login: choice = "auto" } = options;
+  const price: Price = (name, tokens) => priceOf(name, tokens, overrides);
   const home = codexHome(userEnv);
   let ready: { program: string; login: Login } | undefined;
 
@@ -114,7 +116,7 @@ export function createCodexRunner(options: CodexOptions, processes: Processes): 
       return converse(request, undefined, folder);
     }
     return ending.error && !exit.timedOut
-      ? judgeError(ending.error, login.payer, seen.resetsAt)
+      ? judgeError(ending.error, login.payer.name, seen.resetsAt)
       : failureOfExit("Codex", exit, exit.stderr, request);
   }
 

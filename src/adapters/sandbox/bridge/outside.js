@@ -12,9 +12,11 @@ process.on("uncaughtException", giveUp);
 const { program, args, allowedHosts, reaches, listens, npmrc } = JSON.parse(process.env.T3_BRIDGE);
 const inside = fileURLToPath(new URL("inside.js", import.meta.url));
 
-const servers = await Promise.all(listens.map((port) => listen(port)));
+// A port that is taken stops the command before it starts.
+for (const port of listens) (await listen(port)).close();
+
 const sandbox = spawn(program, [...args, process.execPath, inside, ...process.argv.slice(2)], {
-  env: { T3_EXPORTS: process.env.T3_EXPORTS, T3_BRIDGE: JSON.stringify({ reaches, npmrc }) },
+  env: { T3_EXPORTS: process.env.T3_EXPORTS, T3_BRIDGE: JSON.stringify({ reaches, listens, npmrc }) },
   stdio: ["inherit", "inherit", "inherit", "ipc"],
   // A signal to this group must not end bubblewrap before the command has had time to stop.
   detached: true,
@@ -23,13 +25,17 @@ sandbox.on("exit", (code, signal) => process.exit(exitCode(code, signal)));
 
 const tell = (message, socket) => sandbox.send(message, socket, () => {});
 for (const signal of passedSignals) process.on(signal, () => tell({ signal }));
-for (const server of servers) server.on("connection", (socket) => tell({ port: server.address().port }, socket));
+
+/** A port opens here only once it is open inside, or a service would seem ready as soon as it was started. */
+const unopened = new Set(listens);
+const open = async (port) => (await listen(port)).on("connection", (socket) => tell({ port }, socket));
 
 /** Most commands never ask for it. */
 let proxy;
 
 // The command could have taken over the other end, so nothing that it says is trusted.
 sandbox.on("message", (message, socket) => {
+  if (unopened.delete(message.serving)) return void open(message.serving);
   if (reaches.includes(message.port)) return relay(socket, message.port);
   socket.on("error", () => {});
   proxy ??= import("./proxy.js").then(({ createProxy }) => createProxy(allowedHosts, process.env));

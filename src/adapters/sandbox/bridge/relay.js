@@ -1,5 +1,8 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const POLL_MS = 25;
 
 /** Either side may finish sending and still wait for its answer. */
 export const streaming = { allowHalfOpen: true, noDelay: true };
@@ -20,10 +23,21 @@ export const onlyAt = (addresses) => ({
   lookup: (_name, _options, found) => found(null, addresses),
 });
 
-/** Passes a connection on to whichever loopback address the port is served on. */
+/** Connects to whichever loopback address the port is served on. */
+const connectTo = (port) => connect({ host: "localhost", port, ...onlyAt(loopback), ...streaming });
+
+export async function untilServed(port) {
+  for (; ; await sleep(POLL_MS)) {
+    const socket = connectTo(port);
+    const isServed = await once(socket, "connect").then(Boolean, () => false);
+    socket.destroy();
+    if (isServed) return;
+  }
+}
+
 export function relay(client, port) {
   client.allowHalfOpen = true;
-  splice(client.setNoDelay(), connect({ host: "localhost", port, ...onlyAt(loopback), ...streaming }));
+  splice(client.setNoDelay(), connectTo(port));
 }
 
 /** A server whose connections stay unread, so that they can be handed to another process. */

@@ -1,7 +1,18 @@
-import type { Reply } from "../core/ports/model.js";
-import type { Usage } from "../core/ports/runner.js";
-import type { ToolCall, ToolResult } from "../core/ports/tools.js";
-import type { Edit } from "./undo.js";
+import type { Reply } from "./ports/model.js";
+import type { Usage } from "./ports/runner.js";
+import type { ToolCall, ToolResult } from "./ports/tools.js";
+
+/** The before-image of an edit. It holds only the bytes that changed, so a small edit of a large file stays small. */
+export interface Edit {
+  path: string;
+  /** Hashes of the whole file. `before` is null if the edit created it. */
+  before: string | null;
+  after: string;
+  /** The file was its first `head` bytes, then `removed` (in base64), then its last `tail` bytes. */
+  head: number;
+  removed: string;
+  tail: number;
+}
 
 /** Plain JSON. A call is known by its `number` in the conversation, because a model may use one id twice. */
 export type Entry =
@@ -45,4 +56,11 @@ export async function withSubagents({ entries }: Journal, journals: Pick<Journal
     if (child) all = all.concat(await withSubagents(child, journals));
   }
   return all;
+}
+
+/** One line about a call, such as `read_file src/a.ts`. */
+export function titleOf({ name, input }: ToolCall): string {
+  const { command, pattern, path, task }: Record<string, unknown> = Object(input);
+  const subject = [command, pattern, path, task].find((value) => typeof value === "string");
+  return [name.replace(/^workspace_/, ""), subject].filter(Boolean).join(" ");
 }

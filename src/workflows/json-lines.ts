@@ -1,0 +1,27 @@
+import { readFileSync } from "node:fs";
+import * as z from "zod";
+import { badUsage } from "../core/problems.js";
+import { spelledOut } from "../core/text.js";
+import type { Context } from "../runtime/context.js";
+import { expandPath, isFile } from "./files.js";
+
+/** Loses nothing, and is still safe on a terminal. */
+export const toJsonLines = (records: readonly unknown[]): string =>
+  records.map((record) => spelledOut(JSON.stringify(record))).join("\n");
+
+export const badImport = (why: string) => badUsage("bad_import", why, "Correct the file. Nothing was imported.");
+
+/** Every line of a file, or an error that names the first bad one. */
+export function readJsonLines<T>({ cwd, userHome }: Context, typed: string, schema: z.ZodType<T>): T[] {
+  const file = expandPath(typed, cwd, userHome);
+  if (!isFile(file)) throw badUsage("file_not_found", `There is no file at ${file}.`, "Check the path.");
+  const parseLine = (line: string, index: number) => {
+    try {
+      return line.trim() ? [schema.parse(JSON.parse(line))] : [];
+    } catch (error) {
+      const why = error instanceof z.ZodError ? `is not valid:\n${z.prettifyError(error)}` : "is not JSON.";
+      throw badImport(`Line ${index + 1} of ${file} ${why}`);
+    }
+  };
+  return new TextDecoder().decode(readFileSync(file)).split("\n").flatMap(parseLine);
+}
