@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { notionKeys } from "./notion/config.js";
 import type { OverlayHooks } from "./overlay-hooks.js";
 import { hostedKinds, mergeMethods } from "./ports/forge.js";
 
@@ -23,6 +24,10 @@ const pattern = text.refine(isPattern, "use a regular expression");
 const hook = <Name extends keyof OverlayHooks>(_name: Name) =>
   z.custom<OverlayHooks[Name]>((value) => typeof value === "function", "use a function, in a TypeScript overlay");
 
+const tokenSource = z.union([z.strictObject({ env: variable }), z.strictObject({ command: text })], {
+  error: 'use { "env": "VARIABLE" } or { "command": "pass show forge" }, never the token itself',
+});
+
 const forge = z.strictObject({
   kind: z.enum(hostedKinds),
   url: z
@@ -34,11 +39,7 @@ const forge = z.strictObject({
     .string()
     .regex(/^[\w.-]+(\/[\w.-]+)+$/, "use owner/name")
     .optional(),
-  token: z
-    .union([z.strictObject({ env: variable }), z.strictObject({ command: text })], {
-      error: 'use { "env": "VARIABLE" } or { "command": "pass show forge" }, never the token itself',
-    })
-    .optional(),
+  token: tokenSource.optional(),
 });
 
 const anyDatabase = { env: variable.default("DATABASE_URL"), after_restore: commands.default([]) };
@@ -152,6 +153,7 @@ export const overlaySchema = z.strictObject({
       ),
     )
     .default([]),
+  notion: z.strictObject({ token: tokenSource.optional(), ...notionKeys }).optional(),
   e2e: e2e.optional(),
   skills: z.array(text).default([]),
   commands: z.record(name, z.strictObject({ summary: text, run: z.union([text, hook("command")]) })).default({}),
@@ -164,6 +166,7 @@ export const overlaySchema = z.strictObject({
 /** An overlay as its author writes it. */
 export type OverlayDefinition = z.input<typeof overlaySchema>;
 
+export type TokenSource = z.output<typeof tokenSource>;
 export type RepoConfig = z.output<typeof repo>;
 export type DatabaseConfig = z.output<typeof database>;
 

@@ -1,4 +1,4 @@
-import type { RepoConfig } from "../../core/overlay.js";
+import type { RepoConfig, TokenSource } from "../../core/overlay.js";
 import type { HostedKind, HostedRepo } from "../../core/ports/forge.js";
 import { failed } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
@@ -19,6 +19,12 @@ async function firstLineOf(context: Context, [program, ...args]: [string, ...str
   return exit.code === 0 ? exit.stdout.split("\n")[0] : undefined;
 }
 
+export const readToken = async (context: Context, source: TokenSource): Promise<string | undefined> =>
+  "env" in source ? context.env[source.env] : firstLineOf(context, ["sh", "-c", source.command]);
+
+/** Anything else could not go in a header. */
+export const isToken = (text: string): boolean => /^[!-~]+$/.test(text);
+
 /** A source that the overlay names is the only one tried, so that one client never borrows another's token. */
 export async function findToken(context: Context, repo: RepoConfig, forge: HostedRepo): Promise<string> {
   const named = repo.forge?.token;
@@ -27,13 +33,8 @@ export async function findToken(context: Context, repo: RepoConfig, forge: Hoste
   const fromDefaults = async () =>
     variables.map((name) => context.env[name]).find(Boolean) ?? (cli && firstLineOf(context, cli(host)));
 
-  const found = !named
-    ? await fromDefaults()
-    : "env" in named
-      ? context.env[named.env]
-      : await firstLineOf(context, ["sh", "-c", named.command]);
-  const token = found?.trim();
-  if (token && /^[!-~]+$/.test(token)) return token;
+  const token = (await (named ? readToken(context, named) : fromDefaults()))?.trim();
+  if (token && isToken(token)) return token;
 
   const source = !named ? variables[0] : "env" in named ? named.env : undefined;
   const login = !named && cli ? `, or log in with ${cli(host)[0]}` : "";
