@@ -152,11 +152,11 @@ export interface NewPull extends PullText {
   base: string;
 }
 
-/** The forge's quota is spent, or all that is left of it is the reserve. Its code is `forge_rate_limited`. */
+/** The forge's quota is spent, or all that is left of it is the reserve. Another service gives its own code. */
 export class RateLimited extends Failure {
   constructor(
     readonly resetsAt: number,
-    problem: Omit<Problem, "code">,
+    problem: Omit<Problem, "code"> & Partial<Problem>,
   ) {
     super("failed", [{ code: "forge_rate_limited", ...problem }]);
   }
