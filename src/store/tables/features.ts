@@ -1,13 +1,14 @@
 import { createMaintainerTables, maintainerJsonColumns, type MaintainerTables } from "./maintainer.js";
 import type { TableMaker } from "./maker.js";
+import { createNotionTables, notionJsonColumns, type NotionTables } from "./notion.js";
 import { createPostTables, type PostTables } from "./posts.js";
 
 // The tables that one feature has to itself. Those that everything shares are in ../schema.ts.
 
-export type FeatureTables = MaintainerTables & PostTables;
+export type FeatureTables = MaintainerTables & NotionTables & PostTables;
 
-export const featureJsonColumns = [...maintainerJsonColumns];
+export const featureJsonColumns = [...maintainerJsonColumns, ...notionJsonColumns];
 
 export async function createFeatureTables(table: TableMaker): Promise<void> {
-  for (const create of [createMaintainerTables, createPostTables]) await create(table);
+  for (const create of [createMaintainerTables, createNotionTables, createPostTables]) await create(table);
 }
