@@ -1,4 +1,5 @@
 import { ticketName } from "./machines/ticket.js";
+import type { NotionChore } from "./notion/chores.js";
 
 /** Something that a scanner saw. Seeing it again, on any later tick, must do no harm. */
 export type Signal =
@@ -9,6 +10,7 @@ export type Signal =
   | { kind: "ticket_unqueued"; ticket: number; state: string; since: number }
   | { kind: "ticket_stale"; ticket: number; days: number; activity: string }
   | { kind: "workspace_finished"; ticket: number; day: string }
+  | { kind: "notion_row"; overlay: string; page: string; key: string }
   | { kind: "digest"; text: string }
   | { kind: "housekeeping_due" | "backup_due"; day: string };
 
@@ -23,6 +25,7 @@ export type Chore =
       occasion?: string | undefined;
       isAnswer?: boolean | undefined;
     }
+  | NotionChore
   | { kind: "sync" | "requeue" | "tidy"; ticket: number }
   | { kind: "housekeep" | "backup" };
 
@@ -54,6 +57,8 @@ function respond(signal: Signal): { key: string; chore: Chore } | string {
       };
     case "ticket_stale":
       return `${ticketName(signal.ticket)} has not moved for ${signal.days} days: ${signal.activity}`;
+    case "notion_row":
+      return { key: signal.key, chore: { kind: "notion_row", overlay: signal.overlay, page: signal.page } };
     case "digest":
       return signal.text;
     case "workspace_finished":
