@@ -7,6 +7,7 @@ import { suggest } from "../core/suggest.js";
 import { wakeAll } from "../store/tasks.js";
 import { agentSettings } from "./agent-settings.js";
 import type { Context } from "./context.js";
+import { notionSettings } from "./notion-settings.js";
 import { presenceSettings } from "./presence-settings.js";
 import { type Setting, setting } from "./setting.js";
 
@@ -104,6 +105,7 @@ export const settingTable = {
     [],
   ),
   ...presenceSettings,
+  ...notionSettings,
   retro: setting(z.boolean(), true, "Ask the agent for lessons after a merge."),
   workspace_dir: setting(
     z.string().regex(/^(\/|~\/|~$)/, "use an absolute path, or one that starts with ~/"),
