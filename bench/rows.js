@@ -1,10 +1,12 @@
 import { strictEqual } from "node:assert";
 import { storeTickets } from "./stage.js";
+import { workerRows } from "./worker-rows.js";
 import { workspaceRows } from "./workspace-rows.js";
 
 /**
  * What `npm run bench` times. Each row gets a new stage. `prepare` is not timed, and `run` is.
  * `target` is a multiple of `baseline`, by default `node -e 0`, and `pairs` is how often to run it.
+ * A row with `figures` measures for itself, and gives a list of `{ name, value, limit, unit }`.
  */
 export const rows = [
   { name: "--help", target: 2, run: ({ t3 }) => t3(["--help"]) },
@@ -19,6 +21,7 @@ export const rows = [
   ),
 
   ...workspaceRows,
+  ...workerRows,
 
   {
     name: "ticket to merged, local forge, instant agent",

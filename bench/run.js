@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { rows } from "./rows.js";
-import { createStage } from "./stage.js";
+import { createStage, median } from "./stage.js";
 
 const WARM_UPS = 3;
 
@@ -12,8 +12,6 @@ function time(work) {
   work();
   return performance.now() - start;
 }
-
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
 const emptyNode = ({ run }) => run(process.execPath, ["-e", "0"]);
 
@@ -35,23 +33,35 @@ if (chosen.length === 0) {
   process.exit(2);
 }
 const width = Math.max(...chosen.map(({ name }) => name.length));
+const verdict = (isMet) => (isMet ? "yes" : "NO ");
+
+async function onStage(work) {
+  const folder = mkdtempSync(join(tmpdir(), "t3-bench-"));
+  try {
+    return await work(createStage(folder));
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
 
 console.log(`Node ${process.version}, ${process.platform} ${process.arch}, ${cpus().length} × ${cpus()[0]?.model}\n`);
 print("Operation".padEnd(width), "   Median", " Baseline", "Multiple", "Target", "Met");
 print("-".repeat(width), "--------:", "--------:", "-------:", "-----:", "---");
-for (const row of chosen) {
-  const folder = mkdtempSync(join(tmpdir(), "t3-bench-"));
-  try {
-    const { ms, baseMs } = measure(row, createStage(folder));
-    print(
-      row.name.padEnd(width),
-      `${ms.toFixed(0)} ms`.padStart(9),
-      `${baseMs.toFixed(0)} ms`.padStart(9),
-      `${(ms / baseMs).toFixed(2)}×`.padStart(8),
-      `${row.target}×`.padStart(6),
-      ms / baseMs <= row.target ? "yes" : "NO ",
-    );
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+for (const row of chosen.filter(({ run }) => run)) {
+  const { ms, baseMs } = await onStage((stage) => measure(row, stage));
+  print(
+    row.name.padEnd(width),
+    `${ms.toFixed(0)} ms`.padStart(9),
+    `${baseMs.toFixed(0)} ms`.padStart(9),
+    `${(ms / baseMs).toFixed(2)}×`.padStart(8),
+    `${row.target}×`.padStart(6),
+    verdict(ms / baseMs <= row.target),
+  );
+}
+
+const costs = chosen.filter(({ figures }) => figures);
+if (costs.length > 0) console.log("\n| Cost | Measured | Target | Met |\n| --- | ---: | ---: | --- |");
+for (const row of costs) {
+  for (const { name, value, limit, unit } of await onStage(row.figures))
+    print(`${row.name}: ${name}`, value.toFixed(2) + unit, limit + unit, verdict(value <= limit));
 }

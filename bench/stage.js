@@ -4,9 +4,11 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { DatabaseSync } from "@photostructure/sqlite";
 
-const T3 = fileURLToPath(new URL("../bin/t3", import.meta.url));
+export const T3 = fileURLToPath(new URL("../bin/t3", import.meta.url));
 
-const INSTANT_AGENT = `case $T3_PHASE in
+export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+
+export const INSTANT_AGENT = `case $T3_PHASE in
   plan) echo '{"plan": "Add a file."}' ;;
   code) echo "$T3_RESULT" > "change-$$.txt"; echo '{"summary": "Add a file."}' ;;
   review) echo '{"verdict": "approve", "findings": []}' ;;
@@ -43,7 +45,7 @@ export function createStage(parent) {
   run("git", ["init", "--quiet", "--initial-branch=main"]);
   run("git", ["add", "--all"]);
   run("git", ["commit", "--quiet", "--message", "Start the project"]);
-  return { env, run, t3, deliver };
+  return { cwd, env, run, t3, deliver };
 }
 
 /** Copies a table's rows for tickets 3 to `total`: one in a hundred from T1, and the rest from T2. */

@@ -48,7 +48,7 @@ export interface Limit {
   until?: number | undefined;
 }
 
-export type Allowance = { usd: number; tokens: number } | { limit: Limit };
+export type Allowance = { usd: number } | { limit: Limit };
 
 const HOUR_MS = 3600_000;
 const RECHECK_MS = 30_000;
@@ -62,11 +62,11 @@ export const windowMs = (caps: Caps): number => caps.subscription_window_hours *
 
 const raise = (key: keyof Caps, from: number) => `t3 config set ${key} ${Math.ceil(from * 2)}`;
 
-/** The tokens left to t3 in the window, or the limit that says when enough old runs will have left it. */
-function windowAllowance({ window }: Spending, caps: Caps): number | Limit {
+/** Undefined while t3 has tokens left in the window. Otherwise it says when enough old runs will have left it. */
+export function windowLimit(window: Spending["window"], caps: Caps): Limit | undefined {
   const cap = caps.subscription_window_tokens * (1 - caps.subscription_reserve);
   let used = window.reduce((sum, run) => sum + effectiveTokens(run), 0);
-  if (used < cap) return cap - used;
+  if (used < cap) return undefined;
   const freeing = window.find((run) => (used -= effectiveTokens(run)) < cap);
   const message = `t3 has used its share of the subscription for these ${caps.subscription_window_hours} hours, and leaves the rest to you`;
   return {
@@ -104,13 +104,13 @@ export function decideAllowance(
   }
   const usd = Math.min(caps.max_run_usd, caps.max_ticket_usd - ticketUsd);
   if (account.lane === "subscription") {
-    const tokens = windowAllowance(spending, caps);
-    return typeof tokens === "number" ? { usd, tokens } : { limit: tokens };
+    const limit = windowLimit(spending.window, caps);
+    return limit ? { limit } : { usd };
   }
   const isSpent = dayUsd >= caps.max_day_usd;
   const share = Math.min(usd, caps.max_day_usd - dayUsd);
   // A run waits for others to finish, sooner than be cut short by money that they may never spend.
-  if (!isSpent && share <= caps.max_day_usd - dayCommittedUsd) return { usd: share, tokens: Infinity };
+  if (!isSpent && share <= caps.max_day_usd - dayCommittedUsd) return { usd: share };
   const message = `Today's runs have ${isSpent ? `spent ${dollars(dayUsd)} of` : "claimed what is left of"} the ${dollars(caps.max_day_usd)} daily cap`;
   return {
     limit: {

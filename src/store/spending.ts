@@ -3,8 +3,8 @@ import type { Account, Spending } from "../core/budget.js";
 import type { Reader, Transaction } from "./store.js";
 
 /** A run in progress counts for all that it may yet spend, so that runs which start together cannot pass a cap together. */
-const committed = sql<number>`coalesce(sum(case when outcome is null and budget_usd > cost_usd then budget_usd else cost_usd end), 0)`;
-const spent = sql<number>`coalesce(sum(cost_usd), 0)`;
+export const committed = sql<number>`coalesce(sum(case when outcome is null and budget_usd > cost_usd then budget_usd else cost_usd end), 0)`;
+export const spent = sql<number>`coalesce(sum(cost_usd), 0)`;
 
 /** What metered runs have spent since a day began, and that with all that those in progress may yet spend. */
 export const readDaySpend = ({ db }: Reader, day: number) =>
@@ -38,6 +38,15 @@ export function sumRuns({ db }: Reader, since: number, overlay: string | undefin
     .execute();
 }
 
+export const readWindow = ({ db }: Reader, account: Account, since: number): Promise<Spending["window"]> =>
+  db
+    .selectFrom("runs")
+    .select(["started_at", "model", "input_tokens", "cache_read_tokens", "output_tokens"])
+    .where("started_at", ">", since)
+    .where("account", "=", account.id)
+    .orderBy("started_at")
+    .execute();
+
 export async function readSpending(
   { db }: Reader,
   ticket: number | null,
@@ -48,12 +57,7 @@ export async function readSpending(
   const ofTicket =
     ticket === null ? undefined : await runs.select(spent.as("usd")).where("ticket_id", "=", ticket).executeTakeFirst();
   const today = await readDaySpend({ db }, since.day);
-  const window = await runs
-    .select(["started_at", "model", "input_tokens", "cache_read_tokens", "output_tokens"])
-    .where("started_at", ">", since.window)
-    .where("account", "=", account.id)
-    .orderBy("started_at")
-    .execute();
+  const window = await readWindow({ db }, account, since.window);
   const hold = await db.selectFrom("holds").select("until").where("account", "=", account.id).executeTakeFirst();
   return {
     ticketUsd: ofTicket?.usd ?? 0,

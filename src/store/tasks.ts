@@ -146,7 +146,7 @@ export async function parkTask(tx: Transaction, task: Task, waiting: Waiting, wa
   const wokenAt = isRetry ? null : (await readTask(tx, task.id)).wake_at;
   // A limit is no failure, and no sign that the failures are over either.
   const attempts = isRetry ? task.attempts + 1 : waiting.kind === "limit" ? task.attempts : 0;
-  await moveTask(tx, task, "park", { waiting, wake_at: wokenAt ?? wakeAt, attempts, lost_leases: 0 });
+  await moveTask(tx, task, "park", { waiting, wake_at: wokenAt ?? wakeAt ?? null, attempts, lost_leases: 0 });
 }
 
 /** Whoever is running one of them is fenced off at once, and stops at its next heartbeat. */

@@ -6,7 +6,7 @@ import { writeOutside } from "../../src/runtime/outside-writes.js";
 import { drain } from "../../src/runtime/drain.js";
 import { passedAt, recordEvidence } from "../../src/store/evidence.js";
 import { withLock } from "../../src/store/locks.js";
-import { enqueueTask, fenceOf, LEASE_MS, listTasks, moveTask } from "../../src/store/tasks.js";
+import { enqueueTask, fenceOf, LEASE_MS, listTasks, moveTask, wakeAll, wakeTasks } from "../../src/store/tasks.js";
 import { moveTicket, readTicket } from "../../src/store/tickets.js";
 import { openTestStore } from "../support/store.js";
 
@@ -78,6 +78,31 @@ describe("tasks", () => {
     expect(handler).toHaveBeenCalledOnce();
     const lateWrite = store.as("worker", fenceOf(claimed)).write((tx) => moveTicket(tx, 1, "scope"));
     await expect(lateWrite).rejects.toMatchObject({ problems: [{ code: "task_lost" }] });
+  });
+
+  test("cannot be written by a holder whose lease has run out, even if nobody else has taken them", async () => {
+    const { store, clock, claimed } = await claimedElsewhere();
+    const fenced = store.as("worker", fenceOf(claimed));
+    for (const _ of [1, 2]) {
+      clock.now += LEASE_MS;
+      await fenced.write(async () => {});
+    }
+    clock.now += LEASE_MS + 1;
+    const lateWrite = fenced.write((tx) => moveTicket(tx, 1, "scope"));
+    await expect(lateWrite).rejects.toMatchObject({ problems: [{ code: "task_lost" }] });
+    expect((await readTicket(store, 1)).state).toBe("not_started");
+  });
+
+  test.each([
+    ["approval", true, (tx) => wakeTasks(tx, 1)],
+    ["limit", true, (tx) => wakeAll(tx, "limit")],
+    ["limit", false, (tx) => wakeAll(tx, "lane")],
+    ["retry", false, (tx) => wakeTasks(tx, 1)],
+  ])("that are woken just before they park for %s are due at once: %s", async (kind, isDue, wake) => {
+    const { context, store, clock } = await openTestStore();
+    await store.write((tx) => enqueueTask(tx, task));
+    await drain(context, 1, () => store.write(wake).then(() => ({ waiting: { kind } })), 0);
+    expect(await listTasks(store, 1)).toMatchObject([{ state: "parked", wake_at: isDue ? clock.now : null }]);
   });
 
   test("that keep killing their process fail, and say so", async () => {

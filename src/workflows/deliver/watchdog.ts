@@ -1,25 +1,18 @@
-import { effectiveTokens } from "../../core/budget.js";
-import type { RunEvent, Runner, RunOutcome, RunRequest, Usage } from "../../core/ports/runner.js";
+import type { RunEvent, Runner, RunOutcome, RunRequest } from "../../core/ports/runner.js";
 import { clip } from "../../core/text.js";
 import type { Job } from "../job.js";
+import type { SharedTokens } from "./allowance.js";
+
+const TOKEN_CHECK_MS = 1000;
 
 export interface Watch {
-  /** The effective tokens that the run may use. */
-  tokens: number;
+  tokens: SharedTokens | undefined;
   /** What the ticket had cost before it. */
   spentBefore: number;
   onEvent(this: void, event: RunEvent): void;
 }
 
-const tokensOf = ({ model, inputTokens, cacheReadTokens, outputTokens }: Usage) =>
-  effectiveTokens({
-    model,
-    input_tokens: inputTokens,
-    cache_read_tokens: cacheReadTokens,
-    output_tokens: outputTokens,
-  });
-
-/** Shows a run's progress, and ends it if it falls silent or uses more than its share of a subscription. */
+/** Shows a run's progress, and ends it if it falls silent or t3's share of a subscription runs out. */
 export async function runUnderWatch(
   { context, settings }: Pick<Job, "context" | "settings">,
   runner: Runner,
@@ -35,6 +28,11 @@ export async function runUnderWatch(
   const message = `The agent showed no sign of life for ${settings.agent_stall_seconds} seconds, and was stopped.`;
   const problem = { code: "agent_stalled", message, next: "Run the command again, or raise agent_stall_seconds." };
   const stall = setTimeout(() => end({ kind: "failed", problem }), settings.agent_stall_seconds * 1000);
+  async function checkTokens() {
+    if (await tokens?.areSpent(context.store, context.now())) end({ kind: "over_budget" });
+  }
+  // A read that fails is simply made again at the next check.
+  const tokenCheck = setInterval(() => void checkTokens().catch(() => {}), TOKEN_CHECK_MS);
 
   let activity: string = request.phase;
   let cost = spentBefore;
@@ -45,7 +43,6 @@ export async function runUnderWatch(
     if (event.kind === "usage") cost = spentBefore + event.usage.costUsd;
     else if (event.kind !== "conversation") activity = `${request.phase}: ${clip(event.text, 200)}`;
     context.audience.activity(activity, cost);
-    if (event.kind === "usage" && tokensOf(event.usage) > tokens) end({ kind: "over_budget" });
   }
 
   try {
@@ -55,5 +52,6 @@ export async function runUnderWatch(
     throw error;
   } finally {
     clearTimeout(stall);
+    clearInterval(tokenCheck);
   }
 }
