@@ -131,6 +131,15 @@ const e2e = z.discriminatedUnion(
   { error: 'use an object whose "runner" is project or external' },
 );
 
+const slackChannel = z.string().regex(/^[CDG][A-Z0-9]+$/, "use a channel's ID, such as C012AB3CD");
+
+const slack = z.strictObject({
+  bot_token: forge.shape.token,
+  user_token: forge.shape.token,
+  review_channel: slackChannel.optional(),
+  answer_in: z.record(slackChannel, name).default({}),
+});
+
 export const overlaySchema = z.strictObject({
   $schema: z.string().optional(),
   name,
@@ -155,6 +164,7 @@ export const overlaySchema = z.strictObject({
     .default([]),
   notion: z.strictObject({ token: tokenSource.optional(), ...notionKeys }).optional(),
   e2e: e2e.optional(),
+  slack: slack.prefault({}),
   skills: z.array(text).default([]),
   commands: z.record(name, z.strictObject({ summary: text, run: z.union([text, hook("command")]) })).default({}),
   health: z.record(text, z.union([text, hook("health")])).default({}),

@@ -1,7 +1,7 @@
 const MINUTE_MS = 60_000;
 
 /** The network or the forge is down. Trying again costs nothing, so it goes on for as long as it takes. */
-const outages = ["forge_unreachable", "notion_unreachable", "git_remote_failed"];
+const outages = ["forge_unreachable", "notion_unreachable", "git_remote_failed", "slack_unreachable"];
 
 /** Another go may well end differently, but each may cost money. */
 const mishaps = [

@@ -12,6 +12,8 @@ export type Signal =
   | { kind: "workspace_finished"; ticket: number; day: string }
   | { kind: "notion_row"; overlay: string; page: string; key: string }
   | { kind: "digest"; text: string }
+  /** `url` is the thread's. `overlay` is the one that answers in its channel, if any does. */
+  | { kind: "mentioned"; url: string; ts: string; gist: string; overlay: string | undefined }
   | { kind: "housekeeping_due" | "backup_due"; day: string };
 
 /** A task that the worker makes for itself. */
@@ -26,6 +28,7 @@ export type Chore =
       isAnswer?: boolean | undefined;
     }
   | NotionChore
+  | { kind: "answer"; overlay: string; url: string; ts: string }
   | { kind: "sync" | "requeue" | "tidy"; ticket: number }
   | { kind: "housekeep" | "backup" };
 
@@ -59,6 +62,12 @@ function respond(signal: Signal): { key: string; chore: Chore } | string {
       return `${ticketName(signal.ticket)} has not moved for ${signal.days} days: ${signal.activity}`;
     case "notion_row":
       return { key: signal.key, chore: { kind: "notion_row", overlay: signal.overlay, page: signal.page } };
+    case "mentioned": {
+      const { overlay, url, ts, gist } = signal;
+      return overlay
+        ? { key: `answer ${url} ${ts}`, chore: { kind: "answer", overlay, url, ts } }
+        : `Mentioned in Slack: ${gist} ${url}`;
+    }
     case "digest":
       return signal.text;
     case "workspace_finished":

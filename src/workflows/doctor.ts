@@ -9,6 +9,7 @@ import { readSettings, type Settings } from "../runtime/settings.js";
 import { readConfig } from "./agent/config-file.js";
 import { examineModel, type ModelRequested } from "./agent/models.js";
 import { runnerName } from "./deliver/runners.js";
+import { examineSlack } from "./inbox/setup.js";
 import { runHealthCheck, skillFiles } from "./projects/overlay-code.js";
 import { currentPlace } from "./projects/overlays.js";
 import { openProject, type Repo, verifyRepo } from "./projects/project.js";
@@ -142,6 +143,7 @@ export async function examine(context: Context): Promise<Finding[]> {
     ({ mode }) => `mode ${mode}`,
   );
   if (!settings) return findings;
+  if (settings.slack_enabled) await attempt("slack", () => examineSlack(context, project?.overlay));
   await attempt("sandbox", () => examineSandbox(context, settings));
   const agents = async () => {
     const names = await Promise.all(phases.map((phase) => runnerName(context, settings, { options: {} }, phase)));

@@ -2,13 +2,15 @@ import { createMaintainerTables, maintainerJsonColumns, type MaintainerTables } 
 import type { TableMaker } from "./maker.js";
 import { createNotionTables, notionJsonColumns, type NotionTables } from "./notion.js";
 import { createPostTables, type PostTables } from "./posts.js";
+import { createSlackTables, type SlackTables } from "./slack.js";
 
 // The tables that one feature has to itself. Those that everything shares are in ../schema.ts.
 
-export type FeatureTables = MaintainerTables & NotionTables & PostTables;
+export type FeatureTables = MaintainerTables & NotionTables & PostTables & SlackTables;
 
 export const featureJsonColumns = [...maintainerJsonColumns, ...notionJsonColumns];
 
 export async function createFeatureTables(table: TableMaker): Promise<void> {
-  for (const create of [createMaintainerTables, createNotionTables, createPostTables]) await create(table);
+  for (const create of [createMaintainerTables, createNotionTables, createPostTables, createSlackTables])
+    await create(table);
 }

@@ -18,6 +18,7 @@ const skillOfPhase: Record<Phase, string> = {
   code: "code",
   review: "review",
   retro: "retro",
+  answer: "answerer",
 };
 
 const skillBody = (file: string) =>

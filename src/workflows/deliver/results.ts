@@ -35,6 +35,9 @@ export const resultSchemas = {
     summary: z.string().max(100_000).nullish().describe("What you checked, in a sentence or two"),
   }),
   retro: z.object({ lessons: z.array(words).max(100) }),
+  answer: z.object({
+    reply: z.string().max(3000).nullish().describe("The reply, in Slack's formatting. Null if none is called for"),
+  }),
 } satisfies Record<Phase, z.ZodObject>;
 
 export type PhaseResult<P extends Phase> = z.output<(typeof resultSchemas)[P]>;

@@ -24,6 +24,13 @@ const HOUR = 3600;
 const forge = () => import("./scanners/forge.js");
 const local = () => import("./scanners/local.js");
 
+/** Until Slack is set up, its loops are as slow as any other, and load nothing. */
+const withSlack = (seconds: number, load: Loop["load"]): Pick<Loop, "every" | "load"> => ({
+  every: ({ slack_enabled, loop_cadence_seconds }) =>
+    Math.min(slack_enabled ? seconds : Infinity, loop_cadence_seconds),
+  load: async () => async (scan) => (scan.settings.slack_enabled ? (await load())(scan) : []),
+});
+
 /** Every loop. A new one is a scanner and a row here. */
 export const loops: ReadonlyMap<string, Loop> = new Map(
   Object.entries<Loop>({
@@ -48,6 +55,15 @@ export const loops: ReadonlyMap<string, Loop> = new Map(
         maintainer_enabled ? maintainer_poll_ms / 10_000 : Math.min(loop_cadence_seconds, maintainer_poll_ms / 1000),
       takesWork: true,
       load: async () => (await import("../maintainer/scanner.js")).maintainerScanner,
+    },
+    slack: {
+      about: "Sends you questions, approvals and digests in Slack, and hears your replies",
+      ...withSlack(10, async () => (await import("../inbox/scanner.js")).inboxScanner),
+    },
+    slack_mentions: {
+      about: "Finds where you are mentioned in Slack, and drafts replies in the channels of answer_in",
+      takesWork: true,
+      ...withSlack(60, async () => (await import("../inbox/mentions.js")).mentionScanner),
     },
     claims: {
       about: "Reads your posts again, to find edits and deletions",

@@ -6,6 +6,8 @@ import { workerLog } from "./control.js";
 
 const ENV_FILE = `# The worker's environment, one NAME=value a line. No agent can read this file in a sandbox.
 # GH_TOKEN=
+# SLACK_BOT_TOKEN=
+# SLACK_USER_TOKEN=
 # ANTHROPIC_API_KEY=
 `;
 

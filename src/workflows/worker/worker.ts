@@ -18,7 +18,7 @@ import { tick } from "./tick.js";
 // prettier-ignore
 const poolOfKind: Record<StepName | Chore["kind"], "writing" | "merging" | "chores"> = {
   triage: "writing", scope: "writing", start: "writing", plan: "writing", code: "writing", test: "writing",
-  review: "writing", ship: "writing", retro: "writing", review_pull: "writing",
+  review: "writing", ship: "writing", retro: "writing", review_pull: "writing", answer: "writing",
   clear: "merging", merge: "merging", cleanup: "merging",
   admit: "chores", post: "chores", sync: "chores", requeue: "chores", tidy: "chores", housekeep: "chores", backup: "chores",
 };

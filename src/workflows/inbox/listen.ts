@@ -1,0 +1,121 @@
+import { authorize } from "../../core/permissions.js";
+import type { SlackMessage } from "../../core/ports/slack.js";
+import { asFailure, hasCode } from "../../core/problems.js";
+import { clip } from "../../core/text.js";
+import type { Context } from "../../runtime/context.js";
+import { decideApproval, readApproval } from "../../store/approvals.js";
+import { answerQuestion } from "../../store/questions.js";
+import type { Approval } from "../../store/schema.js";
+import { listAsks, type SentMessage, updateAccount, updateSent } from "../../store/slack.js";
+import type { Transaction } from "../../store/store.js";
+import { readTicket } from "../../store/tickets.js";
+import { obey } from "./orders.js";
+import { type Inbox, type Saying, tell } from "./tell.js";
+
+/** At a tick every ten seconds this is 36 a minute, of the 50 that Slack allows. */
+const THREADS_PER_TICK = 6;
+/** A settled message is still watched for a while, so that a late 👍 is told that it did nothing. */
+const WATCHED_MS = 3 * 24 * 3600_000;
+
+/** Only what the configured member did by hand is a person's word. Anybody else has an agent's rights. */
+const counts = ({ account }: Inbox, { user, isFromApp }: Pick<SlackMessage, "user" | "isFromApp">) =>
+  authorize(user === account.member && !isFromApp ? "person" : "agent", "decide").answer === "allow";
+
+const asPerson = (context: Context): Context => ({ ...context, actor: "person", store: context.store.as("person") });
+
+/** Acts on the user's message, and tells them what came of it, or what stood in the way. */
+async function respond(inbox: Inbox, { ts, thread }: SlackMessage, act: (person: Context) => Promise<Saying | void>) {
+  const saying = await act(asPerson(inbox.context)).catch((error: unknown) => {
+    if (inbox.context.signal.aborted || hasCode(error, "task_lost")) throw error;
+    const problems = asFailure(error).problems.map(({ message, next }) => `${message}\nNext: ${next}`);
+    return { text: clip(problems.join("\n"), 3000) };
+  });
+  if (saying) await tell(inbox, `reply to ${ts}`, { ...saying, thread });
+}
+
+async function approve({ store }: Context, id: number): Promise<void> {
+  await store.write(async (tx) => {
+    if ((await readApproval(tx, id)).state === "pending") await decideApproval(tx, id, "approved");
+  });
+}
+
+/** Words that are neither a yes nor a denial decide nothing: "looks fine" must not send the work back. */
+async function decide(person: Context, id: number, text: string): Promise<Saying | void> {
+  const { action, ticket_id, state } = await readApproval(person.store, id);
+  const word = text.toLowerCase().replace(/^\/|[.!]$/g, "");
+  if (/^(approve|yes|👍|:(\+1|thumbsup):(:skin-tone-\d:)?)$/u.test(word) || (word === "merge" && action === "merge"))
+    return approve(person, id);
+  const [denial, feedback] = /^(?:no\.?$|\/?deny\b[\s:,.]*([^]*))/i.exec(text) ?? [];
+  if (!denial) return { text: 'Nothing was decided. Reply "approve", or "deny" and what to change.' };
+  if (state === "denied" || state === "withdrawn") return undefined;
+  const deny = (tx: Transaction) => decideApproval(tx, id, "denied");
+  if (!feedback || !ticket_id || action === "post") return void (await person.store.write(deny));
+  const [{ jobFor }, { giveFeedback }] = await Promise.all([import("../job.js"), import("../tickets/steer.js")]);
+  await giveFeedback(await jobFor(person, await readTicket(person.store, ticket_id)), feedback, deny);
+  return { text: "The agent has your feedback." };
+}
+
+async function hearReply(person: Context, { approval_id, question_id }: SentMessage, text: string) {
+  if (approval_id) return decide(person, approval_id, text);
+  if (!text) return { text: "t3 can only read words. Type your answer." };
+  await person.store.write((tx) => answerQuestion(tx, question_id ?? 0, text));
+  return { text: "Answered. The work goes on." };
+}
+
+const outcomes: Partial<Record<Approval["state"], string>> = {
+  approved: "Approved",
+  used: "Done",
+  denied: "Denied",
+  withdrawn: "Superseded, so nothing was done, and whatever takes its place needs a new approval",
+};
+
+async function hearThread(inbox: Inbox, sent: SentMessage, { ts, replies }: SlackMessage): Promise<void> {
+  const { store } = inbox.context;
+  const heardUpTo = sent.last_reply ?? ts;
+  for (const reply of await inbox.slack.read({ channel: sent.dm, thread: ts }, heardUpTo)) {
+    if (reply.ts === heardUpTo || !counts(inbox, reply)) continue;
+    await respond(inbox, reply, (person) => hearReply(person, sent, reply.text.trim()));
+    sent.last_reply = reply.ts;
+    await updateSent(store, sent.id, { last_reply: reply.ts });
+  }
+  await updateSent(store, sent.id, { replies });
+}
+
+/** A 👍 stays on its message, so it is seen on every tick. It counts once, and each outcome is told once. */
+async function followApproval(inbox: Inbox, sent: SentMessage, { ts, thumbs }: SlackMessage): Promise<void> {
+  const hasThumb = thumbs.some((user) => counts(inbox, { user, isFromApp: false }));
+  if (!sent.approval_id || !(hasThumb || sent.last_reply)) return;
+  if (hasThumb) await approve(asPerson(inbox.context), sent.approval_id);
+  const { state, summary } = await readApproval(inbox.context.store, sent.approval_id);
+  if (outcomes[state])
+    await tell(inbox, `${sent.key} ${state}`, { text: `${outcomes[state]}: ${summary}`, thread: ts });
+}
+
+/**
+ * One reading of the DM gives the user's new messages, every reaction, and which threads have changed. Only those
+ * threads are read, so the requests do not grow with the number that are open.
+ */
+export async function listen(inbox: Inbox): Promise<void> {
+  const { context, account, slack } = inbox;
+  const asks = await listAsks(context.store, account.dm, context.now() - WATCHED_MS);
+  const [oldest = account.last_ts] = [account.last_ts, ...asks.map(({ ts }) => ts)].sort();
+  const messages = await slack.read({ channel: account.dm }, oldest);
+
+  let threads = 0;
+  for (const sent of asks) {
+    const message = messages.find(({ ts }) => ts === sent.ts);
+    if (!message) continue;
+    // An unread reply may be a denial, which outranks a 👍 beside it.
+    if (message.replies !== (sent.replies ?? "")) {
+      if (threads++ >= THREADS_PER_TICK) continue;
+      await hearThread(inbox, sent, message);
+    }
+    await followApproval(inbox, sent, message);
+  }
+
+  for (const message of messages.filter(({ ts }) => ts > account.last_ts)) {
+    if (!message.thread && counts(inbox, message))
+      await respond(inbox, message, (person) => obey({ ...inbox, context: person }, message.text.trim()));
+    await updateAccount(context.store, account.scope, { last_ts: message.ts });
+  }
+}
