@@ -1,5 +1,6 @@
 import { agent } from "./topics/agent.js";
 import type { Entry } from "./topics/entry.js";
+import { gates } from "./topics/gates.js";
 import { maintainer } from "./topics/maintainer.js";
 import { merging } from "./topics/merging.js";
 import { notion } from "./topics/notion.js";
@@ -15,6 +16,7 @@ import { workspaces } from "./topics/workspaces.js";
 export const topics: Record<string, Record<string, Entry>> = {
   Tickets: tickets,
   Merging: merging,
+  Gates: gates,
   Workspaces: workspaces,
   Unattended: { ...unattended, ...maintainer },
   "In your name": { ...posts, ...slack, ...notion },

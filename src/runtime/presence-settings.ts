@@ -1,6 +1,5 @@
 import * as z from "zod";
 import { isTimeZone, postures, scheduleSchema } from "../core/posture.js";
-import { leakSettings } from "./leak-settings.js";
 import { setting } from "./setting.js";
 
 /** How t3 reaches the user, and how it may speak for them. */
@@ -37,5 +36,4 @@ export const presenceSettings = {
   ),
   agent_signature: setting(z.boolean(), false, "Posts in your name say that an agent sent them.", [true]),
   speak: setting(z.boolean(), false, "t3 speak reads text aloud."),
-  ...leakSettings,
 };

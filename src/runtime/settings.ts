@@ -8,6 +8,7 @@ import { wakeAll } from "../store/tasks.js";
 import { agentSettings } from "./agent-settings.js";
 import type { Context } from "./context.js";
 import { notionSettings } from "./notion-settings.js";
+import { leakSettings } from "./leak-settings.js";
 import { presenceSettings } from "./presence-settings.js";
 import { type Setting, setting } from "./setting.js";
 
@@ -105,6 +106,7 @@ export const settingTable = {
     [],
   ),
   ...presenceSettings,
+  ...leakSettings,
   ...notionSettings,
   retro: setting(z.boolean(), true, "Ask the agent for lessons after a merge."),
   workspace_dir: setting(

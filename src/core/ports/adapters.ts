@@ -11,6 +11,7 @@ import type { Processes } from "./processes.js";
 import type { Runner } from "./runner.js";
 import type { Sandbox } from "./sandbox.js";
 import type { SecretScanner } from "./secrets.js";
+import type { SourceParser } from "./syntax.js";
 
 export const loginChoices = ["auto", "subscription", "api_key"] as const;
 
@@ -28,6 +29,7 @@ export interface Adapters {
   git(): Promise<Git>;
   loopback(): Promise<Loopback>;
   postgres(adminUrl: string): Promise<PostgresServer>;
+  sourceParser(): Promise<SourceParser>;
   secretScanner(): Promise<SecretScanner>;
   hostedForge(repo: HostedRepo, token: string, options: ForgeOptions): Promise<HostedForge>;
   localForge(name: string, repository: GitRepository, records: LocalForgeRecords): Promise<Forge>;
