@@ -32,6 +32,7 @@ function createAdapters({ env, signal, packageRoot }: Caller): Adapters {
     sourceParser: async () => (await import("./adapters/syntax/ast-grep.js")).parseSource,
     secretScanner: async () => (await import("./adapters/secrets/secretlint.js")).scanForSecrets,
     hostedForge: async (repo, token, options) => (await forges[repo.kind]())(repo, token, signal, options),
+    slack: async (token, options) => (await import("./adapters/slack/slack.js")).createSlack(token, signal, options),
 
     localForge: async (...parts) => (await import("./adapters/forge/local.js")).createLocalForge(...parts),
 

@@ -134,8 +134,8 @@ const e2e = z.discriminatedUnion(
 const slackChannel = z.string().regex(/^[CDG][A-Z0-9]+$/, "use a channel's ID, such as C012AB3CD");
 
 const slack = z.strictObject({
-  bot_token: forge.shape.token,
-  user_token: forge.shape.token,
+  bot_token: tokenSource.optional(),
+  user_token: tokenSource.optional(),
   review_channel: slackChannel.optional(),
   answer_in: z.record(slackChannel, name).default({}),
 });

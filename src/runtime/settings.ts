@@ -11,6 +11,7 @@ import { notionSettings } from "./notion-settings.js";
 import { leakSettings } from "./leak-settings.js";
 import { presenceSettings } from "./presence-settings.js";
 import { type Setting, setting } from "./setting.js";
+import { slackSettings } from "./slack-settings.js";
 
 const runner = z.string().refine((text) => Boolean(parseRunner(text)));
 const seconds = z
@@ -106,6 +107,7 @@ export const settingTable = {
     [],
   ),
   ...presenceSettings,
+  ...slackSettings,
   ...leakSettings,
   ...notionSettings,
   retro: setting(z.boolean(), true, "Ask the agent for lessons after a merge."),

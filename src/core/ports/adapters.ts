@@ -11,6 +11,7 @@ import type { Processes } from "./processes.js";
 import type { Runner } from "./runner.js";
 import type { Sandbox } from "./sandbox.js";
 import type { SecretScanner } from "./secrets.js";
+import type { Slack, SlackOptions } from "./slack.js";
 import type { SourceParser } from "./syntax.js";
 
 export const loginChoices = ["auto", "subscription", "api_key"] as const;
@@ -32,6 +33,7 @@ export interface Adapters {
   sourceParser(): Promise<SourceParser>;
   secretScanner(): Promise<SecretScanner>;
   hostedForge(repo: HostedRepo, token: string, options: ForgeOptions): Promise<HostedForge>;
+  slack(token: string, options: SlackOptions): Promise<Slack>;
   localForge(name: string, repository: GitRepository, records: LocalForgeRecords): Promise<Forge>;
   runner(spec: RunnerSpec, settings: RunnerSettings): Promise<Runner>;
   sandbox(): Promise<Sandbox>;

@@ -24,7 +24,7 @@ import { chooseRunner } from "../deliver/runners.js";
 import { type Job, jobFor } from "../job.js";
 import { postTo } from "../posts/post.js";
 import { overlayById } from "../projects/overlays.js";
-import { repoNamed } from "../projects/project.js";
+import { openProject, repoNamed } from "../projects/project.js";
 import { titleOf } from "../tickets/intake.js";
 import { withReadingCopy } from "../workspace/reading-copy.js";
 import { asMember, requireAccount } from "./accounts.js";
@@ -68,6 +68,8 @@ async function admitMention(context: Context, mention: Mention): Promise<Ticket 
   const place = parseSlackUrl(mention.url);
   const repo = place && overlay.slack.answer_in[place.channel];
   if (!place || !repo) return undefined;
+  // A mistaken name fails here, before it has left a ticket behind.
+  repoNamed(await openProject(context, overlay), repo);
   const thread = await (await asMember(context, account)()).read(place, tsAt(0));
   const asked = thread.find(({ ts }) => ts === mention.ts);
   if (!asked || thread.some(({ ts, user, isFromApp }) => ts > asked.ts && user === account.member && !isFromApp))

@@ -84,7 +84,8 @@ export async function listWaiting({ context, covers }: Inbox): Promise<Ask[]> {
   }
   for (const { id, summary } of await pendingApprovals(store, undefined)) {
     const approval = await readApproval(store, id);
-    if (!(await covers(await overlayOfApproval(context, approval)))) continue;
+    // An overlay that cannot be read must not hold up the others.
+    if (!(await overlayOfApproval(context, approval).then(covers, () => false))) continue;
     asks.push({
       key: `approval ${id}`,
       gist: summary,

@@ -39,24 +39,36 @@ async function approve({ store }: Context, id: number): Promise<void> {
   });
 }
 
-/** Words that are neither a yes nor a denial decide nothing: "looks fine" must not send the work back. */
-async function decide(person: Context, id: number, text: string): Promise<Saying | void> {
-  const { action, ticket_id, state } = await readApproval(person.store, id);
-  const word = text.toLowerCase().replace(/^\/|[.!]$/g, "");
-  if (/^(approve|yes|👍|:(\+1|thumbsup):(:skin-tone-\d:)?)$/u.test(word) || (word === "merge" && action === "merge"))
-    return approve(person, id);
-  const [denial, feedback] = /^(?:no\.?$|\/?deny\b[\s:,.]*([^]*))/i.exec(text) ?? [];
-  if (!denial) return { text: 'Nothing was decided. Reply "approve", or "deny" and what to change.' };
-  if (state === "denied" || state === "withdrawn") return undefined;
-  const deny = (tx: Transaction) => decideApproval(tx, id, "denied");
-  if (!feedback || !ticket_id || action === "post") return void (await person.store.write(deny));
+/** Feedback may also follow a denial that had none. */
+async function deny(
+  person: Context,
+  { id, action, ticket_id, state }: Approval,
+  feedback: string | undefined,
+): Promise<Saying | void> {
+  const decision = async (tx: Transaction) => {
+    if (state !== "denied") await decideApproval(tx, id, "denied");
+  };
+  if (!feedback || !ticket_id || action === "post") return person.store.write(decision);
   const [{ jobFor }, { giveFeedback }] = await Promise.all([import("../job.js"), import("../tickets/steer.js")]);
-  await giveFeedback(await jobFor(person, await readTicket(person.store, ticket_id)), feedback, deny);
+  const ticket = await readTicket(person.store, ticket_id);
+  // After a crash, the same reply is heard again.
+  const isGiven = state === "denied" && ticket.guidance.includes(feedback);
+  if (!isGiven) await giveFeedback(await jobFor(person, ticket), feedback, decision);
   return { text: "The agent has your feedback." };
 }
 
+/** Words that are neither a yes nor a denial decide nothing: "looks fine" must not send the work back. */
+async function decide(person: Context, approval: Approval, text: string): Promise<Saying | void> {
+  const word = text.toLowerCase().replace(/^\/|[.!]$/g, "");
+  const isYes = /^(approve|yes|👍|:(\+1|thumbsup):(:skin-tone-\d:)?)$/u.test(word);
+  if (isYes || (word === "merge" && approval.action === "merge")) return approve(person, approval.id);
+  const [denial, feedback] = /^(?:no\.?$|\/?deny\b[\s:,.]*([^]*))/i.exec(text) ?? [];
+  if (denial) return deny(person, approval, feedback);
+  return { text: 'Nothing was decided. Reply "approve", or "deny" and what to change.' };
+}
+
 async function hearReply(person: Context, { approval_id, question_id }: SentMessage, text: string) {
-  if (approval_id) return decide(person, approval_id, text);
+  if (approval_id) return decide(person, await readApproval(person.store, approval_id), text);
   if (!text) return { text: "t3 can only read words. Type your answer." };
   await person.store.write((tx) => answerQuestion(tx, question_id ?? 0, text));
   return { text: "Answered. The work goes on." };

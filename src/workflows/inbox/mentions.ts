@@ -13,7 +13,7 @@ const FRESH_MS = 24 * 3600_000;
 
 async function mentionsIn(context: Context, account: SlackAccount): Promise<Signal[]> {
   const { scope, member, dm, workspace, tripped, answers_since } = account;
-  const oldest = tsAt(Math.max(context.now() - FRESH_MS, Math.floor(answers_since / 1000) * 1000));
+  const oldest = tsAt(Math.max(context.now() - FRESH_MS, answers_since));
   const found = (await unlessLimited((await connect(context, scope, "user_token")).mentionsOf(member))) ?? [];
   const mentions = found.filter(({ ts, user, channel }) => ts >= oldest && user !== member && channel !== dm);
   const overlays =

@@ -87,7 +87,8 @@ export async function setUpSlack(
 
   const text = `t3 will send its questions and approvals here, while its worker runs.\n${HELP}`;
   const greeting = await tell({ context, slack, account: { dm } }, `hello ${context.now()}`, { text });
-  const account = await store.write(async ({ db, now, log }) => {
+  const account = await store.write(async (tx) => {
+    const { db, now } = tx;
     const newest = await db.selectFrom("events").select("id").orderBy("id", "desc").limit(1).executeTakeFirst();
     const fresh = { last_ts: greeting, last_event: newest?.id ?? 0, digest_at: now, tripped: null, answers_since: now };
     const row = {
@@ -101,7 +102,7 @@ export async function setUpSlack(
     };
     await db.deleteFrom("slack_accounts").where("scope", "=", scope).execute();
     await db.insertInto("slack_accounts").values(row).execute();
-    await log({ kind: "slack.set_up", message: `In ${workspace}, the word of ${member} counts`, data: { scope } });
+    await tx.log({ kind: "slack.set_up", message: `In ${workspace}, the word of ${member} counts`, data: { scope } });
     return row;
   });
   await writeSetting(context, undefined, "slack_enabled", true);

@@ -35,8 +35,10 @@ export const hiddenPaths = ({ home, userHome, env }: Context): string[] => [home
 
 /** The environment of an agent, and of code that one could have written, with what the overlay lets through. */
 export function overlayEnvironment({ env }: Context, overlay: Overlay | undefined): Environment {
-  const tokens = overlay?.repos.flatMap(({ forge }) => (forge?.token && "env" in forge.token ? forge.token.env : []));
-  const passed = overlay?.pass_env.filter((name) => !tokens?.includes(name)) ?? [];
+  const { repos = [], slack, notion } = overlay ?? {};
+  const sources = [...repos.map(({ forge }) => forge?.token), slack?.bot_token, slack?.user_token, notion?.token];
+  const tokens = sources.flatMap((source) => (source && "env" in source ? source.env : []));
+  const passed = overlay?.pass_env.filter((name) => !tokens.includes(name)) ?? [];
   return { ...pickVariables(env, (name) => passed.includes(name)), ...agentEnvironment(env) };
 }
 
