@@ -40,11 +40,11 @@ const separateZod = {
 };
 
 /** Only ES modules can be split into chunks, but CommonJS loads much faster, so the chunks are converted. */
-async function makeChunks(root) {
+async function makeChunks(root, entry) {
   const esbuild = loadEsbuild(root);
   const { outputFiles, metafile } = await esbuild.build({
     absWorkingDir: root,
-    entryPoints: ["src/main.ts"],
+    entryPoints: [entry],
     outdir: "dist",
     platform: "node",
     format: "esm",
@@ -63,7 +63,10 @@ async function makeChunks(root) {
   });
   const toCommonJs = { format: "cjs", minifyWhitespace: true, supported: { "dynamic-import": false } };
   const convert = async ({ path, text }) => [`./${basename(path)}`, (await esbuild.transform(text, toCommonJs)).code];
-  return { chunks: await Promise.all(outputFiles.map(convert)), sources: Object.keys(metafile.inputs).filter((file) => !file.startsWith("sdk-zod:")) };
+  return {
+    chunks: await Promise.all(outputFiles.map(convert)),
+    sources: Object.keys(metafile.inputs).filter((file) => !file.startsWith("sdk-zod:")),
+  };
 }
 
 /** The files whose change makes the bundle stale. A dependency's manifest stands for all of its files. */
@@ -87,10 +90,10 @@ function publish(file, content) {
   }
 }
 
-/** Builds the bundle into the first of `files` that can be written, and opens it. */
-exports.build = async (root, files, changedAt) => {
+/** Builds an entry's bundle into the first of `files` that can be written, and opens it. */
+exports.build = async (root, entry, files, changedAt) => {
   const start = Date.now() - CLOCK_LAG_MS;
-  const { chunks, sources } = await makeChunks(root).catch(({ message }) =>
+  const { chunks, sources } = await makeChunks(root, entry).catch(({ message }) =>
     stop(`t3 could not be built. ${message}`, `Correct the source or run npm ci in ${root}, or install t3 again.`),
   );
   const inputs = inputsOf(root, sources).map((file) => {

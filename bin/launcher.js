@@ -6,10 +6,13 @@ const { openBundle } = require("./bundle.js");
 
 const root = dirname(__dirname);
 
-/** Where the bundle may be: in the package, or in the user's cache when the package is read-only. */
-function* bundleFiles() {
+/** The hook runs before every tool call, so it has a small bundle of its own, with few sources to check. */
+const entries = { t3: "src/main.ts", hook: "src/surfaces/hooks/main.ts" };
+
+/** Where a bundle may be: in the package, or in the user's cache when the package is read-only. */
+function* bundleFiles(kind) {
   // It holds compiled code, which suits only one version of Node.
-  const name = `node-${process.version}-${process.arch}.bundle`;
+  const name = `${kind}-${process.version}-${process.arch}.bundle`;
   yield join(root, "dist", name);
   yield join(process.env.XDG_CACHE_HOME || join(require("node:os").homedir(), ".cache"), "teatree", root, name);
 }
@@ -19,8 +22,8 @@ const changedAt = (file) => statSync(file, { throwIfNoEntry: false })?.ctimeMs;
 
 const isFresh = (stamp) => stamp.root === root && stamp.inputs.every(([file, time]) => changedAt(file) === time);
 
-function freshBundle() {
-  for (const file of bundleFiles()) {
+function freshBundle(kind) {
+  for (const file of bundleFiles(kind)) {
     try {
       const bundle = openBundle(file);
       if (isFresh(bundle.stamp)) return bundle;
@@ -31,7 +34,11 @@ function freshBundle() {
   return undefined;
 }
 
-exports.launch = async () => {
-  const bundle = freshBundle() ?? (await require("./build.js").build(root, [...bundleFiles()], changedAt));
-  await bundle.load("./main.js").main(root);
-};
+async function load(kind) {
+  const build = () => require("./build.js").build(root, entries[kind], [...bundleFiles(kind)], changedAt);
+  return (freshBundle(kind) ?? (await build())).load("./main.js");
+}
+
+exports.launch = async () => (await load("t3")).main(root);
+
+exports.launchHook = async () => (await load("hook")).main(root, () => load("t3"));

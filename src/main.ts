@@ -1,4 +1,5 @@
 import { runCli } from "./surfaces/cli/cli.js";
+import type { Backend, HookCaller } from "./surfaces/hooks/backend.js";
 
 /** Connects the command line to this process. `bin/t3` calls it. */
 export async function main(packageRoot: string): Promise<void> {
@@ -26,6 +27,12 @@ export async function main(packageRoot: string): Promise<void> {
     },
   });
 }
+
+/** The rest of t3, for the events that `bin/t3-hook` cannot answer alone. */
+export const openHookBackend = async (hook: HookCaller): Promise<Backend> =>
+  (await import("./surfaces/hooks/backend.js")).createBackend(hook, async (caller) =>
+    (await import("./compose.js")).createContext(caller),
+  );
 
 /** A reader such as `head` may leave early. That is no reason to stop a delivery. */
 const quiet = (stream: NodeJS.WriteStream) =>

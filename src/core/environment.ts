@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
 import type { Environment } from "./ports/processes.js";
 
 /** What programs need in order to find their tools, caches and certificates. None of it is a credential. */
@@ -29,9 +30,15 @@ export const agentEnvironment = (env: Environment): Environment => ({
 export const newMark = (): string => `T3_MARK_${process.pid}_${Math.random().toString(36).slice(2)}`;
 
 /** Set by t3 for all that it starts, and by coding agents for their shells. */
-const agentMarks = ["T3_ACTOR", "CLAUDECODE", "CODEX_SANDBOX", "CODEX_THREAD_ID", "GEMINI_CLI", "CURSOR_AGENT"];
+export const agentMarks = ["T3_ACTOR", "CLAUDECODE", "CODEX_SANDBOX", "CODEX_THREAD_ID", "GEMINI_CLI", "CURSOR_AGENT"];
 
 export const isAgentShell = (env: Environment): boolean => agentMarks.some((name) => env[name]);
+
+export const userHomeOf = (env: Environment): string => env.HOME || homedir();
+
+/** Where t3 stores everything. */
+export const homeOf = (env: Environment, cwd: string): string =>
+  resolve(cwd, env.T3_HOME || join(env.XDG_DATA_HOME || join(userHomeOf(env), ".local/share"), "teatree"));
 
 /** A shell reads these as it starts, and people export their tokens in them. */
 export const shellProfiles = (userHome: string): string[] =>

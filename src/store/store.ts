@@ -12,6 +12,11 @@ const BUSY_WAIT_MS = 30_000;
 /** A file in `T3_HOME` that the worker watches, so that it need not poll the store. */
 export const BELL = "bell";
 
+/** A file in `T3_HOME` that changes with the settings and the managed repositories, so that the hook need not ask. */
+export const CONFIGURED = "configured";
+
+const configures = ({ kind }: LedgerEvent) => /^(setting\.|overlay\.|ticket\.added)/.test(kind);
+
 export const storeFile = (home: string): string => join(home, "teatree.db");
 
 export interface Reader {
@@ -136,6 +141,7 @@ export function openStore(options: StoreOptions): Store {
         return work(tx);
       });
       if (shouldRing) writeFileSync(join(options.home, BELL), "");
+      if (events.some(configures)) writeFileSync(join(options.home, CONFIGURED), "");
       for (const event of events) options.onEvent(event);
       return result;
     },

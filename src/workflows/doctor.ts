@@ -79,7 +79,7 @@ async function examineSandbox({ adapters }: Context, { sandbox }: Settings): Pro
 }
 
 /** One failure does not hide the next. */
-const attempter =
+export const attempter =
   (findings: Finding[]) =>
   async <T>(name: string, work: () => Promise<T> | T, describe: (value: T) => string = String) => {
     try {

@@ -1,16 +1,23 @@
 import { createMaintainerTables, maintainerJsonColumns, type MaintainerTables } from "./maintainer.js";
 import type { TableMaker } from "./maker.js";
 import { createNotionTables, notionJsonColumns, type NotionTables } from "./notion.js";
+import { createPluginTables, type PluginTables } from "./plugin.js";
 import { createPostTables, type PostTables } from "./posts.js";
 import { createSlackTables, type SlackTables } from "./slack.js";
 
 // The tables that one feature has to itself. Those that everything shares are in ../schema.ts.
 
-export type FeatureTables = MaintainerTables & NotionTables & PostTables & SlackTables;
+export type FeatureTables = MaintainerTables & NotionTables & PluginTables & PostTables & SlackTables;
 
 export const featureJsonColumns = [...maintainerJsonColumns, ...notionJsonColumns];
 
 export async function createFeatureTables(table: TableMaker): Promise<void> {
-  for (const create of [createMaintainerTables, createNotionTables, createPostTables, createSlackTables])
+  for (const create of [
+    createMaintainerTables,
+    createNotionTables,
+    createPluginTables,
+    createPostTables,
+    createSlackTables,
+  ])
     await create(table);
 }

@@ -1,0 +1,14 @@
+import * as z from "zod";
+import type { Goal } from "../../workflows/plugin/goals.js";
+import { isoTime } from "../shapes.js";
+
+export const goalName = z.string().trim().min(1).max(200);
+
+export const goalShape = z.object({ name: z.string(), check: z.string(), dir: z.string(), created_at: z.string() });
+
+export const describeGoal = ({ name, command, dir, created_at }: Goal): z.output<typeof goalShape> => ({
+  name,
+  check: command,
+  dir,
+  created_at: isoTime(created_at),
+});

@@ -1,0 +1,111 @@
+import { join, relative } from "node:path";
+import { isKnown, UNKNOWN } from "../shell/expand.js";
+import { hasFlag, type Options, readOptions, valuesOf } from "../shell/options.js";
+import { type Call, pathFrom } from "../shell/trace.js";
+import { denial } from "./denials.js";
+import { type Inquiry, isInside, isMainClone, isManaged } from "./inquiry.js";
+
+interface Writer {
+  valued?: string;
+  /** The flags without which it writes nothing. */
+  only?: string;
+  /** Which files it changes. By default, all of its operands. */
+  targets?(options: Options): string[];
+}
+
+function destination(options: Options): string[] {
+  const named = valuesOf(options, "-t --target-directory");
+  return named.length > 0 ? named : options.operands.length > 1 ? options.operands.slice(-1) : ["."];
+}
+
+const afterScript = (flags: string) => (options: Options) => options.operands.slice(hasFlag(options, flags) ? 0 : 1);
+const orHere = ({ operands }: Options) => (operands.length > 0 ? operands : ["."]);
+
+const copier: Writer = { valued: "-tSmog --target-directory --exclude", targets: destination };
+const interpreter: Writer = { valued: "-eEIM ?i", only: "-i", targets: afterScript("-e -E") };
+const fixer: Writer = { valued: "-c --config --ext", only: "--write --fix -w", targets: orHere };
+const sed: Writer = {
+  valued: "-ef ?i --expression --file",
+  only: "-i --in-place",
+  // On macOS, -i is followed by an empty word.
+  targets: (options) =>
+    afterScript("-e -f --expression --file")({ ...options, operands: options.operands.filter(Boolean) }),
+};
+
+/** The programs that people change files with. */
+const writers = new Map<string, Writer>(
+  Object.entries({
+    awk: {
+      valued: "-ivFf",
+      targets: (options) => (valuesOf(options, "-i").includes("inplace") ? afterScript("-f")(options) : []),
+    },
+    chmod: { targets: ({ operands }) => operands.filter((word) => !/^([0-7]+|[ugoa]*[+=-][rwxXst]*)$/.test(word)) },
+    cp: copier,
+    curl: { valued: "-oXHdFu --output", targets: (options) => valuesOf(options, "-o --output") },
+    dd: { targets: ({ operands }) => operands.flatMap((word) => /^of=(.*)/s.exec(word)?.[1] ?? []) },
+    eslint: fixer,
+    gofmt: fixer,
+    gsed: sed,
+    install: copier,
+    ln: copier,
+    mkdir: { valued: "-m" },
+    mv: { valued: "-tS", targets: (options) => [...options.operands, ...valuesOf(options, "-t --target-directory")] },
+    patch: {
+      valued: "-pidoF",
+      targets: (options) =>
+        hasFlag(options, "--dry-run") ? [] : [valuesOf(options, "-d")[0] ?? options.operands[0] ?? "."],
+    },
+    perl: interpreter,
+    prettier: fixer,
+    rm: {},
+    rmdir: {},
+    rsync: copier,
+    ruby: interpreter,
+    sed,
+    sort: { valued: "-okt", targets: (options) => valuesOf(options, "-o") },
+    sponge: {},
+    sqlite3: { targets: ({ operands }) => operands.slice(0, 1) },
+    tee: {},
+    touch: { valued: "-drt" },
+    truncate: { valued: "-sr" },
+    unlink: {},
+    wget: { valued: "-O --output-document", targets: (options) => valuesOf(options, "-O --output-document") },
+  } satisfies Record<string, Writer>),
+);
+
+const turnsPluginOff = (path: string, text: string) =>
+  /\/\.claude\/settings(\.local)?\.json$/.test(path) && /disableAllHooks|t3@teatree/.test(text);
+
+/** Judges a change to one file or folder, by any tool. */
+export function judgeWrite(inquiry: Inquiry, written: string): void {
+  const { around, problems } = inquiry;
+  if (written.startsWith(UNKNOWN) || written.startsWith("/dev/")) return;
+  const path = around.realPath(written.replaceAll(UNKNOWN, "*"));
+  if (around.configuration.some((own) => isInside(path, own)) || turnsPluginOff(written, inquiry.text))
+    return void problems.push(denial("reconfigures", written));
+
+  const checkout = around.checkoutAt(path);
+  if (!isManaged(checkout)) return;
+  const { top, commonDirectory } = checkout;
+  if (["hooks", "config"].some((name) => isInside(path, join(commonDirectory, name))))
+    return void problems.push(denial("skipped_hooks", written));
+  if (path.startsWith(`${commonDirectory}/`)) return;
+
+  inquiry.progressOf(checkout).hasEdits = true;
+  if (!isMainClone(checkout)) return void inquiry.edited.push(checkout);
+  // A pattern with a final slash matches only a folder, and the folder may not exist yet.
+  const name = `./${relative(top, path)}`;
+  const isIgnored = path !== top && around.askGit(top, "check-ignore", "--", name, `${name}/`);
+  if (!isIgnored) problems.push(denial("main_clone", written));
+}
+
+export function judgeWriter(inquiry: Inquiry, { program, args, cwd }: Call): void {
+  const writer = writers.get(program);
+  if (!writer || args.includes("-readonly")) return;
+  const options = readOptions(args, writer.valued);
+  if (writer.only && !hasFlag(options, writer.only)) return;
+  for (const target of writer.targets?.(options) ?? options.operands) {
+    const isElsewhere = target === "-" || target === "" || /^[\w@.-]+:/.test(target);
+    if (!isElsewhere && (isKnown(cwd) || target.startsWith("/"))) judgeWrite(inquiry, pathFrom(cwd, target));
+  }
+}

@@ -1,0 +1,180 @@
+import { isKnown } from "../shell/expand.js";
+import { hasFlag, type Options, readOptions, valuesOf } from "../shell/options.js";
+import { type Call, pathFrom } from "../shell/trace.js";
+import { shellWord } from "../text.js";
+import { denial, type Offence } from "./denials.js";
+import { type Inquiry, isMainClone, isManaged, isProtected, type Managed } from "./inquiry.js";
+import { judgePush } from "./push.js";
+
+/** Whether a branch is protected, under its own name or a remote's. */
+type IsBase = (name: string) => boolean;
+
+interface Verb {
+  valued?: string;
+  /** It changes the checkout's files or its branch, except when `harmless`. */
+  changes?: true;
+  harmless?(options: Options, isBase: IsBase): boolean;
+  /** It puts commits on the current branch. */
+  commits?: true;
+  runsHooks?: true;
+  /** The branch that it leaves checked out. */
+  switchesTo?(options: Options): string | undefined;
+  /** The local branches that it moves or deletes. */
+  moves?(options: Options): string[];
+}
+
+const flagged = (names: string) => (options: Options) => hasFlag(options, names);
+const committing = { changes: true, commits: true, runsHooks: true } as const;
+
+const switching: Verb = {
+  valued: "-bBcC --orphan --create --force-create",
+  changes: true,
+  harmless: ({ flags, operands, afterDashes }, isBase) =>
+    !afterDashes && [...flags.keys()].every((flag) => /^-(q|-quiet)$/.test(flag)) && operands.every(isBase),
+  switchesTo: (options) =>
+    valuesOf(options, "-b -B -c -C --orphan --create --force-create")[0] ??
+    (options.operands.length === 1 && !options.afterDashes ? options.operands[0] : undefined),
+  moves: (options) => valuesOf(options, "-B -C --force-create"),
+};
+
+const verbs = new Map<string, Verb>(
+  Object.entries({
+    am: { ...committing, harmless: flagged("--abort") },
+    apply: { changes: true, harmless: flagged("--check --stat --numstat --summary") },
+    branch: {
+      valued: "-u",
+      moves: (options) =>
+        hasFlag(options, "-d -D --delete -m -M --move")
+          ? options.operands
+          : options.operands.slice(0, hasFlag(options, "-f --force") ? 1 : 0),
+    },
+    checkout: switching,
+    "cherry-pick": { ...committing, harmless: flagged("--abort") },
+    clean: { changes: true, harmless: flagged("-n --dry-run -X") },
+    commit: {
+      ...committing,
+      valued: "-mFCct ?Su --message --file --author --date --fixup --squash --trailer --reuse-message --template",
+      harmless: flagged("--dry-run"),
+    },
+    config: { valued: "-f --file --type" },
+    fetch: {
+      moves: ({ operands: [, ...refspecs] }) =>
+        refspecs.map((refspec) => refspec.split(":")).flatMap(([from, to]) => (to && to !== from ? to : [])),
+    },
+    merge: {
+      ...committing,
+      valued: "-mFsX ?S --message",
+      harmless: (options, isBase) =>
+        hasFlag(options, "--abort") || (hasFlag(options, "--ff-only") && options.operands.every(isBase)),
+    },
+    mv: { changes: true, harmless: flagged("-n --dry-run") },
+    pull: { ...committing, valued: "-sX", harmless: ({ operands }, isBase) => operands.slice(1).every(isBase) },
+    push: { valued: "-o --push-option --repo --receive-pack --exec", runsHooks: true },
+    rebase: { ...committing, valued: "-sXx --onto --exec", harmless: flagged("--abort") },
+    reset: { changes: true },
+    restore: { changes: true },
+    revert: { ...committing, valued: "-m", harmless: flagged("--abort") },
+    rm: { changes: true, harmless: flagged("-n --dry-run") },
+    stash: { changes: true, harmless: ({ operands: [verb] }) => verb === "list" || verb === "show" },
+    switch: switching,
+    "update-ref": { valued: "-m", moves: ({ operands }) => operands.slice(0, 1) },
+  } satisfies Record<string, Verb>),
+);
+
+/** Git never lets an alias take the name of a command, so these common ones need no looking up. */
+const others = /^(add|blame|diff|grep|log|ls-files|merge-base|remote|rev-list|rev-parse|show|status|tag|worktree)$/;
+
+/** How hook managers are told to do nothing. */
+const hookSwitches =
+  /^(HUSKY=0|LEFTHOOK=(0|false)|(SKIP|HUSKY_SKIP_HOOKS|LEFTHOOK_EXCLUDE|OVERCOMMIT_DISABLE|SKIP_SIMPLE_GIT_HOOKS)=.+)$/;
+
+function skipsHooks({ variables }: Call, name: string, { flags }: Options, config: string[]): boolean {
+  const assignments = [...variables].map((pair) => pair.join("="));
+  return (
+    [...flags.keys()].some((flag) => flag.length > 8 && "--no-verify".startsWith(flag)) ||
+    ((name === "commit" || name === "am") && flags.has("-n")) ||
+    assignments.some((text) => hookSwitches.test(text) || /^GIT_CONFIG_.*core\.hookspath/i.test(text)) ||
+    config.some((entry) => /^core\.hookspath=/i.test(entry))
+  );
+}
+
+function judgeConfig({ aliases }: Inquiry, options: Options): Offence | undefined {
+  const [first = "", ...rest] = options.operands;
+  const [key = "", value] = /^(set|unset|get)$/.test(first) ? rest : options.operands;
+  const removes = first === "unset" || hasFlag(options, "--unset --unset-all");
+  if (/^core\.hookspath$/i.test(key) && (removes || value !== undefined)) return "skipped_hooks";
+  if (key.startsWith("alias.") && value) aliases.set(key, value);
+  return undefined;
+}
+
+const followAlias = (call: Call, alias: string, args: string[], cwd: string, config: string[]) =>
+  alias.startsWith("!")
+    ? call.follow(`${alias.slice(1)} "$@"`, args, cwd)
+    : call.follow(`git ${config.map((entry) => `-c ${shellWord(entry)}`).join(" ")} ${alias} "$@"`, args, cwd);
+
+/** Notes what the verb does to the checkout, for a push later in the same command. */
+function advance(inquiry: Inquiry, call: Call, checkout: Managed, name: string, options: Options, isBase: IsBase) {
+  const progress = inquiry.progressOf(checkout);
+  const verb = verbs.get(name);
+  const target = verb?.switchesTo?.(options);
+  if (target !== undefined) {
+    // A new branch that starts elsewhere, or files from another commit, bring content that has not been seen.
+    progress.hasEdits ||= options.operands.some((word) => word !== target && !isBase(word));
+    progress.branch = target;
+  } else if (name === "commit") {
+    const files = valuesOf(options, "-F --file").map((file) =>
+      file === "-" ? call.stdin : (inquiry.around.readFile(pathFrom(call.cwd, file)) ?? inquiry.text),
+    );
+    progress.messages.push([...valuesOf(options, "-m --message --trailer"), ...files].join("\n\n"));
+    progress.isUnforeseeable ||= progress.hasEdits;
+  } else if (verb?.commits) progress.isUnforeseeable ||= name !== "pull" && !options.operands.every(isBase);
+  else if (name === "apply" || name === "stash" || name === "checkout") progress.hasEdits = true;
+}
+
+function judgeVerb(inquiry: Inquiry, call: Call, checkout: Managed, words: string[], config: string[]) {
+  const [name = "", ...args] = words;
+  const verb = verbs.get(name) ?? {};
+  const options = readOptions(args, verb.valued);
+  if (hasFlag(options, "-h --help")) return undefined;
+  if (verb.runsHooks && skipsHooks(call, name, options, config)) return "skipped_hooks";
+  if (name === "push") return judgePush(inquiry, checkout, options, config);
+  if (name === "config") return judgeConfig(inquiry, options);
+
+  const isGuarded = (branch: string) => isProtected(checkout.repo, branch.replace(/^refs\/heads\//, ""));
+  const isBase: IsBase = (word) =>
+    isGuarded(word.replace(/^(origin|upstream)\//, "")) || /^@\{u(pstream)?\}$/.test(word);
+  if (verb.moves?.(options).some(isGuarded)) return "protected_branch";
+  if (verb.changes && !verb.harmless?.(options, isBase)) {
+    if (isMainClone(checkout)) return "main_clone";
+    if (verb.commits && isGuarded(inquiry.progressOf(checkout).branch ?? "")) return "protected_branch";
+  }
+  advance(inquiry, call, checkout, name, options, isBase);
+  return undefined;
+}
+
+/** Gives what git would print, for the questions that people ask it in substitutions. */
+export function judgeGit(inquiry: Inquiry, call: Call): string | undefined {
+  const { around } = inquiry;
+  const globals = readOptions(call.args, "-Cc --git-dir --work-tree --namespace --config-env", true);
+  const cwd = valuesOf(globals, "-C").reduce(pathFrom, call.cwd);
+  const named = valuesOf(globals, "--git-dir --work-tree")[0] ?? call.variables.get("GIT_DIR");
+  const checkout = around.checkoutAt(named ? pathFrom(cwd, named) : cwd);
+  const [name = "", ...args] = globals.operands;
+  const config = valuesOf(globals, "-c --config-env");
+  if (!isManaged(checkout) || hasFlag(globals, "-h --help")) return undefined;
+
+  if (verbs.has(name)) {
+    const offence = judgeVerb(inquiry, { ...call, cwd }, checkout, globals.operands, config);
+    if (offence) inquiry.problems.push(denial(offence, "git", ...call.args));
+  } else if (name && !others.test(name) && isKnown(name)) {
+    const inline = config.findLast((entry) => entry.startsWith(`alias.${name}=`))?.replace(/^[^=]*=/, "");
+    const alias =
+      inline ?? inquiry.aliases.get(`alias.${name}`) ?? around.askGit(checkout.top, "config", "--get", `alias.${name}`);
+    if (alias) followAlias(call, alias, args, cwd, config);
+  }
+
+  const question = globals.operands.join(" ");
+  if (question === "rev-parse --show-toplevel") return checkout.top;
+  const asksBranch = /^(branch --show-current|(rev-parse --abbrev-ref|symbolic-ref( -q)? --short( -q)?) HEAD)$/;
+  return asksBranch.test(question) ? inquiry.progressOf(checkout).branch : undefined;
+}

@@ -1,0 +1,329 @@
+import { basename, isAbsolute, resolve } from "node:path";
+import type { Assignment, Command, Redirection, SyntaxNode } from "unbash";
+import { shellWord } from "../text.js";
+import { argumentsOf, bodyOf, type Expander, isKnown, textOf, UNKNOWN } from "./expand.js";
+import { hasFlag, readOptions, valuesOf } from "./options.js";
+import { childrenOf, parseLoosely } from "./parse.js";
+import { shells, type Wrapper, wrappers } from "./wrappers.js";
+
+const MAX_DEPTH = 24;
+const MAX_TURNS = 20;
+
+/** A program that a script would start. Any of its text may hold `UNKNOWN`. */
+export interface Call {
+  /** Without its folder. */
+  program: string;
+  args: string[];
+  cwd: string;
+  /** What the script itself has set for it. A variable that the script removed is empty. */
+  variables: ReadonlyMap<string, string>;
+  /** It inherits no environment. */
+  isBare: boolean;
+  stdin: string;
+  /** Follows a script that the program would run, such as an alias of its own. */
+  follow(script: string, args: readonly string[], cwd?: string): void;
+}
+
+export interface Observer {
+  /** Gives what the program would print, if that is known. */
+  call(call: Call): string | undefined;
+  /** A redirection writes to the file. */
+  write(path: string): void;
+  /** Some of a script does not parse, so what was followed of it is a guess. */
+  unreadable(script: string, cwd: string): void;
+}
+
+interface Scope {
+  cwd: string;
+  /** Where `cd -` and `popd` lead. */
+  earlier: string[];
+  variables: Map<string, readonly string[]>;
+  args: readonly string[];
+  isBare: boolean;
+  stdin: string;
+  depth: number;
+}
+
+const fork = (scope: Scope, changes?: Partial<Scope>): Scope => ({
+  ...scope,
+  earlier: [...scope.earlier],
+  variables: new Map(scope.variables),
+  ...changes,
+});
+
+export const pathFrom = (cwd: string, path: string): string =>
+  path.startsWith(UNKNOWN) || (!isAbsolute(path) && cwd.startsWith(UNKNOWN)) ? UNKNOWN : resolve(cwd, path);
+
+const isAssignment = (word = "") => /^\w+=/.test(word);
+const splitAssignment = (word: string) => [word.replace(/=.*/s, ""), word.replace(/^[^=]*=/, "")] as const;
+
+/**
+ * Follows a script as a shell would run it, taking every branch, and reports each program and each redirection in
+ * order. It sees through wrappers, functions, aliases and nested shells. It runs nothing and reads no file.
+ */
+export function traceShell(
+  script: string,
+  start: { cwd: string; env: Readonly<Record<string, string | undefined>> },
+  observer: Observer,
+): void {
+  const functions = new Map<string, SyntaxNode>();
+  const aliases = new Map<string, string>();
+  /** What the script has written so far, in case it then runs it. */
+  const written = new Map<string, string>();
+
+  const expanderFor = (scope: Scope): Expander => ({
+    lookUp(name) {
+      if (name === "@" || name === "*") return scope.args;
+      if (/^[1-9]$/.test(name)) return [scope.args[Number(name) - 1] ?? ""];
+      const inherited = name === "PWD" ? scope.cwd : name === "OLDPWD" ? scope.earlier.at(-1) : start.env[name];
+      return scope.variables.get(name) ?? (inherited === undefined ? undefined : [inherited]);
+    },
+    substitute: (inner) => visit(inner, fork(scope)),
+    search: (node) => void visit(node, scope),
+  });
+
+  function deeper(scope: Scope, work: () => string): string {
+    if (++scope.depth > MAX_DEPTH) throw new Error("The command is nested too deeply to follow.");
+    const output = work();
+    scope.depth--;
+    return output;
+  }
+
+  function runScript(text: string, scope: Scope): string {
+    const parsed = parseLoosely(text.replaceAll(UNKNOWN, "${T3_UNKNOWN}"));
+    if (parsed.errors?.length) observer.unreadable(text, scope.cwd);
+    return deeper(scope, () => visit(parsed, scope));
+  }
+
+  function assign({ name, value, append }: Assignment, scope: Scope) {
+    const expander = expanderFor(scope);
+    const earlier = append ? (expander.lookUp(name) ?? []) : [];
+    const values =
+      value.type === "Word"
+        ? [earlier.join("") + textOf(value, expander)]
+        : [...earlier, ...value.elements.flatMap((word) => argumentsOf(word, expander))];
+    scope.variables.set(name, values);
+  }
+
+  function redirected(redirects: readonly Redirection[], scope: Scope, work: () => string): string {
+    const expander = expanderFor(scope);
+    const { stdin } = scope;
+    const files = [];
+    for (const redirect of redirects) {
+      const text =
+        redirect.type === "HereDoc" ? bodyOf(redirect, expander) : redirect.target && textOf(redirect.target, expander);
+      if (text === undefined || (redirect.operator.endsWith("&") && /^(\d+|-)$/.test(text))) continue;
+      const path = pathFrom(scope.cwd, text);
+      if (redirect.operator.includes(">")) files.push(path);
+      else scope.stdin = redirect.type === "Redirect" ? (written.get(path) ?? UNKNOWN) : text;
+    }
+    for (const file of files) observer.write(file);
+    const output = work();
+    for (const file of files) if (isKnown(file) && file !== "/dev/null") written.set(file, output);
+    scope.stdin = stdin;
+    return output;
+  }
+
+  function runWrapper(name: string, wrapper: Wrapper, args: string[], scope: Scope): string | undefined {
+    const read = (words: string[]) => readOptions(words, wrapper.valued, true);
+    const first = read(args);
+    if (wrapper.verbs && !wrapper.verbs.includes(first.operands[0] ?? "")) return undefined;
+    const second = read(first.operands.slice(wrapper.verbs ? 1 : 0));
+    const third = read(second.operands.slice(wrapper.skip));
+    const given = (flags = "") => [first, second, third].flatMap((options) => valuesOf(options, flags));
+    const words = [...third.operands];
+    if (given(wrapper.idle).length > 0) return words[0] ?? "";
+
+    const isBare = name === "env" ? hasFlag(first, "-i --ignore-environment") : ["sudo", "su", "doas"].includes(name);
+    const inner = fork(scope, {
+      cwd: given(wrapper.chdir).reduce(pathFrom, scope.cwd),
+      isBare: scope.isBare || isBare,
+    });
+    if (name === "env") for (const variable of given("-u --unset")) inner.variables.set(variable, [""]);
+    while (isAssignment(words[0])) {
+      const [variable, value] = splitAssignment(words.shift() ?? "");
+      inner.variables.set(variable, [value]);
+    }
+    const [text] = given(wrapper.script);
+    if (text !== undefined) return runScript([text, ...words.map(shellWord)].join(" "), inner);
+    return wrapper.joins ? runScript(words.join(" "), inner) : run(words, inner);
+  }
+
+  function runShell(args: string[], scope: Scope): string {
+    const dashed = args.map((arg) => arg.replace(/^\+(?=\w+$)/, "-"));
+    const options = readOptions(dashed, "-oO --rcfile --init-file", true);
+    const [first, ...rest] = options.operands;
+    if (hasFlag(options, "-n")) return "";
+    if (hasFlag(options, "-c")) return runScript(first ?? "", fork(scope, { args: rest.slice(1) }));
+    if (first && first !== "-" && !hasFlag(options, "-s")) return run([pathFrom(scope.cwd, first), ...rest], scope);
+    return runScript(scope.stdin, fork(scope, { args: options.operands, stdin: UNKNOWN }));
+  }
+
+  function runXargs(args: string[], scope: Scope): string {
+    const options = readOptions(args, "-adEIJjLnPs ?il --max-args --max-procs --delimiter --arg-file --jobs", true);
+    const mark = valuesOf(options, "-I -J -i --replace").map((text) => text || "{}")[0];
+    const items = scope.stdin.trim().split(mark ? "\n" : /\s+/);
+    const inner = fork(scope, { stdin: UNKNOWN });
+    if (!mark) return run([...options.operands, ...items], inner);
+    const filled = (item: string) => options.operands.map((word) => word.replaceAll(mark, item));
+    for (const item of items.slice(0, MAX_TURNS)) run(filled(item), inner);
+    return UNKNOWN;
+  }
+
+  /** What it finds is somewhere under its first path. */
+  function runFind(args: string[], scope: Scope): string {
+    const found = `${args[0] && !args[0].startsWith("-") ? args[0] : "."}/${UNKNOWN}`;
+    for (const [at, word] of args.entries()) {
+      if (word === "-delete") run(["rm", found], scope);
+      if (!/^-(exec|ok)(dir)?$/.test(word)) continue;
+      const end = args.findIndex((other, index) => index > at && (other === ";" || other === "+"));
+      const words = args.slice(at + 1, end < 0 ? undefined : end).map((other) => other.replaceAll("{}", found));
+      run(words, fork(scope));
+    }
+    return found;
+  }
+
+  function changeFolder(args: string[], scope: Scope): string {
+    const [folder = expanderFor(scope).lookUp("HOME")?.[0] ?? UNKNOWN] = readOptions(args).operands;
+    const next = folder === "-" ? (scope.earlier.at(-1) ?? UNKNOWN) : pathFrom(scope.cwd, folder);
+    scope.earlier.push(scope.cwd);
+    scope.cwd = next;
+    return "";
+  }
+
+  function setAll(names: string[], value: string, scope: Scope): string {
+    for (const name of names) scope.variables.set(name, [value]);
+    return "";
+  }
+
+  function print([format = "", ...values]: string[]): string {
+    const turn = () => format.replace(/%[sbd]/g, () => values.shift() ?? "").replaceAll("\\n", "\n");
+    let text = turn();
+    while (values.length > 0 && /%[sbd]/.test(format)) text += turn();
+    return text;
+  }
+
+  /** What the shell does itself, and the programs whose work decides what else runs. Each gives what it prints. */
+  const understood = new Map<string, (args: string[], scope: Scope) => string>(
+    Object.entries({
+      alias(args: string[]) {
+        for (const arg of args) if (arg.includes("=")) aliases.set(...splitAssignment(arg));
+        return "";
+      },
+      cat: (args: string[], { stdin, cwd }: Scope) =>
+        args.length === 0 ? stdin : (written.get(pathFrom(cwd, args.join(" "))) ?? UNKNOWN),
+      cd: changeFolder,
+      echo: (args: string[]) => `${args.filter((arg, at) => at > 0 || !/^-[neE]+$/.test(arg)).join(" ")}\n`,
+      eval: (args: string[], scope: Scope) => runScript(args.join(" "), scope),
+      find: runFind,
+      popd(_: string[], scope: Scope) {
+        scope.cwd = scope.earlier.pop() ?? UNKNOWN;
+        return "";
+      },
+      printf: print,
+      pushd: changeFolder,
+      pwd: (_: string[], scope: Scope) => scope.cwd,
+      read: (args: string[], scope: Scope) => setAll(readOptions(args, "-dnNptu").operands, UNKNOWN, scope),
+      trap: ([text = ""]: string[], scope: Scope) => runScript(text, fork(scope)),
+      unset: (args: string[], scope: Scope) => setAll(args, "", scope),
+      which: (args: string[]) => args.at(-1) ?? "",
+      xargs: runXargs,
+    }),
+  );
+
+  function run([name, ...args]: string[], scope: Scope): string {
+    if (name === undefined) return "";
+    const program = basename(name);
+    const isSourced = name === "source" || name === ".";
+    const own = written.get(pathFrom(scope.cwd, isSourced ? (args[0] ?? "") : name.includes("/") ? name : UNKNOWN));
+    if (own !== undefined) return runScript(own, isSourced ? scope : fork(scope, { args }));
+    if (shells.has(program)) return runShell(args, scope);
+    const wrapper = wrappers.get(program);
+    const output = wrapper ? runWrapper(program, wrapper, args, scope) : understood.get(program)?.(args, scope);
+    if (output !== undefined) return output;
+
+    const { cwd, isBare, stdin } = scope;
+    const variables = new Map([...scope.variables].map(([key, values]) => [key, values.join(" ")]));
+    const follow: Call["follow"] = (text, words, folder = cwd) =>
+      void runScript(text, fork(scope, { args: words, cwd: folder }));
+    return observer.call({ program, args, cwd, variables, isBare, stdin, follow }) ?? UNKNOWN;
+  }
+
+  /** An alias or a function is not followed from inside itself. */
+  function without<T>(table: Map<string, T>, name: string, work: (value: T) => string): string | undefined {
+    const value = table.get(name);
+    if (value === undefined) return undefined;
+    table.delete(name);
+    const output = work(value);
+    table.set(name, value);
+    return output;
+  }
+
+  function runCommand({ name, prefix, args, redirects }: Command, outer: Scope): string {
+    const expander = expanderFor(outer);
+    const words = (name ? [name, ...args] : []).flatMap((word) =>
+      word.type === "Word" ? argumentsOf(word, expander) : (assign(word, outer), []),
+    );
+    const assignments = prefix.filter((item) => item.type === "Assignment");
+    const scope = name && assignments.length > 0 ? fork(outer) : outer;
+    for (const assignment of assignments) assign(assignment, scope);
+
+    const [first = "", ...rest] = words;
+    function callFunction(body: SyntaxNode) {
+      const { args: before } = scope;
+      const output = visit(body, Object.assign(scope, { args: rest }));
+      scope.args = before;
+      return output;
+    }
+    const callAlias = (text: string) => runScript([text, ...rest.map(shellWord)].join(" "), scope);
+    return redirected(
+      redirects,
+      scope,
+      () => without(aliases, first, callAlias) ?? without(functions, first, callFunction) ?? run(words, scope),
+    );
+  }
+
+  /** Gives what the node prints. */
+  function visit(node: SyntaxNode, scope: Scope): string {
+    switch (node.type) {
+      case "Command":
+        return runCommand(node, scope);
+      case "Redirected":
+        return redirected(node.redirects, scope, () => visit(node.command, scope));
+      case "Pipeline":
+        return node.commands.reduce(
+          (stdin, part) => visit(part, node.commands.length > 1 ? fork(scope, { stdin }) : scope),
+          scope.stdin,
+        );
+      case "Subshell":
+      case "CommandExpansion":
+      case "ProcessSubstitution":
+        return visitChildren(node, fork(scope));
+      case "Function":
+        functions.set(node.name.value, node.body);
+        return "";
+      case "For": {
+        const values = node.wordlist?.flatMap((word) => argumentsOf(word, expanderFor(scope))) ?? scope.args;
+        const turns = values.length > 0 && values.length <= MAX_TURNS ? values : [UNKNOWN];
+        return turns.map((value) => setAll([node.name.value], value, scope) + visit(node.body, scope)).join("");
+      }
+      default:
+        return visitChildren(node, scope);
+    }
+  }
+
+  const visitChildren = (node: SyntaxNode, scope: Scope) =>
+    childrenOf(node)
+      .map((child) => visit(child, scope))
+      .join("");
+
+  runScript(script, {
+    cwd: start.cwd,
+    earlier: [],
+    variables: new Map(),
+    args: [],
+    isBare: false,
+    stdin: "",
+    depth: 0,
+  });
+}
