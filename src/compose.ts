@@ -1,6 +1,6 @@
-import { homedir, hostname } from "node:os";
-import { join, resolve } from "node:path";
+import { hostname } from "node:os";
 import { once } from "./core/async.js";
+import { homeOf, userHomeOf } from "./core/environment.js";
 import type { Adapters } from "./core/ports/adapters.js";
 import { badUsage } from "./core/problems.js";
 import type { Caller, Context } from "./runtime/context.js";
@@ -71,8 +71,8 @@ export function createContext(caller: Caller): Context {
       "Unset it.",
     );
   }
-  const userHome = env.HOME || homedir();
-  const home = resolve(cwd, env.T3_HOME || join(env.XDG_DATA_HOME || join(userHome, ".local/share"), "teatree"));
+  const userHome = userHomeOf(env);
+  const home = homeOf(env, cwd);
   return {
     ...caller,
     home,

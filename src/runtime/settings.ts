@@ -9,6 +9,7 @@ import { agentSettings } from "./agent-settings.js";
 import type { Context } from "./context.js";
 import { notionSettings } from "./notion-settings.js";
 import { leakSettings } from "./leak-settings.js";
+import { pluginSettings } from "./plugin-settings.js";
 import { presenceSettings } from "./presence-settings.js";
 import { type Setting, setting } from "./setting.js";
 import { slackSettings } from "./slack-settings.js";
@@ -107,6 +108,7 @@ export const settingTable = {
     [],
   ),
   ...presenceSettings,
+  ...pluginSettings,
   ...slackSettings,
   ...leakSettings,
   ...notionSettings,

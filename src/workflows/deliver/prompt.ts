@@ -1,33 +1,19 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Phase } from "../../core/ports/runner.js";
+import { type Skill, skillOfPhase } from "../../core/skills.js";
 import { fenced } from "../../core/text.js";
 import type { Question } from "../../store/schema.js";
 import { readTextFile } from "../files.js";
 import type { Job } from "../job.js";
-import { skillFiles } from "../projects/overlay-code.js";
+import { openLibrary } from "../plugin/library.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { resultJsonSchema } from "./results.js";
 
 /** A heading and its text. One with no text is left out. */
 export type Section = [heading: string, text: string | null | undefined];
 
-const skillOfPhase: Record<Phase, string> = {
-  triage: "triage",
-  plan: "ticket",
-  code: "code",
-  review: "review",
-  retro: "retro",
-  answer: "answerer",
-};
-
-const skillBody = (file: string) =>
-  readTextFile(file)
-    .replace(/^---\n[^]*?\n---\n/, "")
-    .trim();
-
-const readSkill = ({ context }: Job, name: string) =>
-  skillBody(join(context.packageRoot, "plugin/skills", name, "SKILL.md"));
+const textOf = (skills: readonly Skill[]) => skills.map(({ body }) => body).join("\n\n");
 
 /** Read from the user's checkout, so that one agent cannot instruct the next by editing the worktree's copy. */
 function instructionsOf({ repo }: Checkout): string | undefined {
@@ -66,8 +52,11 @@ export function buildPrompt(
     ...answered.map(({ question, answer }) => `Asked: ${question}\nAnswer: ${answer}`),
     ...job.ticket.guidance,
   ];
+  const library = openLibrary(job.context, job.project.overlay, job.settings.excluded_skills);
+  const method = library.resolve([skillOfPhase[phase]]).skills;
+  const more = library.resolve([skillOfPhase[phase], ...library.ofOverlay]).skills.slice(method.length);
   const all: Section[] = [
-    [`Skills of ${job.project.overlay.name}`, skillFiles(job.context, job.project.overlay).map(skillBody).join("\n\n")],
+    [`Skills of ${job.project.overlay.name}`, textOf(more)],
     ...checkouts.map((checkout): Section => [
       `Instructions of the repository ${checkout.repo.name}`,
       instructionsOf(checkout),
@@ -82,5 +71,5 @@ export function buildPrompt(
     ],
   ];
   const body = all.filter(([, text]) => text).map(([heading, text]) => `# ${heading}\n\n${text}`);
-  return `${[readSkill(job, "rules"), readSkill(job, skillOfPhase[phase]), ...body].join("\n\n")}\n`;
+  return `${[textOf(method), ...body].join("\n\n")}\n`;
 }
