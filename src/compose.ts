@@ -34,6 +34,7 @@ function createAdapters({ env, signal, packageRoot }: Caller): Adapters {
     hostedForge: async (repo, token, options) => (await forges[repo.kind]())(repo, token, signal, options),
     slack: async (token, options) => (await import("./adapters/slack/slack.js")).createSlack(token, signal, options),
 
+    notion: async (url, token) => (await import("./adapters/notion/notion.js")).createNotion(url, token, signal),
     localForge: async (...parts) => (await import("./adapters/forge/local.js")).createLocalForge(...parts),
 
     async runner(spec, { claude_login, codex_login, models: overrides }) {

@@ -6,6 +6,7 @@ import type { Git, GitRepository } from "./git.js";
 import type { LocalForgeRecords } from "./local-forge.js";
 import type { Loopback } from "./loopback.js";
 import type { Model, ModelChoice } from "./model.js";
+import type { Notion } from "./notion.js";
 import type { PostgresServer } from "./postgres.js";
 import type { Processes } from "./processes.js";
 import type { Runner } from "./runner.js";
@@ -34,6 +35,7 @@ export interface Adapters {
   secretScanner(): Promise<SecretScanner>;
   hostedForge(repo: HostedRepo, token: string, options: ForgeOptions): Promise<HostedForge>;
   slack(token: string, options: SlackOptions): Promise<Slack>;
+  notion(apiUrl: string, token: string): Promise<Notion>;
   localForge(name: string, repository: GitRepository, records: LocalForgeRecords): Promise<Forge>;
   runner(spec: RunnerSpec, settings: RunnerSettings): Promise<Runner>;
   sandbox(): Promise<Sandbox>;
