@@ -212,8 +212,14 @@ export interface HostedForge extends Forge {
 
   /** Refuses a number that belongs to a pull request, with the code `not_an_issue`. */
   readIssue(number: number): Promise<Issue>;
-  /** The open issues, newest first. */
-  listIssues(filter?: { assignee?: string | undefined; label?: string | undefined }): Promise<IssueSummary[]>;
+  /** Gives the issue as `readIssue` will. */
+  createIssue(issue: PullText): Promise<IssueSummary>;
+  /** The open issues, newest first. Given `changedSince`, it is those changed since then, open or closed. */
+  listIssues(filter?: {
+    assignee?: string | undefined;
+    label?: string | undefined;
+    changedSince?: number | undefined;
+  }): Promise<IssueSummary[]>;
   /** The open issues that this one depends on. Empty where the forge has no dependencies. */
   blockedBy(number: number): Promise<Blocker[]>;
 

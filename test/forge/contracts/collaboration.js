@@ -53,6 +53,18 @@ export function collaborationContract(connect) {
       expect(await numbersOf(forge.listIssues({ assignee: "owner", label: "docs" }))).toEqual([second.number]);
     });
 
+    test("are created with their text intact, and are found by time once closed", async () => {
+      const { forge, remote } = await openProject(connect);
+      const text = { title: "Sums & <b>more</b>", body: "Wrong.\n\n/close\n\nStill wrong." };
+      const created = await forge.createIssue(text);
+      expect(created).toMatchObject({ ...text, author: "owner", open: true, updatedAt: aTime });
+      expect(await forge.readIssue(created.number)).toMatchObject({ ...text, url: created.url, open: true });
+
+      await remote.closeIssue(created.number);
+      expect(await numbersOf(forge.listIssues({ changedSince: created.updatedAt - 60_000 }))).toEqual([created.number]);
+      expect(await forge.listIssues({ changedSince: created.updatedAt + 3600_000 })).toEqual([]);
+    });
+
     test("are listed from every page", async () => {
       const { forge, remote } = await openProject(connect);
       for (let n = 1; n <= 101; n++) await remote.createIssue({ title: `No. ${n}` });

@@ -43,16 +43,20 @@ function getRepository({ repo, account, grant }) {
 }
 
 function listIssues(call) {
-  const { state = "open", assignee, labels } = call.query;
+  const { state = "open", assignee, labels, since } = call.query;
   const has = (names, wanted) => names.some((name) => name.toLowerCase() === wanted.toLowerCase());
   const items = call.repo.items.filter(
     (item) =>
-      item.state === state &&
+      (state === "all" || item.state === state) &&
+      (!since || new Date(item.updatedAt) >= new Date(since)) &&
       (!assignee || has(item.assignees, assignee)) &&
       (!labels || labels.split(",").every((name) => has(item.labels, name))),
   );
   return pagedList(call, items.toReversed(), shapes.issue);
 }
+
+const createIssue = ({ repo, account, body: { title, body } }) =>
+  textError({ title, body }) ?? ok(shapes.issue(repo, repo.addItem({ title, body, author: account })), 201);
 
 const createComment = ({ repo, issue, account, body: { body } }) =>
   textError({ body }) ?? ok(shapes.comment(repo, repo.addComment(issue, { author: account, body })), 201);
@@ -164,6 +168,7 @@ const handlers = {
   "GET /issues/{issue_number}/comments": (call) => pagedList(call, call.issue.comments, shapes.comment),
   "POST /issues/{issue_number}/comments": createComment,
   "GET /issues": listIssues,
+  "POST /issues": createIssue,
   "GET /issues/{issue_number}/timeline": (call) => pagedList(call, call.issue.events, shapes.queueEvent),
   "GET /issues/{issue_number}/dependencies/blocked_by": (call) => pagedList(call, call.issue.blockers, shapes.issue),
   "POST /issues/{issue_number}/labels": (call) => setLabels(call, [...call.issue.labels, ...call.body.labels]),

@@ -22,11 +22,15 @@ function listIssues(call) {
   const issues = call.repo.issues.filter(
     (issue) =>
       inState(call.query, issue) &&
+      new Date(issue.updatedAt) >= new Date(call.query.updated_after ?? 0) &&
       (!assignee || issue.assignees.includes(assignee.toLowerCase())) &&
       (!labels || labels.split(",").every((name) => issue.labels.includes(name))),
   );
   return paged(call, sorted(call.query, issues), shapes.issue);
 }
+
+const createIssue = ({ repo, account, body: { title, description } }) =>
+  ok(shapes.issue(repo, repo.addItem({ title, body: repo.runQuickActions(description), author: account })), 201);
 
 function listLinks({ repo, item }) {
   const link = (link_type) => (issue) => ({ ...shapes.issue(repo, issue), link_type });
@@ -131,6 +135,7 @@ const projectHandlers = {
   "GET /jobs/{job}/trace": getTrace,
 
   "GET /issues": listIssues,
+  "POST /issues": createIssue,
   "GET /issues/{issue}": ({ repo, item }) => ok(shapes.issue(repo, item)),
   "PUT /issues/{issue}": updateWith(shapes.issue),
   "GET /issues/{issue}/links": listLinks,

@@ -4,7 +4,7 @@ import { badUsage } from "../../../core/problems.js";
 import { type Api, type Query, route } from "../api.js";
 import { labelMethods } from "../labels.js";
 import { type IssueFilter, listOf, selectIssues, textSchema, timeSchema } from "../rows.js";
-import { fittedBody } from "../text.js";
+import { fitted, fittedBody } from "../text.js";
 
 const GITEA_ACTIONS_ID = -2;
 
@@ -70,7 +70,14 @@ interface IssueDialect {
 
 type IssueMethods = Pick<
   HostedForge,
-  "readIssue" | "listIssues" | "blockedBy" | "listComments" | "postComment" | "addLabels" | "removeLabel"
+  | "createIssue"
+  | "readIssue"
+  | "listIssues"
+  | "blockedBy"
+  | "listComments"
+  | "postComment"
+  | "addLabels"
+  | "removeLabel"
 >;
 
 /** A pull request is an issue too, so a target's number is enough. */
@@ -85,6 +92,8 @@ export function issueMethods(
   return {
     listComments,
 
+    createIssue: async (text) => toSummary(api.parse(await api.write("POST", "/issues", fitted(text)), issueSchema)),
+
     async readIssue(number) {
       const row = await readRow(number);
       if (row.pull_request) {
@@ -95,7 +104,8 @@ export function issueMethods(
     },
 
     async listIssues(filter = {}) {
-      const rows = await api.list("/issues", z.array(issueSchema), { state: "open", ...listQuery(filter) });
+      const since = filter.changedSince && { state: "all", since: new Date(filter.changedSince).toISOString() };
+      const rows = await api.list("/issues", z.array(issueSchema), { state: "open", ...since, ...listQuery(filter) });
       return selectIssues(rows.filter((row) => !row.pull_request).map(toSummary), filter);
     },
 

@@ -4,7 +4,9 @@ import { badUsage } from "../../../core/problems.js";
 import { type Api, route } from "../api.js";
 import { labelMethods } from "../labels.js";
 import { issueQuery, listOf, selectIssues, timeSchema } from "../rows.js";
+import { fitted } from "../text.js";
 import { authoredSchema, authorOf, bodySchema, listComments, pathOf, postComment, usernameSchema } from "./notes.js";
+import { escapeCommands } from "./quick-actions.js";
 
 const namedSchema = z.object({
   iid: z.number(),
@@ -41,7 +43,14 @@ const linksSchema = z.array(namedSchema.extend({ link_type: z.string() }));
 
 type IssueMethods = Pick<
   HostedForge,
-  "readIssue" | "listIssues" | "blockedBy" | "listComments" | "postComment" | "addLabels" | "removeLabel"
+  | "createIssue"
+  | "readIssue"
+  | "listIssues"
+  | "blockedBy"
+  | "listComments"
+  | "postComment"
+  | "addLabels"
+  | "removeLabel"
 >;
 
 export function issueMethods(api: Api): IssueMethods {
@@ -55,13 +64,19 @@ export function issueMethods(api: Api): IssueMethods {
     listComments: (target) => listComments(api, target),
     postComment: (target, body) => postComment(api, target, body),
 
+    async createIssue(text) {
+      const { title, body } = fitted(text);
+      return api.parse(await api.write("POST", "/issues", { title, description: escapeCommands(body) }), issueSchema);
+    },
+
     readIssue: async (number) => ({
       ...(await api.read(route`/issues/${number}`, issueSchema)),
       comments: await listComments(api, { kind: "issue", number }),
     }),
 
     async listIssues(filter = {}) {
-      const query = { state: "opened", ...issueQuery(filter, "assignee_username") };
+      const since = filter.changedSince && { state: "all", updated_after: new Date(filter.changedSince).toISOString() };
+      const query = { state: "opened", ...since, ...issueQuery(filter, "assignee_username") };
       return selectIssues(await api.list("/issues", z.array(issueSchema), query), filter);
     },
 
