@@ -58,7 +58,12 @@ export function explain(refusal: Refusal, url: string, ticket: string): Problem 
   });
   switch (refusal.code) {
     case "pull_request_not_open":
-      return problem(`it is ${refusal.state}`, `Reopen it and run ${rerun}, or run t3 ticket cancel ${ticket}`);
+      return refusal.state === "merged"
+        ? problem(
+            "it has merged without the ticket's latest commit",
+            `t3 ticket transition ${ticket} recheck, then ${rerun}`,
+          )
+        : problem(`it is ${refusal.state}`, `Reopen it and run ${rerun}, or run t3 ticket cancel ${ticket}`);
     case "draft":
       return problem("it is a draft", `Mark it ready for review, then run ${rerun}`);
     case "wrong_base":

@@ -38,6 +38,10 @@ export function knownForge(host: string, env: Environment): HostedKind | undefin
   return ["codeberg.org", "gitea.com"].includes(host) ? "gitea" : undefined;
 }
 
+/** GitHub marks an app's login, and GitLab names the accounts that it makes for tokens. */
+export const isBotLogin = (login: string): boolean =>
+  /\[bot\]$|^((project|group)_\d+_bot|service_account_)/.test(login);
+
 export interface IssueAddress {
   /** The repository's page, as `repoPage` spells it. */
   page: string;

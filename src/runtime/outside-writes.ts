@@ -1,13 +1,16 @@
-import { type Action, authorize, type Target } from "../core/permissions.js";
+import { type Action, authorize, type Target, type Verdict } from "../core/permissions.js";
 import { failed, refused, type Waiting } from "../core/problems.js";
 import {
   type ApprovalRequest,
   type Asker,
   findDenial,
+  listApprovals,
+  readApproval,
   requestApproval,
   spendApproval,
   subjectOf,
 } from "../store/approvals.js";
+import type { Reader, Transaction } from "../store/store.js";
 import type { Context } from "./context.js";
 
 /** Proof that `authorize` allowed a write, or that a person approved it. */
@@ -20,7 +23,43 @@ export interface Permit {
 /** What a person would be shown, should the write need their approval. */
 export type Shown = Pick<ApprovalRequest, "target" | "summary" | "detail" | "commits">;
 
-/** Throws when the write is denied, by the permission function or by a person. */
+/**
+ * Whether a write needs a person. It throws when the write is denied, by the permission function or by a person. What
+ * a person has once denied is never done without asking them again, even if the settings have since stopped asking.
+ */
+export async function weighWrite(
+  { actor, store }: Context,
+  asker: Asker,
+  action: Action,
+  target: Target,
+  shown: Shown,
+): Promise<Verdict> {
+  const subject = subjectOf(asker);
+  const isTicket = typeof asker !== "string";
+  const verdict = authorize(actor, action, { ...target, unaccepted: isTicket ? asker.options.unaccepted : undefined });
+  if (verdict.answer === "deny") {
+    throw refused(
+      "not_permitted",
+      `${shown.summary} is not permitted: ${verdict.reason}.`,
+      isTicket ? `t3 ticket show ${subject}` : "Work on a branch of your own.",
+    );
+  }
+  const denial = await findDenial(store, asker, action, shown.target);
+  if (denial) {
+    const next = `t3 deliver ${subject} --feedback TEXT sends it back; t3 ticket transition ${subject} recheck asks again; t3 ticket cancel ${subject} ends it.`;
+    throw refused(
+      "approval_denied",
+      `You denied approval ${denial.id}: ${shown.summary}.`,
+      isTicket && action !== "post" ? next : "Once it has changed, t3 asks again.",
+    );
+  }
+  const lapsed = (await listApprovals(store, asker, ["denied"])).find(
+    (earlier) => earlier.action === action && earlier.target === shown.target,
+  );
+  return lapsed ? { answer: "ask", reason: `you denied it as approval ${lapsed.id}` } : verdict;
+}
+
+/** Asks a person for their approval, if the write needs it and they have not given it yet. */
 export async function seekPermit(
   context: Context,
   asker: Asker,
@@ -30,24 +69,7 @@ export async function seekPermit(
 ): Promise<Permit | { waiting: Waiting }> {
   const subject = subjectOf(asker);
   const ticket = typeof asker === "string" ? null : asker.id;
-  const verdict = authorize(context.actor, action, target);
-  if (verdict.answer === "deny") {
-    throw refused(
-      "not_permitted",
-      `${shown.summary} is not permitted: ${verdict.reason}.`,
-      ticket ? `t3 ticket show ${subject}` : "Work on a branch of your own.",
-    );
-  }
-  // A denial holds even if the settings have since stopped asking.
-  const denial = await findDenial(context.store, asker, action, shown.target);
-  if (denial) {
-    const next = `t3 deliver ${subject} --feedback TEXT sends it back; t3 ticket transition ${subject} recheck asks again; t3 ticket cancel ${subject} ends it.`;
-    throw refused(
-      "approval_denied",
-      `You denied approval ${denial.id}: ${shown.summary}.`,
-      ticket && action !== "post" ? next : "Once it has changed, t3 asks again.",
-    );
-  }
+  const verdict = await weighWrite(context, asker, action, target, shown);
   if (verdict.answer === "allow") return { ticket, approval: undefined };
 
   const detail = `This needs your approval because ${verdict.reason}.\n\n${shown.detail}`.trim();
@@ -61,6 +83,19 @@ export async function seekPermit(
 /** For a write that ends with no transaction of its own to spend the approval in. */
 export async function spendPermit({ store }: Context, { approval }: Permit): Promise<void> {
   if (approval) await store.write((tx) => spendApproval(tx, approval));
+}
+
+/** A person may take an approval back until the moment that it is acted on. */
+async function requireStanding(tx: Transaction, { approval }: Permit): Promise<void> {
+  if (!approval) return;
+  const { state, summary } = await readApproval(tx, approval);
+  if (state === "approved") return;
+  throw refused("approval_gone", `Approval ${approval} has just been ${state}: ${summary}.`, "Run the command again.");
+}
+
+/** Whether t3 has ever set out to make the write with this key. */
+export async function wasAttempted({ db }: Reader, key: string): Promise<boolean> {
+  return Boolean(await db.selectFrom("outside_writes").select("key").where("key", "=", key).executeTakeFirst());
 }
 
 export interface OutsideWrite<T> {
@@ -80,11 +115,8 @@ export async function writeOutside<T>({ store }: Context, permit: Permit, write:
   const { key, description } = write;
   const record = (state: "intended" | "done") =>
     store.write(async (tx) => {
-      const earlier = await tx.db
-        .selectFrom("outside_writes")
-        .select("state")
-        .where("key", "=", key)
-        .executeTakeFirst();
+      if (state === "intended") await requireStanding(tx, permit);
+      const earlier = await wasAttempted(tx, key);
       await tx.db
         .insertInto("outside_writes")
         .values({ key, state, ticket_id: permit.ticket, at: tx.now })
@@ -96,7 +128,7 @@ export async function writeOutside<T>({ store }: Context, permit: Permit, write:
     });
 
   const attemptedBefore = await record("intended");
-  let effect = attemptedBefore && (await write.readBack());
+  let effect = attemptedBefore ? await write.readBack() : undefined;
   if (effect === undefined) {
     try {
       await write.act();

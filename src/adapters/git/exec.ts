@@ -41,7 +41,8 @@ export function gitFailure(args: readonly string[], cwd: string, exit: Exit, rem
   const next = remote
     ? `Check the network and your access with git ls-remote ${remote.name}, then run the command again.`
     : "Put that right, then run the command again.";
-  return failed(remote ? "git_remote_failed" : "git_failed", `git ${args[0]} failed in ${cwd}: ${said}`, next);
+  const verb = args.find((word) => /^[a-z][a-z-]*$/.test(word));
+  return failed(remote ? "git_remote_failed" : "git_failed", `git ${verb} failed in ${cwd}: ${said}`, next);
 }
 
 export function createCaller(
@@ -56,6 +57,8 @@ export function createCaller(
     ...pickVariables(userEnv, (name) => gitVariables.test(name)),
     LC_ALL: "C",
     GIT_TERMINAL_PROMPT: "0",
+    // A review or a scan must see the objects that a push would send, not their local stand-ins.
+    GIT_NO_REPLACE_OBJECTS: "1",
   };
 
   function attempt(args: readonly string[], { input, remote, env: extra }: Call = {}) {

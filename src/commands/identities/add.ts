@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { addIdentity, ANY_HOST } from "../../store/identities.js";
-import { forgesHere } from "../../workflows/pulls/forges-here.js";
+import { trustLogin } from "../../workflows/pulls/identities.js";
 import { hostInput, identitiesShape, loginInput, renderIdentities } from "./shape.js";
 
 export const command = defineCommand({
@@ -13,12 +12,6 @@ export const command = defineCommand({
   }),
   positional: ["login"],
   output: identitiesShape,
-  async run({ login, host }, context) {
-    const here = host ? [host] : [...new Set((await forgesHere(context)).map((forge) => forge.host))];
-    const hosts = here.length > 0 ? here : [ANY_HOST];
-    return done(
-      await context.store.write((tx) => Promise.all(hosts.map((each) => addIdentity(tx, { login, host: each })))),
-    );
-  },
+  run: async ({ login, host }, context) => done(await trustLogin(context, login, host)),
   render: renderIdentities("Trusting"),
 });

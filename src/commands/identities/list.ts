@@ -2,7 +2,7 @@ import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { readSettings } from "../../runtime/settings.js";
-import { ANY_HOST, listIdentities, plainLogin } from "../../store/identities.js";
+import { trustedIdentities } from "../../workflows/pulls/trust.js";
 import { namedOverlay } from "../shapes.js";
 import { identitiesShape, renderIdentities } from "./shape.js";
 
@@ -12,12 +12,7 @@ export const command = defineCommand({
   needs: "read",
   input: z.object({}),
   output: identitiesShape,
-  async run(_input, context) {
-    const { user_identity_aliases: aliases } = await readSettings(context, await namedOverlay(context));
-    return done([
-      ...(await listIdentities(context.store)),
-      ...aliases.map((login) => ({ login: plainLogin(login), host: ANY_HOST })),
-    ]);
-  },
+  run: async (_input, context) =>
+    done(await trustedIdentities(context.store, await readSettings(context, await namedOverlay(context)))),
   render: renderIdentities("Trusted"),
 });

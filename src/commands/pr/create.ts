@@ -1,9 +1,7 @@
 import * as z from "zod";
 import { defineCommand } from "../../runtime/command.js";
-import { requireEvidence, updateTicket } from "../../store/tickets.js";
-import { moveByHand } from "../../workflows/tickets/by-hand.js";
-import { jobHere, requireIdle } from "../../workflows/workspace/here.js";
-import { openWorkspace } from "../../workflows/workspace/provision.js";
+import { createPulls } from "../../workflows/pulls/create.js";
+import { jobHere } from "../../workflows/workspace/here.js";
 import { lines, readStanding, renderWaiting, standingShape } from "../shapes.js";
 import { ticketOrHere } from "../workspace/shape.js";
 
@@ -20,23 +18,10 @@ export const command = defineCommand({
   positional: ["ticket"],
   output: standingShape,
 
-  async run({ ticket, title, body, draft }, context) {
+  async run({ ticket, ...wishes }, context) {
     const job = await jobHere(context, ticket);
-    const { id, state, words, options } = job.ticket;
-    await requireIdle(job);
-    await openWorkspace(job);
-    await requireEvidence(context.store, job.ticket, "reviewed", "have a pull request");
-
-    // An agent's words are treated like its summary: they mention nobody and close nothing.
-    const given =
-      context.actor === "person"
-        ? { byPerson: { title: title ?? words.byPerson?.title, body: body ?? words.byPerson?.body } }
-        : { title: title ?? words.title, summary: body ?? words.summary };
-    const changes = { words: { ...words, ...given }, options: { ...options, draft: draft || options.draft } };
-    await context.store.write((tx) => updateTicket(tx, id, changes));
-    Object.assign(job.ticket, changes);
-    const parked = state === "in_review" ? undefined : await moveByHand(job, "ship", undefined);
-    return { status: parked ? "waiting" : "done", value: await readStanding(context, id, parked?.waiting) };
+    const parked = await createPulls(job, wishes);
+    return { status: parked ? "waiting" : "done", value: await readStanding(context, job.ticket.id, parked?.waiting) };
   },
 
   resume: (input) => input,

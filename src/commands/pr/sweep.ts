@@ -1,9 +1,5 @@
 import * as z from "zod";
 import { defineCommand } from "../../runtime/command.js";
-import { listPullRequests } from "../../store/pull-requests.js";
-import { jobFor } from "../../workflows/job.js";
-import { currentPlace } from "../../workflows/projects/overlays.js";
-import { openProject } from "../../workflows/projects/project.js";
 import { sweepTicket, unadoptedPulls } from "../../workflows/pulls/sweep.js";
 import { unmergedTickets } from "../../workflows/pulls/sync.js";
 import { forEachTicket } from "../each-ticket.js";
@@ -28,23 +24,9 @@ export const command = defineCommand({
   }),
 
   async run({ dry_run }, context) {
-    const { rows, result } = await forEachTicket(
-      context,
-      await unmergedTickets(context, await namedOverlay(context)),
-      async (ticket) => {
-        const open = (await listPullRequests(context.store, ticket.id)).filter(
-          ({ state }) => state !== "merged" && state !== "closed",
-        );
-        return open.length > 0
-          ? [{ urls: open.map(({ url }) => url), ...(await sweepTicket(await jobFor(context, ticket), dry_run)) }]
-          : [];
-      },
-    );
-    const place = await currentPlace(context);
-    return result({
-      tickets: rows,
-      not_adopted: place ? await unadoptedPulls(context, await openProject(context, place.overlay)) : [],
-    });
+    const tickets = await unmergedTickets(context, await namedOverlay(context));
+    const { rows, result } = await forEachTicket(context, tickets, (ticket) => sweepTicket(context, ticket, dry_run));
+    return result({ tickets: rows, not_adopted: await unadoptedPulls(context) });
   },
 
   render: ({ tickets, not_adopted }, { table, state }) =>

@@ -1,9 +1,7 @@
 import * as z from "zod";
-import { hasMerged } from "../../core/machines/ticket.js";
-import { done, setbackOf, type Waiting } from "../../core/problems.js";
+import { setbackOf, type Waiting } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { deliverNow, queueDelivery } from "../../workflows/deliver/deliver.js";
-import { inspectMerge } from "../../workflows/merge/inspect.js";
+import { inspectMerge, mergeInspected } from "../../workflows/merge/inspect.js";
 import { jobHere } from "../../workflows/workspace/here.js";
 import { lines, readStanding, renderWaiting, standingShape } from "../shapes.js";
 import { dryRunInput, ticketOrHere } from "../workspace/shape.js";
@@ -27,26 +25,11 @@ export const command = defineCommand({
 
   async run({ ticket, dry_run, wait }, context) {
     const job = await jobHere(context, ticket);
-    const { id, state } = job.ticket;
-    const report = async (waiting?: Waiting) => ({ ...(await readStanding(context, id, waiting)), would: null });
-    if (hasMerged(state)) return done(await report());
-
-    const { obstacles, onlyWaiting, needsApproval, behind } = await inspectMerge(job);
-    const would = dry_run ? { needs_approval: needsApproval, behind } : null;
-    if (obstacles.length > 0 && !onlyWaiting)
-      return { status: "refused", problems: obstacles, value: { ...(await report()), would } };
-    if (obstacles.length > 0) {
-      const message = obstacles.map((obstacle) => obstacle.message).join(" ");
-      return {
-        status: "waiting",
-        value: { ...(await report({ kind: "checks", id: null, message, next: "Run it again in a while" })), would },
-      };
-    }
-    if (dry_run) return done({ ...(await report()), would });
-
+    const inspection = await inspectMerge(job);
+    const would = dry_run ? { needs_approval: inspection.needsApproval, behind: inspection.behind } : null;
+    const report = async (waiting?: Waiting) => ({ ...(await readStanding(context, job.ticket.id, waiting)), would });
     try {
-      await queueDelivery(context, id, {});
-      const waiting = await deliverNow(context, job, wait);
+      const waiting = await mergeInspected(job, inspection, { dryRun: dry_run, waitSeconds: wait });
       return { status: waiting ? "waiting" : "done", value: await report(waiting) };
     } catch (error) {
       return { ...setbackOf(error), value: await report() };

@@ -1,25 +1,46 @@
-import { failed } from "../../core/problems.js";
-import { shortSha } from "../../core/text.js";
+import { refused } from "../../core/problems.js";
+import { shellWord, shortSha } from "../../core/text.js";
 import { latestEvidence, recordEvidence } from "../../store/evidence.js";
 import { type Job, rerun } from "../job.js";
-import { type Checkout, followHead, listed, requireClean } from "../workspace/checkout.js";
+import { type Checkout, followHead, listed, requireClean, setAside } from "../workspace/checkout.js";
 import { type Advance, requireRoundsLeft, sendBack } from "../deliver/step.js";
+
+async function lookAgain(job: Job, checkout: Checkout): Promise<void> {
+  checkout.status = await checkout.git.status();
+  await followHead(job, checkout);
+}
 
 /** Merges a commit into the ticket's branch. False when it left conflicts in the worktree. */
 async function mergeIn(job: Job, checkout: Checkout, sha: string, from: string): Promise<boolean> {
   requireClean(job, checkout);
   const isClean = await checkout.git.merge(sha, `Merge ${from} into ${job.ticket.branch}`);
-  checkout.status = await checkout.git.status();
-  await followHead(job, checkout);
+  await lookAgain(job, checkout);
   return isClean;
 }
 
 const conflictsOf = ({ repo, status }: Checkout) =>
   `In ${repo.name}, look for conflict markers in: ${listed(status.changed)}.`;
 
-export async function isBehind({ repo, worktree }: Checkout): Promise<boolean> {
-  const tip = await repo.fetch(worktree.base);
-  return !tip || !(await repo.git.isAncestor(tip, worktree.head));
+/** The base's tip, fetched just now, if the change lacks it. */
+export async function movedBase(job: Job, { repo, worktree }: Checkout): Promise<string | undefined> {
+  const { base, base_sha, head, path } = worktree;
+  const tip = await repo.fetch(base);
+  if (!tip)
+    throw refused(
+      "no_base_branch",
+      `${repo.name} no longer has the branch ${base}.`,
+      `Restore it, then run ${rerun(job)}`,
+    );
+  if (tip === base_sha) return undefined;
+  // The review saw nothing from before `base_sha`, and merging would bring back whatever was taken out there.
+  if (!(await repo.git.isAncestor(base_sha, tip))) {
+    throw refused(
+      "base_rewritten",
+      `${repo.name}'s ${base} was rewritten without ${shortSha(base_sha)}, which ${job.ticket.branch} still holds.`,
+      `In ${shellWord(path)}, run git rebase --onto ${tip} ${base_sha} and t3 push --force-with-lease. Then run ${rerun(job)}`,
+    );
+  }
+  return (await repo.git.isAncestor(tip, head)) ? undefined : tip;
 }
 
 /**
@@ -34,14 +55,8 @@ export async function catchUp(
   const merged = [];
   for (const checkout of changes) {
     const { repo, worktree } = checkout;
-    const tip = await repo.fetch(worktree.base);
-    if (!tip)
-      throw failed(
-        "no_base_branch",
-        `${repo.name} no longer has the branch ${worktree.base}.`,
-        `Restore it, then run ${rerun(job)}`,
-      );
-    if (tip === worktree.base_sha || (await repo.git.isAncestor(tip, worktree.head))) continue;
+    const tip = await movedBase(job, checkout);
+    if (!tip) continue;
 
     const review = await latestEvidence(job.context.store, worktree, "review");
     // Do not leave conflicts in the worktree if no agent is going to resolve them.
@@ -66,18 +81,35 @@ export async function catchUp(
   };
 }
 
+/** Somebody replaced commits that were published. Merging ours with theirs would undo that, so theirs are taken. */
+async function followRewrite(job: Job, checkout: Checkout, tip: string): Promise<Advance> {
+  requireClean(job, checkout);
+  const saved = await setAside(job, checkout);
+  await checkout.git.restore(job.ticket.branch ?? "", tip, []);
+  await lookAgain(job, checkout);
+  return {
+    move: "recheck",
+    note: `Somebody rewrote ${checkout.repo.name}'s branch as ${shortSha(tip)}; it will be checked and reviewed. What it had is saved as ${saved}`,
+  };
+}
+
 /** Takes in what somebody else pushed to the ticket's branch. Undefined if the forge has nothing that we lack. */
 export async function takeInPushes(
   job: Job,
   checkouts: readonly Checkout[],
   checkout: Checkout,
 ): Promise<Advance | undefined> {
-  const tip = await checkout.repo.fetch(job.ticket.branch ?? "");
-  if (!tip || tip === checkout.worktree.head) return undefined;
+  const { repo, worktree } = checkout;
+  const tip = await repo.fetch(job.ticket.branch ?? "");
+  if (!tip || tip === worktree.head) return undefined;
+  // Their commits may hold a newer base, which is no part of the change.
+  await repo.fetch(worktree.base);
+  const isPublished = job.ticket.state === "shipped" || job.ticket.state === "in_review";
+  if (isPublished && !(await repo.git.isAncestor(worktree.head, tip))) return followRewrite(job, checkout, tip);
   if (!(await mergeIn(job, checkout, tip, "the pushed commits")))
     return sendBack(job, checkouts, "conflict", conflictsOf(checkout));
   return {
     move: "recheck",
-    note: `Somebody pushed ${shortSha(tip)} to ${checkout.repo.name}; it will be checked and reviewed`,
+    note: `Somebody pushed ${shortSha(tip)} to ${repo.name}; it will be checked and reviewed`,
   };
 }

@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { MergeOutcome } from "../../core/ports/forge.js";
-import { refused } from "../../core/problems.js";
+import { Failure, refused } from "../../core/problems.js";
 import { shortSha } from "../../core/text.js";
-import { type Permit, seekPermit, writeOutside } from "../../runtime/outside-writes.js";
+import { type Permit, seekPermit, wasAttempted, writeOutside } from "../../runtime/outside-writes.js";
+import { listApprovals } from "../../store/approvals.js";
 import { latestEvidence, recordEvidence } from "../../store/evidence.js";
-import { listPullRequests, movePullRequest } from "../../store/pull-requests.js";
+import { latestPullRequest, movePullRequest } from "../../store/pull-requests.js";
 import { type Job, rerun } from "../job.js";
 import { type Checkout, hasCommits } from "../workspace/checkout.js";
 import { describeMerge, mergeTarget } from "./approval.js";
 import { catchUp } from "./catch-up.js";
-import { awaitForge, handleRefusals, type Reading, readGate, recordReading, SETTLING_PAUSES_MS } from "./gate.js";
+import { type Reading, readGate, recordReading, SETTLING_PAUSES_MS } from "./gate.js";
 import { changesOf, type Outcome } from "../deliver/step.js";
 import { enterLanes, exclusivelyMerging } from "./lane.js";
+import { awaitForge, handleRefusals } from "./refusals.js";
 
 const mergedElsewhere: Outcome = { move: "reconcile_merged", note: "The forge shows it as merged" };
 
@@ -41,6 +43,8 @@ export async function clear(job: Job, checkouts: Checkout[]): Promise<Outcome> {
   return { move: "request_review", note: "Cleared to merge" };
 }
 
+const mergeKey = ({ worktree }: Checkout) => `merge ${worktree.ticket_id} ${worktree.repo} ${worktree.head}`;
+
 async function mergeOne(job: Job, permit: Permit, { checkout, record, pull }: Reading): Promise<MergeOutcome> {
   const { repo, worktree } = checkout;
   const forge = await repo.forge();
@@ -51,8 +55,12 @@ async function mergeOne(job: Job, permit: Permit, { checkout, record, pull }: Re
   const request = { sha: worktree.head, method: repo.config.merge_method, title: title + suffix, body };
   let outcome: MergeOutcome | undefined;
 
+  await job.context.store.write(async (tx) => {
+    if (record.state === "open") await movePullRequest(tx, record.id, "request_review");
+    if (record.state !== "approved") await movePullRequest(tx, record.id, "approve");
+  });
   return writeOutside(job.context, permit, {
-    key: `merge ${job.ticket.id} ${repo.name} ${worktree.head}`,
+    key: mergeKey(checkout),
     description: `Ask for ${record.url} to be merged at ${shortSha(worktree.head)}`,
     async act() {
       outcome = await forge.merge(record.number, request);
@@ -67,65 +75,68 @@ async function mergeOne(job: Job, permit: Permit, { checkout, record, pull }: Re
   });
 }
 
-/** Gives the forge's answer for the first pull request that did not merge. Those after it are not tried. */
-async function mergeInOrder(job: Job, permit: Permit, readings: readonly Reading[]): Promise<MergeOutcome> {
-  const { store } = job.context;
-  for (const reading of readings) {
-    const { id, state, url } = reading.record;
-    await store.write(async (tx) => {
-      if (state === "open") await movePullRequest(tx, id, "request_review");
-      if (state !== "approved") await movePullRequest(tx, id, "approve");
-    });
-    const outcome = await mergeOne(job, permit, reading);
-    if (outcome.kind === "queued") await store.write((tx) => movePullRequest(tx, id, "enqueue"));
-    if (outcome.kind === "blocked") {
-      const landed = (await listPullRequests(store, job.ticket.id))
-        .filter((pull) => pull.state === "merged")
-        .map((pull) => pull.url);
-      const soFar = landed.length > 0 ? `\nAlready merged: ${landed.join(", ")}.` : "";
-      throw refused(
-        "merge_refused",
-        `The forge would not merge ${url}: ${outcome.reason}${soFar}`,
-        `Put that right, then run ${rerun(job)}`,
-      );
-    }
-    if (outcome.kind !== "merged") return outcome;
-  }
-  return { kind: "merged" };
+async function urlsOf({ context, ticket }: Job, checkouts: readonly Checkout[]): Promise<string> {
+  const pulls = await Promise.all(checkouts.map(({ repo }) => latestPullRequest(context.store, ticket.id, repo.name)));
+  return pulls.map((pull) => pull?.url).join(" and ");
 }
 
-/** Undefined when the gate must be read again: the forge queued it, was not ready, or saw the head move just now. */
-async function attemptMerge(job: Job, checkouts: Checkout[]): Promise<Outcome | undefined> {
+/** Every change has merged: at t3's request, which may have gone through a queue or outlived t3, or else without it. */
+async function conclude(job: Job, checkouts: readonly Checkout[]): Promise<Outcome> {
+  const { store } = job.context;
+  const landed = checkouts.filter(hasCommits);
+  const asked = await Promise.all(landed.map((checkout) => wasAttempted(store, mergeKey(checkout))));
+  if (!asked.includes(true)) return mergedElsewhere;
+  const approval = (await listApprovals(store, job.ticket, ["approved"])).find(({ action }) => action === "merge");
+  return { move: "mark_merged", note: `Merged ${await urlsOf(job, landed)}`, spend: approval?.id };
+}
+
+/** Passes every change through the gate, and asks the forge to merge the first. Gives its answer, if it got that far. */
+async function mergeNext(job: Job, checkouts: Checkout[]): Promise<Outcome | MergeOutcome> {
   const readings = await readGate(job, await changesOf(job, checkouts));
-  if (readings.length === 0) return mergedElsewhere;
+  const [next] = readings;
+  if (!next) return conclude(job, checkouts);
   const setback = await handleRefusals(job, checkouts, readings);
   if (setback) return setback;
-  const permit = await seekPermit(
-    job.context,
-    job.ticket,
-    "merge",
-    await mergeTarget(job, readings),
-    await describeMerge(job, checkouts),
-  );
+  const target = await mergeTarget(job, readings);
+  const permit = await seekPermit(job.context, job.ticket, "merge", target, await describeMerge(job, checkouts));
   if ("waiting" in permit) return permit;
 
   const changes = readings.map(({ checkout }) => checkout);
   const detour = (await enterLanes(job, changes)) ?? (await catchUp(job, checkouts, changes));
   if (detour) return detour;
-  if ((await mergeInOrder(job, permit, readings)).kind !== "merged") return undefined;
-  return {
-    move: "mark_merged",
-    note: `Merged ${readings.map(({ record }) => record.url).join(" and ")}`,
-    spend: permit.approval,
-  };
+  const answer = await mergeOne(job, permit, next);
+  if (answer.kind === "queued") await job.context.store.write((tx) => movePullRequest(tx, next.record.id, "enqueue"));
+  if (answer.kind !== "blocked") return answer;
+  const message = `The forge would not merge ${next.record.url}: ${answer.reason}`;
+  throw refused("merge_refused", message, `Put that right, then run ${rerun(job)}`);
+}
+
+/** The gate is read afresh after every answer, so each repository merges on facts from after the one before it. */
+async function mergeInOrder(job: Job, checkouts: Checkout[]): Promise<Outcome> {
+  const pauses = [...SETTLING_PAUSES_MS];
+  while (pauses.length > 0) {
+    const outcome = await exclusivelyMerging(job, checkouts.filter(hasCommits), () => mergeNext(job, checkouts));
+    if (!("kind" in outcome)) return outcome;
+    const pause = outcome.kind === "merged" ? 0 : pauses.shift();
+    if (outcome.kind === "not_ready") await sleep(pause, undefined, { signal: job.context.signal });
+  }
+  return awaitForge(job, "The forge is not ready to merge yet", job.ticket.moved_at);
 }
 
 /** The second half of the contract: re-read the live facts, then hand the cleared SHA to the forge. */
 export async function merge(job: Job, checkouts: Checkout[]): Promise<Outcome> {
-  for (const pause of SETTLING_PAUSES_MS) {
-    const outcome = await exclusivelyMerging(job, checkouts.filter(hasCommits), () => attemptMerge(job, checkouts));
-    if (outcome) return outcome;
-    await sleep(pause, undefined, { signal: job.context.signal });
+  try {
+    return await mergeInOrder(job, checkouts);
+  } catch (error) {
+    const left = await changesOf(job, checkouts);
+    const landed = checkouts.filter((checkout) => hasCommits(checkout) && !left.includes(checkout));
+    if (error instanceof Failure && landed.length > 0 && left.length > 0) {
+      error.problems.push({
+        code: "partly_merged",
+        message: `Merged so far: ${await urlsOf(job, landed)}. Still to merge: ${await urlsOf(job, left)}.`,
+        next: `${rerun(job)} goes on from there.`,
+      });
+    }
+    throw error;
   }
-  return awaitForge(job, "The forge is not ready to merge yet", job.ticket.moved_at);
 }

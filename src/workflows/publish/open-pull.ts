@@ -1,12 +1,38 @@
 import { hash } from "node:crypto";
 import type { Pull, PullText } from "../../core/ports/forge.js";
-import { type Permit, writeOutside } from "../../runtime/outside-writes.js";
+import { refused } from "../../core/problems.js";
+import { type Permit, wasAttempted, writeOutside } from "../../runtime/outside-writes.js";
 import { latestPullRequest, listPullRequests, notePullText, recordPull } from "../../store/pull-requests.js";
-import type { Job } from "../job.js";
+import type { PullRequest } from "../../store/schema.js";
+import { type Job, nameOf, rerun } from "../job.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { pullText } from "./pull-text.js";
 
 const fingerprint = ({ title, body }: PullText) => hash("sha256", `${title}\n${body}`);
+
+export const closeKey = ({ ticket_id, repo, number }: PullRequest): string => `close ${ticket_id} ${repo} ${number}`;
+
+/** A change's pull request as t3 has it on record, and the newest from its branch on the forge. */
+async function lookUp({ context, ticket }: Job, { repo, worktree }: Checkout) {
+  const record = await latestPullRequest(context.store, ticket.id, repo.name);
+  const live = record && (await (await repo.forge()).findPull(ticket.branch ?? "", worktree.base));
+  return record && live?.number === record.number ? { record, live } : undefined;
+}
+
+/** Whoever closed the pull request has said no to it, and t3 does not answer that with another. */
+export async function refuseIfClosed(job: Job, checkout: Checkout): Promise<void> {
+  const found = await lookUp(job, checkout);
+  if (found?.live.state !== "closed" || (await wasAttempted(job.context.store, closeKey(found.record)))) return;
+  const next = `Reopen it and run ${rerun(job)}, open another with t3 pr create ${nameOf(job)}, or run t3 ticket cancel ${nameOf(job)}`;
+  throw refused("pull_request_not_open", `Somebody has closed ${found.record.url}.`, next);
+}
+
+/** Whether the forge has the change in an open pull request, and t3 has nothing new to say in it. */
+export async function isUpToDate(job: Job, checkout: Checkout): Promise<boolean> {
+  const found = await lookUp(job, checkout);
+  if (found?.live.state !== "open" || found.live.head !== checkout.worktree.head) return false;
+  return [null, fingerprint(await pullText(job, checkout))].includes(found.record.text_sent);
+}
 
 export async function openPull(job: Job, permit: Permit, checkout: Checkout): Promise<Pull> {
   const { context, ticket } = job;

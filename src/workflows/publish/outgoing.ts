@@ -1,10 +1,12 @@
+import { agentEnvironment } from "../../core/environment.js";
 import type { Remote } from "../../core/ports/git.js";
 import { checkDefinitionsIn, isSensitive } from "../../core/sensitive-paths.js";
 import { shortSha } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { type Permit, writeOutside } from "../../runtime/outside-writes.js";
+import type { Job } from "../job.js";
 import type { Repo } from "../projects/project.js";
-import type { CommandFailure } from "../workspace/project-code.js";
+import { type CommandFailure, failureOf, findHook } from "../workspace/project-code.js";
 import { refuseSecretCommits } from "./secrets.js";
 
 const NO_COMMIT = "0".repeat(40);
@@ -63,22 +65,40 @@ export interface Delivery {
 /** `behind` means that the remote branch has commits that ours lacks, and so was left alone. */
 export type PushOutcome = { kind: "pushed" | "behind" } | { kind: "hook_refused"; failure: CommandFailure };
 
+/** Throws if the commits hold a secret, and gives the pre-push hook's objection if it has one. */
+export async function vetPush(
+  context: Context,
+  { repo, branch, sha, published = NO_COMMIT }: Outgoing,
+  { remote, runHook }: Delivery,
+): Promise<CommandFailure | undefined> {
+  await refuseSecretCommits(context, repo, remote.name, sha);
+  const ref = `refs/heads/${branch}`;
+  return runHook([remote.name, repo.gitConfig.remotes.get(remote.name) ?? ""], `${ref} ${sha} ${ref} ${published}\n`);
+}
+
+/** Runs the hook of a checkout that is no ticket's, with no token in its reach. */
+export const hookIn =
+  ({ context, settings }: Pick<Job, "context" | "settings">, repo: Repo, cwd: string): Delivery["runHook"] =>
+  async (args, input) => {
+    const program = findHook(context, repo, cwd, "pre-push");
+    if (!program) return undefined;
+    const limits = { signal: context.signal, timeoutMs: settings.command_timeout_seconds * 1000 };
+    const launch = { program, args, cwd, input, env: agentEnvironment(context.env), ...limits };
+    return failureOf({ settings }, "the pre-push hook", await (await context.adapters.processes()).supervise(launch));
+  };
+
 /** Scans the commits, obeys the hook, and only then makes the authenticated push. */
 export async function push(
   context: Context,
   permit: Permit,
   outgoing: Outgoing,
-  { remote, lease, runHook }: Delivery,
+  delivery: Delivery,
 ): Promise<PushOutcome> {
-  const { repo, branch, sha, published = NO_COMMIT } = outgoing;
-  await refuseSecretCommits(context, repo, remote.name, sha);
-  const ref = `refs/heads/${branch}`;
-  const failure = await runHook(
-    [remote.name, repo.gitConfig.remotes.get(remote.name) ?? ""],
-    `${ref} ${sha} ${ref} ${published}\n`,
-  );
+  const failure = await vetPush(context, outgoing, delivery);
   if (failure) return { kind: "hook_refused", failure };
 
+  const { repo, branch, sha } = outgoing;
+  const { remote, lease } = delivery;
   let isBehind = false;
   const tip = await writeOutside(context, permit, {
     key: `push ${repo.config.path} ${remote.name} ${branch} ${sha}`,

@@ -7,7 +7,7 @@ import { isFile, readTextFile } from "../files.js";
 import type { Job } from "../job.js";
 import { callHook, hookTicket } from "../projects/overlay-code.js";
 import type { Repo } from "../projects/project.js";
-import type { Checkout } from "../workspace/checkout.js";
+import { type Checkout, requireClean } from "../workspace/checkout.js";
 import { runE2e } from "../workspace/e2e.js";
 import { runCommands, siteOf, watching } from "../workspace/project-code.js";
 import { secretInText } from "./secrets.js";
@@ -73,6 +73,7 @@ async function gateObjections(job: Job, checkout: Checkout): Promise<string[]> {
   const site = { ...siteOf(checkout), env: { T3_BASE_SHA: worktree.base_sha, T3_HEAD_SHA: worktree.head } };
   const objections = [];
   for (const [name, command] of Object.entries(repo.config.pull_request.gates)) {
+    requireClean(job, checkout);
     const failure = await watching(job, [checkout], "command", () => runCommands(job, site, [command]));
     if (failure) objections.push(`The ${name} gate refused. ${describeFailure(checkout, failure)}`);
   }

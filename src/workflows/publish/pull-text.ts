@@ -46,7 +46,7 @@ function withTemplate(description: string, template: string | undefined): string
 /** The title and description of a change's pull request, and of the commit that merges it. */
 export async function pullText(job: Job, checkout: Checkout): Promise<PullText> {
   const { title, words, options, text } = job.ticket;
-  if (options.adopted) return { title, body: text.body, ...words.byPerson };
+  if (options.adopted) return { title: words.byPerson?.title ?? title, body: words.byPerson?.body ?? text.body };
   const checks = await passedChecks(job, checkout);
   const parts = [
     words.byPerson?.body ?? withTemplate(harmless(clip(words.summary ?? "", MAX_SUMMARY)), pullTemplate(checkout.repo)),

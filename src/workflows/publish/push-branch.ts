@@ -1,16 +1,14 @@
 import { realpathSync } from "node:fs";
-import { agentEnvironment } from "../../core/environment.js";
 import type { Remote } from "../../core/ports/git.js";
 import { badUsage, refused, type Waiting } from "../../core/problems.js";
 import { parseRemote } from "../../core/remotes.js";
 import { shortSha } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { seekPermit, spendPermit } from "../../runtime/outside-writes.js";
-import { readSettings, type Settings } from "../../runtime/settings.js";
+import { readSettings } from "../../runtime/settings.js";
 import { currentPlace } from "../projects/overlays.js";
 import { openProject, type Repo } from "../projects/project.js";
-import { failureOf, findHook } from "../workspace/project-code.js";
-import { describePushes, type Outgoing, push, sensitivePaths } from "./outgoing.js";
+import { describePushes, hookIn, type Outgoing, push, sensitivePaths } from "./outgoing.js";
 
 export interface PushRequest {
   remote: string | undefined;
@@ -87,33 +85,16 @@ async function resolveLease(
   );
 }
 
-async function runPrePush(
-  context: Context,
-  settings: Settings,
-  repo: Repo,
-  cwd: string,
-  args: string[],
-  input: string,
-) {
-  const program = findHook(context, repo, cwd, "pre-push");
-  if (!program) return undefined;
-  const launch = {
-    program,
-    args,
-    cwd,
-    input,
-    env: agentEnvironment(context.env),
-    signal: context.signal,
-    timeoutMs: settings.command_timeout_seconds * 1000,
-  };
-  return failureOf({ settings }, "the pre-push hook", await (await context.adapters.processes()).supervise(launch));
-}
+/** Only the repository's own forge says what it protects. Any remote says which branch is its default. */
+const isProtected = async (repo: Repo, remote: Remote, branch: string) =>
+  (await repo.isProtected(branch)) ||
+  (remote.name !== repo.hosting.remote && branch === (await repo.git.branches(remote)).default);
 
 /** Pushes a branch of any checkout, on the caller's behalf and through the same gates as a delivery's push. */
 export async function pushBranch(caller: Context, request: PushRequest): Promise<Pushed> {
   const { repo, checkout, settings } = await locate(caller);
   const branch = request.branch ?? checkout.branch;
-  const sha = branch && (await repo.git.resolve(`refs/heads/${branch}`));
+  const sha = branch && (await repo.git.branches()).tips.get(branch);
   if (!branch || !sha)
     throw badUsage(
       "no_branch",
@@ -135,7 +116,7 @@ export async function pushBranch(caller: Context, request: PushRequest): Promise
   };
   const target = {
     policy: settings,
-    protectedBranch: await repo.isProtected(branch),
+    protectedBranch: await isProtected(repo, remote, branch),
     sensitivePaths: await sensitivePaths(outgoing),
     unlistedRemote: remote.name !== repo.hosting.remote,
   };
@@ -155,7 +136,7 @@ export async function pushBranch(caller: Context, request: PushRequest): Promise
   const outcome = await push(context, permit, outgoing, {
     remote,
     lease,
-    runHook: (args, input) => runPrePush(context, settings, repo, checkout.top, args, input),
+    runHook: hookIn({ context, settings }, repo, checkout.top),
   });
   if (outcome.kind === "hook_refused")
     throw refused(

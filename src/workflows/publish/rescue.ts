@@ -4,8 +4,7 @@ import { seekPermit, spendPermit } from "../../runtime/outside-writes.js";
 import type { Job } from "../job.js";
 import type { Survey } from "../workspace/holdings.js";
 import { runHook } from "../workspace/project-code.js";
-import { describePushes, type Outgoing, push, sensitivePaths } from "./outgoing.js";
-import { refuseSecretCommits } from "./secrets.js";
+import { type Delivery, describePushes, hookIn, type Outgoing, push, sensitivePaths, vetPush } from "./outgoing.js";
 
 async function attempt(job: Job, { repo, worktree, checkout }: Survey, branch: string, sha: string, dryRun: boolean) {
   const { context, settings, ticket } = job;
@@ -16,10 +15,16 @@ async function attempt(job: Job, { repo, worktree, checkout }: Survey, branch: s
   const sensitive = await sensitivePaths(outgoing);
   if (sensitive.length > 0)
     return `it changes ${sensitive.join(", ")}, which takes a salvage without --push and then t3 push`;
+  const delivery: Delivery = {
+    remote,
+    runHook: checkout
+      ? (args, input) => runHook(job, checkout, "pre-push", args, input)
+      : hookIn(job, repo, repo.config.path),
+  };
   if (dryRun) {
-    await refuseSecretCommits(context, repo, remote.name, sha);
-    await repo.git.rehearsePush(remote, branch, sha);
-    return undefined;
+    const failure = await vetPush(context, outgoing, delivery);
+    if (!failure) await repo.git.rehearsePush(remote, branch, sha);
+    return failure?.log;
   }
 
   const { what, ...shown } = describePushes([outgoing]);
@@ -32,10 +37,7 @@ async function attempt(job: Job, { repo, worktree, checkout }: Survey, branch: s
     { ...shown, summary: `Push ${what} to ${branch}`, detail: "" },
   );
   if ("waiting" in permit) return permit.waiting.next;
-  const outcome = await push(context, permit, outgoing, {
-    remote,
-    runHook: async (args, input) => checkout && runHook(job, checkout, "pre-push", args, input),
-  });
+  const outcome = await push(context, permit, outgoing, delivery);
   if (outcome.kind !== "pushed")
     return outcome.kind === "hook_refused" ? outcome.failure.log : "the remote has such a branch already";
   await spendPermit(context, permit);

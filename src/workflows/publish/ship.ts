@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { seekPermit } from "../../runtime/outside-writes.js";
 import { latestPullRequest } from "../../store/pull-requests.js";
 import { passedChecks } from "../deliver/checks.js";
@@ -7,7 +8,7 @@ import type { Job } from "../job.js";
 import { takeInPushes } from "../merge/catch-up.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { runHook } from "../workspace/project-code.js";
-import { openPull, refreshPullText } from "./open-pull.js";
+import { openPull, refreshPullText, refuseIfClosed } from "./open-pull.js";
 import { describePushes, type Outgoing, push, sensitivePaths } from "./outgoing.js";
 import { pullObjections } from "./pull-rules.js";
 import { pullText } from "./pull-text.js";
@@ -41,6 +42,7 @@ export async function publish(job: Job, checkouts: Checkout[]): Promise<Outcome 
   const parts = [];
   const objections = [];
   for (const checkout of await changesOf(job, checkouts)) {
+    if (context.actor !== "person") await refuseIfClosed(job, checkout);
     const text = await pullText(job, checkout);
     objections.push(...(await pullObjections(job, checkouts, checkout, text)));
     parts.push({ checkout, text, outgoing: await outgoingOf(job, checkout) });
@@ -48,7 +50,7 @@ export async function publish(job: Job, checkouts: Checkout[]): Promise<Outcome 
   if (objections.length > 0) return { source: "gate", objections };
 
   const pushes = parts.map(({ outgoing }) => outgoing);
-  const { what, ...shown } = describePushes(pushes);
+  const { what, commits, target: shas } = describePushes(pushes);
   const target = {
     policy: settings,
     protectedBranch: parts.some(({ checkout }) => checkout.worktree.base === ticket.branch),
@@ -56,7 +58,9 @@ export async function publish(job: Job, checkouts: Checkout[]): Promise<Outcome 
   };
   const detail = parts.map(({ text }) => `${text.title}\n\n${text.body}`).join("\n\n");
   const permit = await seekPermit(context, ticket, "push", target, {
-    ...shown,
+    commits,
+    // The approval is for the words as well as the commits.
+    target: `${shas} ${hash("sha256", JSON.stringify(ticket.words))}`,
     detail,
     summary: `Push ${what} for a pull request`,
   });

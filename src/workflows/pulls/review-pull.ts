@@ -1,41 +1,38 @@
 import { hash } from "node:crypto";
 import { join } from "node:path";
+import { missingEvidence } from "../../core/evidence.js";
 import { allows } from "../../core/machines/machine.js";
-import { ticketMachine } from "../../core/machines/ticket.js";
+import { ticketMachine, type TicketMove } from "../../core/machines/ticket.js";
 import { failed, refused } from "../../core/problems.js";
 import type { AgentChoice } from "../../core/runner-spec.js";
 import { shortSha } from "../../core/text.js";
 import { noFootprint } from "../../core/ticket.js";
 import type { Context } from "../../runtime/context.js";
-import { seekPermit, spendPermit, writeOutside } from "../../runtime/outside-writes.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { readSettings } from "../../runtime/settings.js";
-import { latestEvidence } from "../../store/evidence.js";
+import { latestEvidence, readTicketFacts } from "../../store/evidence.js";
 import { withLock } from "../../store/locks.js";
-import type { Evidence } from "../../store/schema.js";
+import type { Evidence, Ticket } from "../../store/schema.js";
 import { addTicket, moveTicket, readTicket, updateTicket } from "../../store/tickets.js";
+import { listWorktrees } from "../../store/worktrees.js";
 import { judgeChanges } from "../deliver/review.js";
 import { chooseRunner } from "../deliver/runners.js";
 import { expandPath } from "../files.js";
 import { type Job, nameOf } from "../job.js";
-import { harmless } from "../publish/pull-text.js";
-import { secretInText } from "../publish/secrets.js";
 import { type Checkout, lookAt } from "../workspace/checkout.js";
 import { requireIdle } from "../workspace/here.js";
 import { type LocatedPull, ticketFromPull, ticketOfPull } from "./locate.js";
+
+/** The ticket with another runner, for this command alone. */
+export const reviewedBy = (ticket: Ticket, agent: AgentChoice | undefined): Ticket =>
+  agent ? { ...ticket, options: { ...ticket.options, agent } } : ticket;
 
 /** The ticket that the review goes on record under: the one that has the pull request, or else one for reviews of it. */
 export async function reviewJob(context: Context, located: LocatedPull, agent: AgentChoice | undefined): Promise<Job> {
   const { project, pull } = located;
   const settings = await readSettings(context, project.overlay.id);
   const own = await ticketOfPull(context, pull.url);
-  if (own)
-    return {
-      context,
-      project,
-      settings,
-      ticket: { ...own, options: { ...own.options, agent: agent ?? own.options.agent } },
-    };
+  if (own) return { context, project, settings, ticket: reviewedBy(own, agent) };
 
   const draft = await ticketFromPull(located, `review of ${located.key}`);
   const options = { agent, reviewOnly: true };
@@ -56,13 +53,15 @@ async function withPullCheckedOut<T>(
 ): Promise<T> {
   const { context, project, settings, ticket } = job;
   const remote = await repo.remote();
-  const baseTip = await repo.fetch(pull.base);
+  // The verdict can let a ticket merge, so it covers all that would reach the ticket's base, wherever the pull request points.
+  const base = (await listWorktrees(context.store, ticket.id)).find((own) => own.repo === repo.name)?.base ?? pull.base;
+  const baseTip = await repo.fetch(base);
   if (remote) await repo.exclusively(() => repo.git.fetchCommits(remote, pull.headRef));
   const base_sha = baseTip && (await repo.git.mergeBase(pull.head, baseTip));
   if (!base_sha)
     throw failed(
       "pull_not_fetched",
-      `Git cannot relate ${shortSha(pull.head)} to ${pull.base}.`,
+      `Git cannot relate ${shortSha(pull.head)} to ${base}.`,
       "If the clone is shallow, run git fetch --unshallow. Then try again.",
     );
 
@@ -87,7 +86,7 @@ async function withPullCheckedOut<T>(
     return await work(
       await lookAt(
         job,
-        { ...place, base: pull.base, base_sha, head: pull.head, setup_sha: null, footprint: noFootprint() },
+        { ...place, base, base_sha, head: pull.head, setup_sha: null, footprint: noFootprint() },
         git_dir,
       ),
     );
@@ -96,74 +95,41 @@ async function withPullCheckedOut<T>(
   }
 }
 
-const finish = (
-  { context, ticket: { id } }: Job,
-  move: "mark_review_no_action" | "mark_reviewed_externally",
-  note: string,
-) =>
+/** Reviews of one ticket take turns, so that neither a run nor a post is doubled. */
+export const inReviewTurn = <T>({ context, ticket }: Job, work: () => Promise<T>): Promise<T> =>
+  withLock(context, `review ${ticket.id}`, work);
+
+/** Ends a ticket that exists only to hold reviews. One that was only waiting for an approving review goes on. */
+export const moveOn = ({ context, ticket: { id } }: Job, ending: TicketMove, note: string): Promise<void> =>
   context.store.write(async (tx) => {
-    const { options, state } = await readTicket(tx, id);
-    if (options.reviewOnly && allows(ticketMachine, state, move)) await moveTicket(tx, id, move, note);
+    const ticket = await readTicket(tx, id);
+    if (ticket.options.reviewOnly && allows(ticketMachine, ticket.state, ending))
+      await moveTicket(tx, id, ending, note);
+    else if (ticket.state === "tested" && missingEvidence("reviewed", await readTicketFacts(tx, ticket)).length === 0)
+      await moveTicket(tx, id, "review", "Review approved");
   });
 
 /** A cold review of the head. One that was already made of this very commit stands. */
-export function reviewPull(job: Job, located: LocatedPull): Promise<Evidence | Parked> {
+export async function reviewPull(job: Job, located: LocatedPull): Promise<Evidence | Parked> {
   const { context, ticket } = job;
   const { repo, pull } = located;
-  return withLock(context, `review ${ticket.id}`, async () => {
-    const earlier = await latestEvidence(
-      context.store,
-      { ticket_id: ticket.id, repo: repo.name, head: pull.head },
-      "review",
+  if (pull.state !== "open")
+    throw refused(
+      "pull_request_not_open",
+      `${pull.url} is ${pull.state}.`,
+      "Only an open pull request can be reviewed.",
     );
+  return inReviewTurn(job, async () => {
+    const commit = { ticket_id: ticket.id, repo: repo.name, head: pull.head };
+    const earlier = await latestEvidence(context.store, commit, "review");
     if (earlier) return earlier;
-    if (pull.state !== "open")
-      throw refused(
-        "pull_request_not_open",
-        `${pull.url} is ${pull.state}.`,
-        "Only an open pull request can be reviewed.",
-      );
     await requireIdle(job);
     const detached = { ...job, ticket: { ...ticket, branch: null } };
     const verdict = await withPullCheckedOut(detached, located, (checkout) =>
       judgeChanges(detached, [checkout], [checkout], pull.author),
     );
     if (!("waiting" in verdict))
-      await finish(job, "mark_review_no_action", `Reviewed ${pull.url} at ${shortSha(pull.head)}`);
+      await moveOn(job, "mark_review_no_action", `Reviewed ${pull.url} at ${shortSha(pull.head)}`);
     return verdict;
   });
-}
-
-/** Posts a review in the user's name, once they have approved its very words. */
-export async function postReview(
-  job: Job,
-  { repo, forge, pull }: LocatedPull,
-  { passed, detail, sha }: Evidence,
-): Promise<Parked | undefined> {
-  const context: Context = { ...job.context, actor: "worker" };
-  const me = await forge.whoami();
-  const isOwn = me.toLowerCase() === pull.author.toLowerCase();
-  // No forge lets people approve their own pull request.
-  const verdict = isOwn ? "comment" : passed ? "approve" : "changes";
-  const opening = `Review of ${sha}: ${passed ? "no blocking findings" : "changes are needed"}.`;
-  const body = [opening, harmless(detail)].filter(Boolean).join("\n\n");
-  const findPosted = async () =>
-    (await forge.listReviews(pull.number)).find((review) => review.author === me && review.body.startsWith(opening));
-  if (await findPosted()) return undefined;
-  const [secret] = await secretInText(context, repo, "The review", body);
-  if (secret) throw refused("secret_found", secret, "Post what is safe of it yourself.");
-
-  const target = `${pull.url}@${sha} ${verdict} ${hash("sha256", body)}`;
-  const summary = `Post a review (${verdict}) of ${pull.url} at ${shortSha(sha)} as ${me}`;
-  const permit = await seekPermit(context, job.ticket, "post", {}, { target, summary, detail: body, commits: [] });
-  if ("waiting" in permit) return permit;
-  await writeOutside(context, permit, {
-    key: `review ${target}`,
-    description: summary,
-    act: () => forge.postReview(pull.number, { sha, verdict, body }),
-    readBack: findPosted,
-  });
-  await spendPermit(context, permit);
-  await finish(job, "mark_reviewed_externally", `Posted the review of ${pull.url}`);
-  return undefined;
 }

@@ -10,10 +10,10 @@ import { moveTicket } from "../../store/tickets.js";
 import { changesOf } from "../deliver/step.js";
 import { enqueueNextStep } from "../deliver/steps.js";
 import type { Job } from "../job.js";
-import { recordReading } from "../merge/gate.js";
+import { recordReading, tookChange } from "../merge/gate.js";
 import { repoNamed } from "../projects/project.js";
 import { selectTickets } from "../tickets/overview.js";
-import { type Checkout, followHead, lookAtWorkspace } from "../workspace/checkout.js";
+import { type Checkout, followHead, hasCommits, lookAtWorkspace } from "../workspace/checkout.js";
 import { openWorkspace } from "../workspace/provision.js";
 
 export const unmergedTickets = ({ store }: Context, overlay: string | undefined): Promise<Ticket[]> =>
@@ -33,17 +33,15 @@ async function syncPull(job: Job, change: Checkout): Promise<string | undefined>
   const { repo, worktree } = change;
   const forge = await repo.forge();
   const record = await latestPullRequest(context.store, ticket.id, repo.name);
-  const isLive = record && record.state !== "merged";
+  // One that has ended may have been reopened, or followed by another from the same branch.
+  const isLive = record && record.state !== "merged" && record.state !== "closed";
   const pull = isLive ? await forge.readPull(record.number) : await forge.findPull(ticket.branch ?? "", worktree.base);
-  // A merged one counts for this change only if it holds what is here.
-  const wasPublished = record?.head === worktree.head;
-  if (!pull || (pull.state === "merged" && !wasPublished && !(await repo.git.isAncestor(worktree.head, pull.head))))
-    return undefined;
-  if (!isLive && pull.state === "closed") return undefined;
+  if (!pull || (!isLive && pull.state !== "open" && !(await tookChange(job, change, pull)))) return undefined;
 
   const { state } = await recordReading(job, change, pull);
-  if (!isLive && pull.state === "open") return `${pull.url} was opened outside t3`;
-  if (state !== record?.state) return `${pull.url} is ${pull.state}`;
+  if (pull.number !== record?.number)
+    return `${pull.url} was ${pull.state === "open" ? "opened" : "merged"} outside t3`;
+  if (state !== record.state) return `${pull.url} is ${pull.state}`;
   if (pull.state !== "open" || pull.head === record.head) return undefined;
   await context.store.write((tx) =>
     withdrawApprovals(tx, ticket.id, ["pending", "approved"]).then(() => wakeTasks(tx, ticket.id)),
@@ -64,11 +62,10 @@ export async function syncTicket(job: Job): Promise<string[]> {
   const hasPulls = (await listPullRequests(context.store, ticket.id)).length > 0;
   const checkouts = await (hasPulls ? openWorkspace(job) : lookAtWorkspace(job));
   for (const checkout of checkouts) if (checkout.status.branch === ticket.branch) await followHead(job, checkout);
-  const changes = await changesOf(job, checkouts);
   const news = [];
-  for (const change of changes) news.push(await syncPull(job, change));
+  for (const change of await changesOf(job, checkouts)) news.push(await syncPull(job, change));
 
-  const hasLanded = changes.length > 0 && (await changesOf(job, checkouts)).length === 0;
+  const hasLanded = checkouts.some(hasCommits) && (await changesOf(job, checkouts)).length === 0;
   const ending = hasLanded
     ? ({ move: "reconcile_merged", note: "The forge shows it as merged" } as const)
     : (await wasClosedUnstarted(job)) && ({ move: "ignore", note: "Its issue was closed" } as const);

@@ -11,10 +11,10 @@ import { catchUp } from "../merge/catch-up.js";
 import { readyForChecks, recordChecks, runCheck } from "../deliver/checks.js";
 import { describeFailure } from "../deliver/commit.js";
 import { cleanUp, recordLessons } from "../deliver/finish.js";
-import { problemsOf, readGate, recordReading } from "../merge/gate.js";
+import { problemsOf, readGate, recordReading, tookChange } from "../merge/gate.js";
 import { recordClearance } from "../merge/land.js";
 import { publish } from "../publish/ship.js";
-import { type Advance, changesOf } from "../deliver/step.js";
+import { type Advance, changesOf, type Outcome } from "../deliver/step.js";
 import { commitAdvance } from "../deliver/steps.js";
 import { checksFor } from "../deliver/test.js";
 import { type Job, nameOf } from "../job.js";
@@ -85,17 +85,19 @@ const takeReview: Gather = async (job, detail) => {
 const checkAndReview: Gather = async (job, note) => (await runChecks(job, note)) ?? takeReview(job, note);
 
 /** A push cannot be taken back, so the evidence is looked at before it as well as after. */
-const publishByHand: Gather = async (job) => {
+export async function publishByHand(job: Job): Promise<Outcome> {
   const checkouts = await workspaceOf(job);
   await requireEvidence(job.context.store, job.ticket, "reviewed", "be published");
-  const outcome = await publish({ ...job, context: { ...job.context, actor: "worker" } }, checkouts);
+  // An agent may ask for this, and then t3 does it for them.
+  const actor = job.context.actor === "person" ? "person" : "worker";
+  const outcome = await publish({ ...job, context: { ...job.context, actor } }, checkouts);
   if (!("objections" in outcome)) return outcome;
   const next = `Put that right, then run t3 pr create ${nameOf(job)}, which takes --title and --body.`;
   throw new Failure(
     "refused",
     outcome.objections.map((message) => ({ code: `${outcome.source}_refused`, message, next })),
   );
-};
+}
 
 const passGate: Gather = async (job) => {
   const readings = await readGate(job, await changesIn(job));
@@ -109,8 +111,7 @@ const findMerges: Gather = async (job) => {
   for (const change of await changesIn(job)) {
     const { repo, worktree } = change;
     const pull = await (await repo.forge()).findPull(job.ticket.branch ?? "");
-    if (pull?.state === "merged" && (await repo.git.isAncestor(worktree.head, pull.head)))
-      await recordReading(job, change, pull);
+    if (pull && (await tookChange(job, change, pull))) await recordReading(job, change, pull);
     else if (await repo.git.isAncestor(worktree.head, (await repo.fetch(worktree.base)) ?? worktree.base_sha)) {
       const message = `${worktree.base} of ${repo.name} holds ${shortSha(worktree.head)}`;
       await job.context.store.write((tx) => recordEvidence(tx, worktree, "merge", { passed: true, message }));

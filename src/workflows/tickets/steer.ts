@@ -16,6 +16,7 @@ import { moveBack } from "../deliver/step.js";
 import { enqueueNextStep } from "../deliver/steps.js";
 import { type Job, jobFor } from "../job.js";
 import { repoNamed } from "../projects/project.js";
+import { closeKey } from "../publish/open-pull.js";
 import { headsOf } from "../workspace/checkout.js";
 import { cleanWorkspace } from "../workspace/cleanup.js";
 import { openWorkspace } from "../workspace/provision.js";
@@ -90,11 +91,12 @@ export async function giveFeedback(
   await awaitStop(context, cancelled);
 }
 
-async function closePull(job: Job, { repo, number, url, head }: PullRequest): Promise<void> {
+async function closePull(job: Job, record: PullRequest): Promise<void> {
+  const { repo, number, url } = record;
   const forge = await repoNamed(job.project, repo).forge();
   const description = `Close ${url}`;
   const pull = await writeOutside(job.context, await tidyPermit(job, description), {
-    key: `close ${job.ticket.id} ${repo} ${number} ${head}`,
+    key: closeKey(record),
     description,
     act: () => forge.closePull(number),
     readBack: () => forge.readPull(number).then((found) => (found.state === "open" ? undefined : found)),

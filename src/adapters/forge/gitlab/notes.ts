@@ -1,12 +1,10 @@
 import * as z from "zod";
 import type { Comment, ReviewVerdict, Target } from "../../../core/ports/forge.js";
+import { isBotLogin } from "../../../core/remotes.js";
 import { type Api, route } from "../api.js";
 import { textSchema, timeSchema } from "../rows.js";
 import { fittedBody } from "../text.js";
 import { escapeCommands, unescapeCommands } from "./quick-actions.js";
-
-/** A note does not say whether its author is a bot, but GitLab names the accounts that it makes for tokens. */
-const botNames = /^((project|group)_\d+_bot|service_account_)/;
 
 /** GitLab has no reviews, so the text of one of ours is a note that begins with a comment that Markdown hides. */
 const reviewMark = /^<!-- review: (approve|changes|comment) -->\n{0,2}/;
@@ -50,7 +48,7 @@ export const toComment = (note: Note): Comment => ({
   author: authorOf(note),
   body: note.body,
   createdAt: note.created_at,
-  isBot: botNames.test(note.author),
+  isBot: isBotLogin(note.author),
 });
 
 export const markedAsReview = (verdict: ReviewVerdict, body: string) => `<!-- review: ${verdict} -->\n\n${body}`;
