@@ -7,6 +7,7 @@ import { registry } from "../../src/commands/registry.js";
 import { shellWord } from "../../src/core/text.js";
 import { route } from "../../src/surfaces/cli/route.js";
 import { startGitHub } from "./github/server.js";
+import { startGitLab } from "./gitlab/server.js";
 import { createScratch, writeFiles } from "./scratch.js";
 import { createScriptedAgent } from "./scripted-agent.js";
 import { argumentsOf, startInProcess, startProcess } from "./terminal.js";
@@ -56,9 +57,16 @@ function createNormaliser(dir, server) {
       .replace(/\b([0-9a-f]{10})([0-9a-f]{30})?\b/g, (_, sha) => `<sha${numberOf(sha)}>`);
 }
 
+const fakes = new Map([
+  ["github", startGitHub],
+  ["gitlab", startGitLab],
+]);
+
+const tokenVariables = { github: "GH_TOKEN", gitlab: "GITLAB_TOKEN", gitea: "GITEA_TOKEN" };
+
 async function serverFor(remote) {
-  if (remote !== "github") return remote?.createRepo ? remote : undefined;
-  const server = await startGitHub();
+  if (!fakes.has(remote)) return remote?.createRepo ? remote : undefined;
+  const server = await fakes.get(remote)();
   onTestFinished(server.stop);
   return server;
 }
@@ -66,17 +74,18 @@ async function serverFor(remote) {
 /**
  * A user's machine: a home, a repository named app, `ticket.md` beside it, a scripted agent, and t3 to run there.
  *
- * - `remote`: none, "path" for a bare repository, "github" for a fake of its own whose CI passes, or a running server.
+ * - `remote`: none, "path" for a bare repository, "github" or "gitlab" for a fake of its own whose CI passes, or a
+ *   running server.
  * - `files`: the repository's first commit.
  * - `overlay`: more keys for the repository's entry in the overlay, shop, or false to register none.
- * - `env`: more variables, such as settings.
+ * - `env`: more variables, such as settings. The sandbox is off unless they say otherwise.
  */
 export async function createWorld({ remote, files, overlay = {}, env: moreEnv, isPrivate = true } = {}) {
   const scratch = createScratch();
   const server = await serverFor(remote);
   const agent = createScriptedAgent(join(scratch.dir, "agent"));
-  const token = server && { [server.kind === "github" ? "GH_TOKEN" : "GITEA_TOKEN"]: server.token };
-  const env = { ...scratch.env, T3_AGENT: agent.runner, ...token, ...moreEnv };
+  const token = server && { [tokenVariables[server.kind]]: server.token };
+  const env = { ...scratch.env, T3_AGENT: agent.runner, T3_SANDBOX: "off", ...token, ...moreEnv };
   const normalise = createNormaliser(scratch.dir, server);
   writeFiles(scratch.dir, { "ticket.md": "# Fix the sum\n\nIt is wrong.\n" });
 
@@ -87,12 +96,12 @@ export async function createWorld({ remote, files, overlay = {}, env: moreEnv, i
   /** A repository with the world's kind of remote. `config` is its entry for an overlay; `hosted` drives its forge. */
   async function addRepo(name, contents = sampleProject) {
     const path = scratch.createRepo(name, contents);
-    const unique = remote === "github" ? name : `${name}-${randomUUID()}`;
+    const unique = fakes.has(remote) ? name : `${name}-${randomUUID()}`;
     const hosted = await server?.createRepo(unique, { from: path, private: isPrivate });
     const bare = remote === "path" ? join(scratch.dir, `${name}.git`) : undefined;
     if (bare) scratch.git(path, "clone", "--quiet", "--bare", ".", bare);
     if (remote) scratch.git(path, "remote", "add", "origin", bare ?? hosted.cloneUrl);
-    if (remote === "github") hosted.autoCheck(() => "passed");
+    if (fakes.has(remote)) hosted.autoCheck(() => "passed");
     const origin = hosted?.pushUrl ?? bare ?? path;
 
     /** Somebody else pushes a commit to a branch of the remote. Gives its SHA. */

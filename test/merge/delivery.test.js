@@ -1,22 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.js";
 import { createWorld, fix, sampleProject, untilReviewed } from "../support/world.js";
-
-const BRANCH = "t3/fix-the-sum";
-const noRetro = { T3_RETRO: "false" };
-const unattended = { ...noRetro, T3_REQUIRE_HUMAN_APPROVAL_TO_MERGE: "false" };
-
-/** A ticket whose pull request a person has just approved. */
-async function approved(options) {
-  const world = await createWorld({ remote: "github", env: noRetro, ...options });
-  world.agent.reply(untilReviewed);
-  const { pull_requests } = await world.json("deliver ../ticket.md", 4);
-  await world.json("approvals approve 1");
-  return { ...world, head: pull_requests[0].head };
-}
-
-const mergeCalls = ({ server }) => server.requests.filter(({ method }) => method === "PUT").map(({ body }) => body.sha);
-const approvalStates = async (world) => (await world.json("approvals list --all")).map(({ state }) => state);
+import { approvalStates, approved, BRANCH, mergeCalls, noRetro, unattended } from "./stage.js";
 
 describe("a commit that nobody approved", () => {
   test("pushed after the approval is refused, then reviewed and approved afresh", async () => {
@@ -46,6 +31,16 @@ describe("a commit that nobody approved", () => {
     world.server.before(/^PUT/, () => world.repo.push(BRANCH, { "extra.txt": "Extra\n" }));
     expect(await world.codes("deliver T1", 3)).toEqual(["head_moved"]);
     expect([mergeCalls(world), await world.repo.onBase("sum.txt")]).toEqual([[world.head], "wrong\n"]);
+  });
+
+  test("that replaced ours on the forge is taken as it is, without bringing ours back", async () => {
+    const world = await approved();
+    const { path } = world.repo;
+    const rewritten = world.commit(path, { "other.txt": "Other\n" });
+    await world.gitAsync(path, "push", "--force", world.hosted.pushUrl, `HEAD:${BRANCH}`);
+    expect(await world.codes("deliver T1", 3)).toEqual(["head_moved"]);
+    expect(world.git(await world.worktree(), "rev-parse", "HEAD")).toBe(rewritten);
+    expect(world.git(path, "for-each-ref", "--contains", world.head, "refs/teatree")).toContain("aside");
   });
 
   test("made in the worktree is refused on the local forge too", async () => {
@@ -86,6 +81,33 @@ describe("a base that has moved", () => {
     await world.json("approvals approve 2");
     await world.json("deliver T1");
     expect(await world.repo.onBase("sum.txt")).toBe("both\n");
+  });
+
+  test("is reviewed again if the merge is not exactly git's own", async () => {
+    const world = await createWorld({ remote: "path", env: noRetro });
+    const files = { "sum.txt": "right\n", ".gitattributes": "sum.txt merge=union\n" };
+    world.agent.reply({ ...untilReviewed, code: { files }, review: [{}, {}] });
+    await world.json("deliver ../ticket.md --until pr");
+    await world.repo.push("main", { "sum.txt": "theirs\n" });
+    expect((await world.json("deliver T1", 4)).waiting.kind).toBe("approval");
+    expect(world.agent.calls("review")[1].prompt).toContain("+right\n theirs");
+  });
+
+  test("backwards stops the merge, which would bring back what was taken out", async () => {
+    const world = await approved({ remote: "path" }, ({ repo }) => repo.push("main", { "leak.txt": "Oops\n" }));
+    world.git(world.repo.bare, "update-ref", "refs/heads/main", "main~");
+    const [{ code, next }] = (await world.json("deliver T1", 3)).problems;
+    expect([code, await world.codes("ticket merge T1 --dry-run", 3)]).toEqual(["base_rewritten", ["base_rewritten"]]);
+
+    const cwd = await world.worktree();
+    world.git(cwd, .../rebase --onto \w+ \w+/.exec(next)[0].split(" "));
+    await world.json("push --force-with-lease", 0, { cwd });
+    await world.json("deliver T1", 3);
+    world.agent.reply({ review: {} });
+    await world.json("deliver T1", 4);
+    await world.json("approvals approve 2");
+    await world.json("deliver T1");
+    expect(world.git(world.repo.bare, "ls-tree", "--name-only", "main")).toBe("check.sh\nsum.txt");
   });
 
   test("lets only one of two tickets merge when they pass apart and fail together, even in a race", async () => {
@@ -160,12 +182,35 @@ describe("what people do on the forge", () => {
     expect(await world.codes("deliver T1", 3)).toEqual(["pull_request_not_open"]);
     Object.assign(pull, { state: "open", draft: true });
     await world.hosted.requestChanges(1);
+    // The agent hears the request, and finds nothing to change.
+    world.agent.reply({ code: {} });
     expect(await world.codes("deliver T1", 3)).toEqual(["draft", "changes_requested"]);
     expect(mergeCalls(world)).toEqual([]);
 
     pull.draft = false;
     await world.hosted.approve(1);
+    await world.json("deliver T1", 4);
+    await world.json("approvals approve 2");
     expect(await world.json("deliver T1")).toMatchObject({ pull_requests: [{ number: 1, state: "merged" }] });
+  });
+
+  test("closing while the agent works is not answered with another pull request, unless a person asks", async () => {
+    const world = await approved();
+    world.agent.reply({ code: { files: { "sum.txt": "better\n" } }, review: {} });
+    await world.hosted.closePull(1);
+    expect(await world.codes("deliver T1 --feedback Better", 3)).toEqual(["pull_request_not_open"]);
+    expect(await world.codes("pr create T1", 3, { env: { CLAUDECODE: "1" } })).toEqual(["pull_request_not_open"]);
+    await world.json("pr create T1");
+    expect(await world.hosted.pulls()).toMatchObject([{ state: "closed" }, { state: "open" }]);
+  });
+
+  test("merging an earlier commit does not count for a later one", async () => {
+    const world = await approved();
+    await world.hosted.state.merge(world.hosted.state.item(1), "squash", "Merged on the forge");
+    world.commit(await world.worktree(), { "later.txt": "Later\n" });
+    expect(await world.codes("ticket merge T1", 3)).toEqual(["pull_request_not_open", "needs_clear"]);
+    await world.json("followup sync");
+    expect(await world.json("ticket show T1")).toMatchObject({ state: "in_review" });
   });
 
   test("merging is noticed, and leaves no approval lying about", async () => {
