@@ -27,6 +27,7 @@ test.each([
 
 test.each([
   ["c++ (v2)", "word", "in C++\n(v2)", 1],
+  ["blue heron", "brand", "t3/7-blue-heron and BLUE_HERON", 2],
   ["a.c", "word", "abc", 0],
   ["Müller", "brand", "MU\u0308LLER_x", 1],
   ["owner@globex.com", "word", "to owner@globex.com", 1],

@@ -7,7 +7,7 @@ export interface Rule {
   find(text: string): number[];
 }
 
-const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
+const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "[\\s_-]+");
 
 /** Not `git@host:path`, the user in a URL, a package's version or `icon@2x.png`. */
 export const emailAddresses = /(?<![\w.+/-])[\w.+-]+@[a-z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}(?![\w/-]|:\S|\.\w)/gi;

@@ -3,8 +3,12 @@ import { join } from "node:path";
 import { inert } from "../../core/text.js";
 import type { Feedback } from "../../core/ticket.js";
 import type { Job } from "../job.js";
+import { leaksInWork } from "../leaks/commits.js";
+import { refuseLeaks } from "../leaks/gates.js";
 import { type Checkout, followHead, listed, record, uncommitted } from "../workspace/checkout.js";
 import { type CommandFailure, runHook } from "../workspace/project-code.js";
+
+const MAX_LEAKS = 50;
 
 export type Objection = Pick<Feedback, "source" | "text">;
 
@@ -18,7 +22,21 @@ async function objectionToStaged(checkout: Checkout): Promise<Objection | undefi
     : undefined;
 }
 
-/** Commits whatever the agent left in a worktree, if the repository's hooks agree. */
+/** Nothing is staged yet, so ignoring a file is one way to mend it. Whose name is on the commit is not the agent's affair. */
+async function objectionToLeaks(
+  { context }: Job,
+  checkout: Checkout,
+  paths: readonly string[],
+  message: string,
+): Promise<Objection | undefined> {
+  const leaks = await leaksInWork(context, checkout, paths, message);
+  refuseLeaks(leaks.filter(({ code }) => code === "author_identity"));
+  const findings = leaks.slice(0, MAX_LEAKS).map((leak) => leak.message);
+  const advice = "Take out every occurrence. If the message is at fault, give a `commit_message` of your own.";
+  return leaks.length > 0 ? { source: "hook", text: [...findings, advice].join("\n") } : undefined;
+}
+
+/** Commits whatever the agent left in a worktree, if the leak gates and the repository's hooks agree. */
 export async function commitWork(job: Job, checkout: Checkout, message: string): Promise<Objection | undefined> {
   await followHead(job, checkout);
   const { git, repo, status, worktree } = checkout;
@@ -31,6 +49,8 @@ export async function commitWork(job: Job, checkout: Checkout, message: string):
       text: `A git repository cannot be committed inside ${repo.name}. Remove ${listed(nested)}.`,
     };
 
+  const leak = await objectionToLeaks(job, checkout, paths, inert(message));
+  if (leak) return leak;
   await git.stage(paths);
   const objection = await objectionToStaged(checkout);
   if (objection) return objection;

@@ -26,6 +26,8 @@ export interface Leak extends Pick<Rule, "code" | "what"> {
 export interface Gates {
   /** The first occurrence of each thing that may not go there. `path` tells the text's format. */
   scan(text: string, path?: string): Promise<Leak[]>;
+  /** Whether a text has a banned or private name in it. */
+  mentionsName(text: string): Promise<boolean>;
   /** Why a commit that bears this address may not go there, if it may not. */
   objectionTo(email: string): Promise<string | undefined>;
 }
@@ -52,7 +54,7 @@ export async function openGates(context: Context, { overlay, repo, isElsewhere }
   ];
   const all = [...named, ...privacyRules(privacy, public_emails)];
   // Gitea's tokens look like any hash, so only knowing this one finds it. A push over SSH may have none.
-  const token = await repo?.token().catch(() => undefined);
+  const findToken = once(async () => repo?.token().catch(() => undefined));
 
   async function passThrough(gates: readonly Gate[], text: string) {
     const found = [];
@@ -66,12 +68,15 @@ export async function openGates(context: Context, { overlay, repo, isElsewhere }
   return {
     async scan(text, path = "text.md") {
       const secrets = await (await context.adapters.secretScanner())(text, path);
+      const token = await findToken();
       if (token && text.includes(token)) secrets.push({ kind: "the forge's token", offset: text.indexOf(token) });
       return [
         ...secrets.map(({ kind, offset }) => ({ code: "secret_found" as const, what: `a secret (${kind})`, offset })),
         ...(await passThrough(all, text)),
       ].map(({ code, what, offset }) => ({ code, what, line: linesAt(text, [offset])[0] ?? 1 }));
     },
+
+    mentionsName: async (text) => (await passThrough(named, text)).length > 0,
 
     async objectionTo(email) {
       if (mayBeShown(email, public_emails)) return undefined;

@@ -8,6 +8,7 @@ import { readTicket, updateTicket } from "../../store/tickets.js";
 import { addWorktree } from "../../store/worktrees.js";
 import { expandPath } from "../files.js";
 import { type Job, nameOf } from "../job.js";
+import { openGates } from "../leaks/gates.js";
 import { callHook, hookTicket } from "../projects/overlay-code.js";
 import { type Project, type Repo, repoNamed } from "../projects/project.js";
 
@@ -98,6 +99,10 @@ export async function layOutWorkspace(job: Job, repos: readonly Repo[]): Promise
     base: await repo.base(repo.name === job.ticket.repo ? job.ticket.options.base : undefined),
     branches: [await repo.branches(), ...(repo.hosting.remote ? [await repo.git.branches()] : [])],
   }));
+  // Nobody could take a name out of the branch once the work was on it.
+  const isTitlePrivate = await inParallel(repos, async (repo) =>
+    (await openGates(context, { overlay: project.overlay, repo })).mentionsName(slug(job.ticket.title)),
+  );
   const exists = (name: string) => found.some(({ branches }) => branches.some(({ tips }) => tips.has(name)));
   const parent = join(expandPath(settings.workspace_dir, "/", context.userHome), project.overlay.name);
 
@@ -114,7 +119,8 @@ export async function layOutWorkspace(job: Job, repos: readonly Repo[]): Promise
           .where("worktrees.repo", "in", ["", ...repos.map(({ name }) => name)])
           .executeTakeFirst(),
       );
-    const wanted = ticket.options.branch ?? branchName(project.overlay.branch, ticket);
+    const title = isTitlePrivate.includes(true) ? "" : ticket.title;
+    const wanted = ticket.options.branch ?? branchName(project.overlay.branch, { ...ticket, title });
     const branch = ticket.branch ?? (await firstFree(wanted, async (name) => exists(name) || isReserved(name)));
     const dir =
       ticket.dir ?? (await firstFree(join(parent, [nameOf(job), words].filter(Boolean).join("-")), existsSync));
