@@ -4,7 +4,13 @@ import { parseAgentChoice } from "../core/runner-spec.js";
 import { dollars } from "../core/text.js";
 import { defineCommand } from "../runtime/command.js";
 import { readTicket } from "../store/tickets.js";
-import { admitForDelivery, deliverDetached, deliverNow, queueDelivery } from "../workflows/deliver/deliver.js";
+import {
+  admitForDelivery,
+  deliverDetached,
+  deliverNow,
+  queueDelivery,
+  refuseUnaccepted,
+} from "../workflows/deliver/deliver.js";
 import { jobFor } from "../workflows/job.js";
 import { giveFeedback } from "../workflows/tickets/steer.js";
 import { lines, readStanding, renderWaiting, standingShape, ticketInput, wordsInput } from "./shapes.js";
@@ -51,6 +57,7 @@ export const command = defineCommand({
       log: log ?? null,
     });
     try {
+      refuseUnaccepted(admitted.ticket);
       if (feedback) await giveFeedback(await jobFor(context, admitted.ticket), feedback);
       await queueDelivery(context, id, options);
       if (detach) return done(await report(null, await deliverDetached(context, id, until, wait)));

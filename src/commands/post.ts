@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { badUsage } from "../core/problems.js";
+import { badUsage, done } from "../core/problems.js";
 import { defineCommand } from "../runtime/command.js";
-import { describeDrift } from "../store/claims.js";
 import { expandPath, readTextFile } from "../workflows/files.js";
+import { driftProblem } from "../workflows/posts/drift.js";
 import { postTo } from "../workflows/posts/post.js";
 import { claimShape, describeClaim } from "./claims/shape.js";
 import { renderWaiting, waitingShape, wordsInput } from "./shapes.js";
@@ -27,18 +27,7 @@ export const command = defineCommand({
     const outcome = await postTo(context, { url, text, occasion });
     if ("waiting" in outcome) return { status: "waiting", value: { claim: null, waiting: outcome.waiting } };
     const value = { claim: describeClaim(outcome), waiting: null };
-    if (!outcome.drift) return { status: "done", value };
-    return {
-      status: "failed",
-      value,
-      problems: [
-        {
-          code: "drift",
-          message: `${describeDrift(outcome)}.`,
-          next: "Look at it there. --occasion WORD posts it once more.",
-        },
-      ],
-    };
+    return outcome.drift ? { status: "failed", value, problems: [driftProblem(outcome)] } : done(value);
   },
 
   resume: (input) => input,

@@ -5,22 +5,7 @@ import { defineCommand } from "../runtime/command.js";
 import { currentPosture } from "../runtime/posture.js";
 import { readSettings, writeSetting } from "../runtime/settings.js";
 import { isoTime, lines } from "./shapes.js";
-
-/** A date alone means that day's start where the user is. */
-function parseUntil(text: string, now: number): string {
-  const [, amount, unit] = /^(\d{1,4})([hd])$/.exec(text) ?? [];
-  const time = amount
-    ? now + Number(amount) * (unit === "h" ? 1 : 24) * 3600_000
-    : /^\d{4}-/.test(text)
-      ? Date.parse(text.length === 10 ? `${text}T00:00` : text)
-      : 0;
-  if (time > now) return isoTime(time);
-  throw badUsage(
-    "bad_usage",
-    `--until cannot be ${text}.`,
-    "Give a date to come, such as 2027-08-31, or a span such as 8h or 14d.",
-  );
-}
+import { parseUntil } from "./since.js";
 
 export const command = defineCommand({
   details:
@@ -32,7 +17,7 @@ export const command = defineCommand({
       .enum([...postures, "auto"])
       .optional()
       .describe("reachable, unattended, holiday, or auto to follow posture_schedule"),
-    until: z.string().optional().describe("When to go back to auto: a date, or a span such as 8h"),
+    until: z.string().min(1).optional().describe("When to go back to auto: a date, or a span such as 8h"),
   }),
   positional: ["posture"],
   output: z.object({
@@ -45,7 +30,7 @@ export const command = defineCommand({
     if (until && (!posture || posture === "auto"))
       throw badUsage("bad_usage", "--until needs a posture.", "t3 posture holiday --until 14d");
     if (posture) {
-      await writeSetting(context, undefined, "posture_until", until ? parseUntil(until, context.now()) : undefined);
+      await writeSetting(context, undefined, "posture_until", until && isoTime(parseUntil(until, context.now())));
       await writeSetting(context, undefined, "posture", posture === "auto" ? undefined : posture);
     }
     const settings = await readSettings(context, undefined);

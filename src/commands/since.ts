@@ -8,19 +8,27 @@ export const sinceInput = z
 
 const units: Record<string, number> = { m: 60_000, h: 3600_000, d: 24 * 3600_000, w: 7 * 24 * 3600_000 };
 
-/** A date alone means that day's start where the user is. */
+/** A span is counted from now, in the given direction. A date alone is that day's start on this machine. NaN if neither. */
+function parseMoment(text: string, now: number, direction: 1 | -1): number {
+  const [, amount, unit = ""] = /^(\d{1,5})([mhdw])$/.exec(text) ?? [];
+  if (amount) return now + direction * Number(amount) * (units[unit] ?? 0);
+  const [day] = /^\d{4}-\d\d-\d\d/.exec(text) ?? [];
+  // `Date` would take 31 February for a day in March.
+  if (!z.iso.date().safeParse(day).success) return Number.NaN;
+  return Date.parse(text === day ? `${text}T00:00` : text);
+}
+
 export function parseSince(text: string | undefined, now: number): number | undefined {
   if (text === undefined) return undefined;
-  const [, amount, unit = ""] = /^(\d+)([mhdw])$/.exec(text) ?? [];
-  const time = amount
-    ? now - Number(amount) * (units[unit] ?? 0)
-    : /^\d{4}-\d\d-\d\d/.test(text)
-      ? Date.parse(text.length === 10 ? `${text}T00:00` : text)
-      : Number.NaN;
+  const time = parseMoment(text, now, -1);
   if (time >= 0) return time;
-  throw badUsage(
-    "bad_usage",
-    `--since cannot be ${text}.`,
-    "Give a date such as 2027-01-31, or a span such as 12h or 7d.",
-  );
+  const next = "Give a date such as 2027-01-31, or a span such as 12h or 7d.";
+  throw badUsage("bad_usage", `--since cannot be ${text}.`, next);
+}
+
+export function parseUntil(text: string, now: number): number {
+  const time = parseMoment(text, now, 1);
+  if (time > now) return time;
+  const next = "Give a date to come, such as 2027-08-31, or a span such as 8h or 14d.";
+  throw badUsage("bad_usage", `--until cannot be ${text}.`, next);
 }

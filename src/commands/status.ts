@@ -3,6 +3,7 @@ import { ticketName, ticketStates } from "../core/machines/ticket.js";
 import { done } from "../core/problems.js";
 import { clip, oneLine } from "../core/text.js";
 import { defineCommand } from "../runtime/command.js";
+import { listCases, offers } from "../workflows/maintainer/digest.js";
 import { newestUnfinished, pendingApprovals, pendingQuestions, selectTickets } from "../workflows/tickets/overview.js";
 import { lines, namedOverlay, paragraphs, waitingShape } from "./shapes.js";
 
@@ -14,6 +15,9 @@ export const command = defineCommand({
   output: z.object({
     approvals: z.array(z.object({ id: z.int(), ticket: z.string().nullable(), summary: z.string() })),
     questions: z.array(z.object({ id: z.int(), ticket: z.string(), question: z.string() })),
+    maintainer: z
+      .array(z.object({ ticket: z.string(), summary: z.string() }))
+      .describe("The maintainer's work that waits for you to accept it"),
     in_flight: z
       .array(
         z.object({
@@ -47,6 +51,9 @@ export const command = defineCommand({
         ticket: ticketName(ticket_id),
         question,
       })),
+      maintainer: (await listCases(context, { overlay })).flatMap(({ ticket, offer, issue, title }) =>
+        offer ? { ticket, summary: `A ${offers[offer][0]} for #${issue}: ${title}` } : [],
+      ),
       in_flight: (await newestUnfinished(context, overlay, SHOWN)).map(({ id, title, state, activity }) => ({
         ticket: ticketName(id),
         title,
@@ -59,7 +66,7 @@ export const command = defineCommand({
     });
   },
 
-  render({ approvals, questions, in_flight, counts }, { strong, faint, state, table }) {
+  render({ approvals, questions, maintainer, in_flight, counts }, { strong, faint, state, table }) {
     const needs = [
       ...approvals.map(({ id, ticket, summary }) => [ticket ?? "", `t3 approvals show ${id}`, summary]),
       ...questions.map(({ id, ticket, question }) => [
@@ -67,12 +74,13 @@ export const command = defineCommand({
         `t3 questions answer ${id}`,
         clip(oneLine(question), 300),
       ]),
+      ...maintainer.map(({ ticket, summary }) => [ticket, `t3 maintainer show ${ticket}`, summary]),
       ...in_flight
         .filter(({ stuck }) => stuck)
         .map(({ ticket, activity, waiting }) => [ticket, `t3 ticket show ${ticket}`, waiting?.message ?? activity]),
     ];
     const flying = in_flight
-      .filter(({ stuck }) => !stuck)
+      .filter(({ ticket, stuck }) => !stuck && !maintainer.some((ready) => ready.ticket === ticket))
       .map((row) => [row.ticket, state(row.state), clip(row.title, 50), row.activity]);
     const totals = ticketStates.flatMap((name) => (counts[name] ? `${counts[name]} ${name}` : []));
     if (totals.length === 0) return "No tickets yet. Start one with t3 deliver TICKET, or watch one with t3 demo.";

@@ -11,6 +11,14 @@ export interface TicketText {
   comments: Pick<Comment, "author" | "body">[];
 }
 
+export interface Terms {
+  /** `build` follows an easy verdict, and `reply` a person's choice to send the drafted one. */
+  stage: "triage" | "build" | "wait" | "reply";
+  usdPerIssue: number;
+  usdPerDay: number;
+  mayOpenDraft: boolean;
+}
+
 /** Flags that stay with a ticket from one `t3 deliver` to the next. */
 export interface TicketOptions {
   agent?: AgentChoice | undefined;
@@ -21,8 +29,8 @@ export interface TicketOptions {
   /** In place of the overlay's branch pattern, and of the base of the ticket's own repository. */
   branch?: string | undefined;
   base?: string | undefined;
-  /** The maintainer's terms, which hold until a person accepts its work. `usd` caps the ticket meanwhile. */
-  unaccepted?: { stage: "triage" | "build" | "wait"; usd: number; mayOpenDraft: boolean } | undefined;
+  /** The maintainer's terms, which hold until a person accepts its work. */
+  unaccepted?: Terms | undefined;
   /** Its pull requests open as drafts. */
   draft?: boolean | undefined;
   /** It began as somebody's pull request, which t3 never closes. */

@@ -1,4 +1,6 @@
 import type { Selectable } from "kysely";
+import { badUsage } from "../core/problems.js";
+import { oneLine } from "../core/text.js";
 import type { Schema } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
 
@@ -26,7 +28,7 @@ const drifts = {
 };
 
 export const describeDrift = ({ kind, url, drift }: Claim): string =>
-  `Your ${kind.replaceAll("_", " ")} on ${url} ${drift ? drifts[drift] : "is as it was posted"}`;
+  `Your ${kind.replaceAll("_", " ")} ${drift ? drifts[drift] : "is as it was posted"} on ${url}`;
 
 /** Records a reading. A change goes on the ledger once, however many readings and readers see it. */
 export async function settleClaim(
@@ -34,7 +36,9 @@ export async function settleClaim(
   { id }: Claim,
   reading: Pick<Claim, "ref" | "seen" | "drift">,
 ): Promise<Claim> {
-  const before = await tx.db.selectFrom("claims").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+  const before = await readClaim(tx, id);
+  // The post has been found since this reader saw it pending.
+  if (before.ref && !reading.ref) return before;
   const state = reading.drift ? "drift" : reading.ref ? "verified" : "pending";
   const isNews = state !== before.state || reading.drift !== before.drift;
   const changes = { ...reading, state, checked_at: tx.now, dismissed: isNews ? 0 : before.dismissed } as const;
@@ -60,6 +64,48 @@ export const listDrift = ({ db }: Reader): Promise<Claim[]> =>
     .limit(20)
     .execute();
 
-/** What t3 has posted at a URL. None of it is ever the user's own word to t3. */
-export const refsPostedAt = async ({ db }: Reader, url: string): Promise<Pick<Claim, "ref" | "sent">[]> =>
-  db.selectFrom("claims").select(["ref", "sent"]).where("url", "=", url).execute();
+/** What t3 has posted at a URL, of one kind or of any. */
+export const claimsAt = ({ db }: Reader, url: string, kind?: string): Promise<Pick<Claim, "ref" | "sent">[]> =>
+  db
+    .selectFrom("claims")
+    .select(["ref", "sent"])
+    .where((eb) => eb.and({ url, ...(kind && { kind }) }))
+    .execute();
+
+/**
+ * Tells t3's own posts at a URL, none of which is ever the user's word to t3. One whose posting was cut short has no
+ * ref yet, and is known by its text.
+ */
+export async function postedAt(reader: Reader, url: string, kind: string) {
+  const claims = await claimsAt(reader, url, kind);
+  return ({ id, body }: { id: number | string; body: string }): boolean =>
+    claims.some(({ ref, sent }) => (ref ? ref === String(id) : oneLine(sent) === oneLine(body)));
+}
+
+export async function readClaim({ db }: Reader, id: number): Promise<Claim> {
+  const claim = await db.selectFrom("claims").selectAll().where("id", "=", id).executeTakeFirst();
+  if (claim) return claim;
+  throw badUsage("unknown_claim", `There is no claim ${id}.`, "t3 claims list");
+}
+
+export interface ClaimFilter {
+  state?: Claim["state"] | undefined;
+  overlay?: string | undefined;
+  since?: number;
+}
+
+/** Newest first. */
+export const selectClaims = ({ db }: Reader, { state, overlay, since = 0 }: ClaimFilter) =>
+  db
+    .selectFrom("claims")
+    .selectAll()
+    .where((eb) => eb.and({ ...(state && { state }), ...(overlay && { overlay }) }))
+    .where("created_at", ">", since)
+    .orderBy("id", "desc");
+
+export async function dismissDrift(tx: Transaction, id: number): Promise<Claim> {
+  const claim = await readClaim(tx, id);
+  if (!claim.drift) throw badUsage("no_drift", `Claim ${id} has not drifted.`, "t3 claims list --state drift");
+  await tx.db.updateTable("claims").set({ dismissed: 1 }).where("id", "=", id).execute();
+  return claim;
+}

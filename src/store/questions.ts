@@ -35,6 +35,25 @@ export async function askQuestion(tx: Transaction, ticket: number, key: string, 
   return asked;
 }
 
+export const runKey = (run: number): string => `run ${run}`;
+
+/** Otherwise it is one of t3's own, at a gate. */
+export const isAgents = ({ key }: Question): boolean => key.startsWith("run ");
+
+/** Stores all that a run asked, each to be answered by itself, and gives the first. */
+export async function askForRun(
+  tx: Transaction,
+  ticket: number,
+  run: number,
+  first: string,
+  others: readonly string[],
+) {
+  const asked = await askQuestion(tx, ticket, runKey(run), first);
+  for (const [index, question] of others.entries())
+    await askQuestion(tx, ticket, `${runKey(run)}, ${index + 2}`, question);
+  return asked;
+}
+
 export async function answerQuestion(tx: Transaction, id: number, answer: string): Promise<Question> {
   const question = await readQuestion(tx, id);
   if (question.state !== "pending") {
@@ -65,7 +84,7 @@ export async function withdrawQuestions(tx: Transaction, ticket: number, id?: nu
 /** An agent can go on without an answer. A gate cannot, so its ticket stops. */
 export async function dismissQuestion(tx: Transaction, id: number): Promise<Question> {
   const question = await readQuestion(tx, id);
-  if (question.state !== "pending" || question.key.startsWith("run ")) {
+  if (question.state !== "pending" || isAgents(question)) {
     return answerQuestion(tx, id, "The user chose not to answer. Use your own judgement, and say what you assumed.");
   }
   await withdrawQuestions(tx, question.ticket_id, id);

@@ -1,14 +1,19 @@
 import { type Selectable, sql } from "kysely";
 import { startOfDay } from "../core/budget.js";
 import { finishedStates } from "../core/machines/ticket.js";
-import type { Load } from "../core/maintainer.js";
+import type { Load, MaintainerSpending } from "../core/maintainer.js";
+import { listRuns, totalCost } from "./runs.js";
 import type { Schema } from "./schema.js";
+import { committed, spent } from "./spending.js";
 import type { Reader, Transaction } from "./store.js";
 
 export type Triage = Selectable<Schema["triages"]>;
 export type Sighting = Selectable<Schema["sightings"]>;
 
 const HOUR_MS = 3600_000;
+
+/** A triage's fields before its run, and before a person's decision. */
+export const untriaged = { verdict: null, rationale: null, reply: null, missing: [], decision: null, decided_at: null };
 
 export const findTriage = ({ db }: Reader, ticket: number): Promise<Triage | undefined> =>
   db.selectFrom("triages").selectAll().where("ticket_id", "=", ticket).executeTakeFirst();
@@ -30,24 +35,39 @@ export const openTriages = ({ db }: Reader) =>
     .where("decision", "is", null)
     .where("tickets.state", "not in", finishedStates);
 
+/** What a person has accepted is an ordinary ticket from then on, and its later runs are not the maintainer's. */
+const readToday = ({ db }: Reader, now: number) =>
+  db
+    .selectFrom("runs")
+    .innerJoin("triages", "triages.ticket_id", "runs.ticket_id")
+    .select([spent.as("dayUsd"), committed.as("dayCommittedUsd")])
+    .where("started_at", ">=", startOfDay(now))
+    .where((eb) => eb("decided_at", "is", null).or("started_at", "<", eb.ref("decided_at")))
+    .executeTakeFirstOrThrow();
+
+export const readMaintainerSpending = async (
+  reader: Reader,
+  ticket: number,
+  now: number,
+): Promise<MaintainerSpending> => ({
+  ...(await readToday(reader, now)),
+  issueUsd: totalCost(await listRuns(reader, ticket)),
+});
+
 /** Counted from the rows themselves, so a restart forgets no cap. */
-export async function readLoad({ db }: Reader, now: number): Promise<Load> {
+export async function readLoad(reader: Reader, now: number): Promise<Load> {
   const total = sql<number>`cast(count(*) as integer)`.as("total");
-  const open = await openTriages({ db }).select(total).executeTakeFirstOrThrow();
-  const taken = await db
+  const open = await openTriages(reader).select(total).executeTakeFirstOrThrow();
+  const taken = await reader.db
     .selectFrom("triages")
     .select(total)
     .where("taken_at", ">", now - HOUR_MS)
     .executeTakeFirstOrThrow();
-  const spent = await db
-    .selectFrom("runs")
-    .innerJoin("triages", "triages.ticket_id", "runs.ticket_id")
-    .select(sql<number>`coalesce(sum(cost_usd), 0)`.as("usd"))
-    .where("started_at", ">=", startOfDay(now))
-    .where((eb) => eb("decided_at", "is", null).or("started_at", "<", eb.ref("decided_at")))
-    .executeTakeFirstOrThrow();
-  return { open: open.total, takenThisHour: taken.total, usdToday: spent.usd };
+  return { open: open.total, takenThisHour: taken.total, usdToday: (await readToday(reader, now)).dayUsd };
 }
+
+export const findSighting = ({ db }: Reader, key: string): Promise<Sighting | undefined> =>
+  db.selectFrom("sightings").selectAll().where("key", "=", key).executeTakeFirst();
 
 export const listSightings = ({ db }: Reader, page: string): Promise<Sighting[]> =>
   db.selectFrom("sightings").selectAll().where("page", "=", page).orderBy("issue").execute();

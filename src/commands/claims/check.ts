@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { done, Failure } from "../../core/problems.js";
+import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { checkClaims, watchedClaims } from "../../workflows/posts/drift.js";
-import { idInput } from "../shapes.js";
+import { checkClaims } from "../../workflows/posts/drift.js";
+import { idInput, namedOverlay } from "../shapes.js";
 import { claimShape, describeClaim, renderClaims } from "./shape.js";
 
 export const command = defineCommand({
@@ -12,14 +12,8 @@ export const command = defineCommand({
   positional: ["id"],
   output: z.array(claimShape.extend({ new: z.boolean() })),
   async run({ id }, context) {
-    const claims = await (
-      id ? context.store.db.selectFrom("claims").selectAll().where("id", "=", id) : watchedClaims(context)
-    ).execute();
-    const { checked, news, problems } = await checkClaims(context, claims);
-    if (problems.length > 0) throw new Failure("failed", problems);
-    return done(
-      checked.sort((a, b) => b.id - a.id).map((claim) => ({ ...describeClaim(claim), new: news.includes(claim) })),
-    );
+    const checked = await checkClaims(context, { id, overlay: await namedOverlay(context) });
+    return done(checked.map(({ claim, isNews }) => ({ ...describeClaim(claim), new: isNews })));
   },
   render: renderClaims,
 });

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
+import { selectClaims } from "../../store/claims.js";
 import { namedOverlay } from "../shapes.js";
 import { claimShape, describeClaim, renderClaims } from "./shape.js";
 
@@ -13,12 +14,7 @@ export const command = defineCommand({
   output: z.array(claimShape),
   async run({ state, limit }, context) {
     const overlay = await namedOverlay(context);
-    const which = { ...(state && { state }), ...(overlay && { overlay }) };
-    const claims = await context.store.db
-      .selectFrom("claims")
-      .selectAll()
-      .where((eb) => eb.and(which))
-      .orderBy("id", "desc")
+    const claims = await selectClaims(context.store, { state, overlay })
       .limit(limit + 1)
       .execute();
     if (claims.length > limit) context.audience.note(`These are the newest ${limit}. --limit shows more.`);

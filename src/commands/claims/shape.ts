@@ -17,35 +17,21 @@ export const claimShape = z.object({
   checked_at: z.string(),
 });
 
-export const describeClaim = ({
-  id,
-  kind,
-  url,
-  ticket_id,
-  state,
-  drift,
-  sent,
-  created_at,
-  checked_at,
-}: Claim): z.output<typeof claimShape> => ({
-  id,
-  kind,
-  url,
-  ticket: ticket_id ? ticketName(ticket_id) : null,
-  state,
-  drift,
-  text: sent,
-  created_at: isoTime(created_at),
-  checked_at: isoTime(checked_at),
-});
+export function describeClaim(claim: Claim): z.output<typeof claimShape> {
+  const { id, kind, url, ticket_id, state, drift, sent: text } = claim;
+  const times = { created_at: isoTime(claim.created_at), checked_at: isoTime(claim.checked_at) };
+  return { id, kind, url, ticket: ticket_id ? ticketName(ticket_id) : null, state, drift, text, ...times };
+}
 
-export const renderClaims = (claims: z.output<typeof claimShape>[], { table, state, time }: Layout): string =>
+type Row = z.output<typeof claimShape> & { new?: boolean };
+
+export const renderClaims = (claims: Row[], { table, state, time }: Layout): string =>
   claims.length === 0
     ? "No posts."
     : table(
         claims.map((row) => [
           String(row.id),
-          [state(row.state), row.drift].filter(Boolean).join(": "),
+          [state(row.state), row.drift].filter(Boolean).join(": ") + (row.new ? " (new)" : ""),
           time(row.created_at),
           row.url,
           clip(oneLine(row.text), 40),

@@ -1,8 +1,7 @@
 import * as z from "zod";
-import { badUsage } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { accept, findCase, noteIfEdited, sendReply } from "../../workflows/maintainer/decide.js";
-import { harmless } from "../../workflows/publish/pull-text.js";
+import { findCase } from "../../workflows/maintainer/cases.js";
+import { accept } from "../../workflows/maintainer/decide.js";
 import { renderWaiting, waitingShape, wordsInput } from "../shapes.js";
 import { caseShape, issueInput, readCase } from "./shape.js";
 
@@ -20,13 +19,7 @@ export const command = defineCommand({
 
   async run({ issue, reply, implement }, context) {
     const found = await findCase(context, issue);
-    const draft = implement ? null : found.triage.reply;
-    if (reply && !draft)
-      throw badUsage("bad_usage", "--reply is for a declined issue.", `t3 post ${found.ticket.source} --body TEXT`);
-    const parked = draft
-      ? await sendReply(found, reply ?? harmless(draft))
-      : await accept(found).then(() => noteIfEdited(found));
-    const waiting = parked ? parked.waiting : null;
+    const waiting = (await accept(found, { reply, implement })) ?? null;
     return { status: waiting ? "waiting" : "done", value: { ...(await readCase(context, found.ticket.id)), waiting } };
   },
 

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { findCase, reject } from "../../workflows/maintainer/decide.js";
+import { findCase } from "../../workflows/maintainer/cases.js";
+import { reject } from "../../workflows/maintainer/decide.js";
 import { lines } from "../shapes.js";
 import { caseShape, issueInput, readCase } from "./shape.js";
 

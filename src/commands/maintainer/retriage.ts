@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { defineCommand } from "../../runtime/command.js";
-import { findCase, retriage } from "../../workflows/maintainer/decide.js";
+import { findCase } from "../../workflows/maintainer/cases.js";
+import { retriage } from "../../workflows/maintainer/decide.js";
 import { caseShape, issueInput, renderCases } from "./shape.js";
 import { finishOne } from "./work.js";
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { triageVerdicts } from "../../core/maintainer.js";
-import { clip } from "../../core/text.js";
+import { clip, oneLine } from "../../core/text.js";
 import type { Layout } from "../../runtime/command.js";
 import type { Context } from "../../runtime/context.js";
-import { listCases } from "../../workflows/maintainer/digest.js";
+import { caseStatuses, listCases } from "../../workflows/maintainer/digest.js";
 
 export const issueInput = z.string().min(1).describe("The issue's number or URL, or its ticket");
 
@@ -16,8 +16,10 @@ export const caseShape = z.object({
   verdict: z.enum(triageVerdicts).nullable(),
   branch: z.string().nullable(),
   state: z.string().describe("The ticket's"),
-  status: z.string().describe("working, stuck, ready, accepted, rejected or closed"),
+  status: z.enum(caseStatuses),
+  offer: z.enum(["branch", "plan", "reply"]).nullable().describe("What is ready for you to accept"),
   activity: z.string(),
+  next: z.string().nullable().describe("How to end its wait"),
 });
 
 type Case = z.output<typeof caseShape>;
@@ -36,7 +38,7 @@ export const renderCases = (cases: readonly Case[], { table, state }: Layout): s
           state(row.status),
           row.branch ?? "-",
           clip(row.title, 50),
-          row.status === "stuck" ? row.activity : "",
+          row.status === "stuck" ? clip(oneLine(row.activity), 100) : "",
         ]),
         ["issue", "ticket", "verdict", "status", "branch", "title"],
       );

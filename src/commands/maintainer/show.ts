@@ -1,9 +1,7 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { listWorktrees } from "../../store/worktrees.js";
-import { findCase } from "../../workflows/maintainer/decide.js";
-import { repoNamed } from "../../workflows/projects/project.js";
+import { diffOf, findCase } from "../../workflows/maintainer/cases.js";
 import { lines, paragraphs } from "../shapes.js";
 import { caseShape, issueInput, readCase } from "./shape.js";
 
@@ -23,12 +21,9 @@ export const command = defineCommand({
   }),
 
   async run({ issue }, context) {
-    const { ticket, project, triage } = await findCase(context, issue);
-    const { rationale, duplicates, missing, reply } = triage;
-    const changed = (await listWorktrees(context.store, ticket.id)).filter(({ head, base_sha }) => head !== base_sha);
-    const diffs = await Promise.all(
-      changed.map(({ repo, base_sha, head }) => repoNamed(project, repo).git.diff(base_sha, head)),
-    );
+    const found = await findCase(context, issue);
+    const { ticket } = found;
+    const { rationale, duplicates, missing, reply } = found.triage;
     return done({
       ...(await readCase(context, ticket.id)),
       from_stranger: ticket.text.fromStranger,
@@ -37,7 +32,7 @@ export const command = defineCommand({
       missing,
       reply,
       plan: ticket.plan,
-      diff: diffs.join("\n") || null,
+      diff: (await diffOf(found)) || null,
     });
   },
 
@@ -54,6 +49,7 @@ export const command = defineCommand({
       section("Missing information", found.missing.map((item) => `- ${item}`).join("\n")),
       section("Drafted reply", found.reply),
       found.diff ? section(`Branch ${found.branch}`, diff(found.diff)) : section("Plan", found.plan),
+      found.next && `${strong("next")}: ${found.next}`,
       found.status === "ready" && `${strong("next")}: t3 maintainer accept ${found.ticket}, or reject, or retriage`,
     );
   },

@@ -1,21 +1,12 @@
 import * as z from "zod";
-import { done, messageOf } from "../../core/problems.js";
+import { done } from "../../core/problems.js";
 import { dollars } from "../../core/text.js";
 import { defineCommand } from "../../runtime/command.js";
-import type { Context } from "../../runtime/context.js";
-import { listMaintained, listSightings, readLoad } from "../../store/triages.js";
+import { readLoad } from "../../store/triages.js";
 import { digestOf, listCases } from "../../workflows/maintainer/digest.js";
-import { type Enrolled, findEnrolled, isSwitchedOn, readConfig } from "../../workflows/maintainer/repos.js";
+import { describeEnrolment } from "../../workflows/maintainer/enrol.js";
+import { findEnrolled, isSwitchedOn } from "../../workflows/maintainer/repos.js";
 import { isoTime, lines, namedOverlay } from "../shapes.js";
-
-async function whyOff(context: Context, { overlay, path }: Enrolled): Promise<string | null> {
-  try {
-    if (!readConfig(path).enabled) return 'its file says "enabled": false';
-  } catch (error) {
-    return messageOf(error);
-  }
-  return (await isSwitchedOn(context, overlay.id)) ? null : "maintainer_enabled is false";
-}
 
 export const command = defineCommand({
   needs: "read",
@@ -42,25 +33,12 @@ export const command = defineCommand({
     const overlay = await namedOverlay(context);
     const { enrolled, problems } = await findEnrolled(context);
     for (const { message } of problems) context.audience.note(message);
-    const known = await listMaintained(context.store);
-    const repos = enrolled.map(async (repo) => {
-      const row = known.find(({ path }) => path === repo.path);
-      const off = await whyOff(context, repo);
-      const passed_over = row?.page ? (await listSightings(context.store, row.page)).length : 0;
-      return {
-        repo: repo.name,
-        path: repo.path,
-        on: !off,
-        problem: off ?? row?.problem ?? null,
-        polled_at: row?.polled_at ? isoTime(row.polled_at) : null,
-        passed_over,
-      };
-    });
+    const repos = await Promise.all(enrolled.map((repo) => describeEnrolment(context, repo)));
     const { open, takenThisHour, usdToday } = await readLoad(context.store, context.now());
     const digest = digestOf(await listCases(context, { overlay })) ?? null;
     return done({
       enabled: await isSwitchedOn(context, overlay),
-      repos: await Promise.all(repos),
+      repos: repos.map((row) => ({ ...row, polled_at: row.polled_at ? isoTime(row.polled_at) : null })),
       open,
       taken_this_hour: takenThisHour,
       usd_today: usdToday,

@@ -1,12 +1,9 @@
 import * as z from "zod";
-import { badUsage, done, Failure } from "../../core/problems.js";
+import { done } from "../../core/problems.js";
 import { count } from "../../core/text.js";
 import { defineCommand } from "../../runtime/command.js";
-import { openTriages } from "../../store/triages.js";
 import { digestOf, listCases } from "../../workflows/maintainer/digest.js";
-import { pollRepos } from "../../workflows/maintainer/poll.js";
-import { findEnrolled, isSwitchedOn, switchedOff } from "../../workflows/maintainer/repos.js";
-import { finishWork } from "../../workflows/maintainer/work.js";
+import { tickNow } from "../../workflows/maintainer/work.js";
 import { lines, namedOverlay, paragraphs } from "../shapes.js";
 import { caseShape, renderCases } from "./shape.js";
 
@@ -39,34 +36,9 @@ export const command = defineCommand({
 
   async run({ dry_run, backlog }, context) {
     const overlay = await namedOverlay(context);
-    const { enrolled, problems } = await findEnrolled(context);
-    const on = [];
-    for (const repo of enrolled) if (await isSwitchedOn(context, repo.overlay.id)) on.push(repo);
-    if (on.length === 0 && (enrolled.length > 0 || !(await isSwitchedOn(context, overlay)))) throw switchedOff();
-    if (on.length === 0 && problems.length > 0) throw new Failure("usage", problems);
-    if (on.length === 0)
-      throw badUsage("not_enrolled", "No repository has a .t3x/maintainer.json.", "Run t3 maintainer init in one.");
-
-    const polled = await pollRepos(context, on, { dryRun: dry_run, backlog });
-    problems.push(...polled.problems);
-    const open = await openTriages(context.store)
-      .select("ticket_id")
-      .where(
-        "overlay",
-        "in",
-        on.map((repo) => repo.overlay.id),
-      )
-      .orderBy("ticket_id")
-      .execute();
-    if (!dry_run)
-      problems.push(
-        ...(await finishWork(
-          context,
-          open.map(({ ticket_id }) => ticket_id),
-        )),
-      );
+    const { seen, problems } = await tickNow(context, overlay, { dryRun: dry_run, backlog });
     const issues = await listCases(context, { overlay });
-    const value = { dry_run, seen: polled.seen, issues, digest: digestOf(issues) ?? null };
+    const value = { dry_run, seen, issues, digest: digestOf(issues) ?? null };
     return problems.length > 0 ? { status: "failed", problems, value } : done(value);
   },
 

@@ -1,8 +1,8 @@
-import type { Decision, triageVerdicts } from "../../core/maintainer.js";
+import type { Objection, triageVerdicts } from "../../core/maintainer.js";
 import type { Json, TableMaker } from "./maker.js";
 
 export interface MaintainerTables {
-  /** A checkout that has had the maintainer. `page` is the repository whose issues were open at the first poll. */
+  /** A checkout that has had the maintainer. `page` is the repository whose issues it works. */
   maintained: {
     path: string;
     overlay: string;
@@ -19,7 +19,8 @@ export interface MaintainerTables {
     issue: number;
     title: string;
     labels_at_start: Json<string[] | null>;
-    code: Decision["code"] | "unfit";
+    /** One of the backlog that is closed keeps its row, so that reopening it does not make it new. */
+    code: Objection["code"] | "closed";
     reason: string;
     at: number;
   };

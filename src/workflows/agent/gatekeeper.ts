@@ -91,7 +91,8 @@ export function createGatekeeper({ store }: Context, terms: Terms): Gatekeeper {
       const verdict = await judge(call, description);
       if (verdict.answer !== "deny") return verdict;
       const message = `${titleFor(titleOf(call))}: ${verdict.reason}`;
-      await store.write((tx) => tx.log({ kind: "tool.refused", run, message }));
+      const ticket = typeof asker === "string" ? null : asker.id;
+      await store.write((tx) => tx.log({ kind: "tool.refused", run, ticket, message }));
       return verdict;
     },
 

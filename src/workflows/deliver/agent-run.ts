@@ -2,9 +2,10 @@ import * as z from "zod";
 import type { Account } from "../../core/budget.js";
 import type { Phase, RunEvent, RunOutcome, RunRequest } from "../../core/ports/runner.js";
 import { failed, Failure } from "../../core/problems.js";
+import { mirrorVariables } from "../../core/registries.js";
 import { clip, fenced } from "../../core/text.js";
 import type { Parked } from "../../runtime/scheduler.js";
-import { listQuestions } from "../../store/questions.js";
+import { askForRun, isAgents, listQuestions, runKey } from "../../store/questions.js";
 import { closeOpenRuns, listRuns, type Run, totalCost } from "../../store/runs.js";
 import { listWorktrees } from "../../store/worktrees.js";
 import { beginRun, holdUntilReset } from "../agent/ledger.js";
@@ -17,13 +18,11 @@ import { ticketEnvironment } from "../workspace/environment.js";
 import { findSandbox } from "../workspace/sandbox.js";
 import { awaitLimit, readAllowance } from "./allowance.js";
 import { buildPrompt, type Section } from "./prompt.js";
-import { type PhaseResult, questionSchema, resultJsonSchema, resultSchemas } from "./results.js";
+import { type PhaseResult, questionsIn, resultJsonSchema, resultSchemas } from "./results.js";
 import { recordRun, type RunRecorder } from "./run-recorder.js";
 import { chooseRunner } from "./runners.js";
-import { ask, awaitAnswer } from "./step.js";
+import { awaitAnswer } from "./step.js";
 import { runUnderWatch } from "./watchdog.js";
-
-const AGENT_QUESTION = "run ";
 
 interface Started {
   run: number;
@@ -49,7 +48,7 @@ export async function refuseStrangersCode(job: Job): Promise<void> {
 export async function stoppedToAsk({ context: { store }, ticket }: Job, phase: Phase): Promise<boolean> {
   const last = (await listRuns(store, ticket.id)).at(-1);
   const questions = await listQuestions(store, ticket.id);
-  return last?.phase === phase && questions.some(({ key }) => key === AGENT_QUESTION + last.id);
+  return last?.phase === phase && questions.some(({ key }) => key === runKey(last.id));
 }
 
 /** A run ended for want of budget. Whichever cap is now full says why, and if none is, it was the run's own. */
@@ -61,9 +60,11 @@ async function awaitBudget(job: Job, account: Account): Promise<Parked> {
   return awaitLimit({ message, next: `${rerun(job)} goes on from there, and max_run_usd allows longer runs` });
 }
 
-/** A review always starts cold. Any other phase picks up its own last conversation. */
+/** A judgement starts cold, unless it has just stopped to ask. Any other phase picks up its own last conversation. */
 function conversationToResume(runs: readonly Run[], phase: Phase, runner: string): RunRequest["resume"] {
-  const last = phase === "review" ? undefined : runs.findLast((run) => run.phase === phase && run.conversation);
+  const isJudgement = phase === "review" || phase === "triage";
+  const resumable = isJudgement ? runs.slice(-1).filter(({ outcome }) => outcome === "asked") : runs;
+  const last = resumable.findLast((run) => run.phase === phase && run.conversation);
   if (!last?.conversation || last.runner !== runner) return undefined;
   return {
     conversation: last.conversation,
@@ -80,7 +81,7 @@ async function placeOf(job: Job, checkouts: readonly Checkout[]) {
   );
   return {
     cwd: only && others.length === 0 ? only.worktree.path : (job.ticket.dir ?? ""),
-    env: await ticketEnvironment(job, furnished),
+    env: { ...mirrorVariables(job.context.env), ...(await ticketEnvironment(job, furnished)) },
     hiddenPaths: hidden,
     readOnlyPaths: readOnly,
     allowedHosts,
@@ -108,10 +109,10 @@ async function interpret<P extends Phase>(
   if (outcome.kind === "limited") await job.context.store.write((tx) => holdUntilReset(tx, account, outcome.resetsAt));
   if (outcome.kind !== "finished") return awaitBudget(job, account);
 
-  const asked = questionSchema.safeParse(outcome.result);
-  if (asked.success) {
+  const [question, ...others] = questionsIn(outcome.result);
+  if (question) {
     await recorder.end("asked");
-    return awaitAnswer(await ask(job, AGENT_QUESTION + run, asked.data.question));
+    return awaitAnswer(await job.context.store.write((tx) => askForRun(tx, job.ticket.id, run, question, others)));
   }
   const parsed = resultSchemas[phase].safeParse(outcome.result);
   if (parsed.success) {
@@ -139,7 +140,7 @@ export async function runAgent<P extends Phase>(
   sections: readonly Section[] = [],
 ): Promise<Finished<P> | Parked> {
   const { context, settings, ticket } = job;
-  const questions = (await listQuestions(context.store, ticket.id)).filter(({ key }) => key.startsWith(AGENT_QUESTION));
+  const questions = (await listQuestions(context.store, ticket.id)).filter(isAgents);
   const unanswered = questions.find(({ state }) => state === "pending");
   if (unanswered) return awaitAnswer(unanswered);
 

@@ -8,9 +8,12 @@ import {
   windowMs,
 } from "../../core/budget.js";
 import { ticketName } from "../../core/machines/ticket.js";
+import { maintainerBudget } from "../../core/maintainer.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { readSpending, readWindow } from "../../store/spending.js";
 import type { Reader } from "../../store/store.js";
+import { readTicket } from "../../store/tickets.js";
+import { readMaintainerSpending } from "../../store/triages.js";
 
 /** What a subscription leaves to t3. Runs in parallel draw on it together, so it is asked about while they last. */
 export interface SharedTokens {
@@ -20,6 +23,13 @@ export interface SharedTokens {
 const tokensOf = (account: Account, caps: Caps): SharedTokens => ({
   areSpent: async (reader, now) => Boolean(windowLimit(await readWindow(reader, account, now - windowMs(caps)), caps)),
 });
+
+/** The maintainer's work has caps of its own, until a person accepts it. */
+async function withinTerms(reader: Reader, ticket: number, usd: number, now: number): Promise<number | Limit> {
+  const terms = (await readTicket(reader, ticket)).options.unaccepted;
+  if (!terms) return usd;
+  return maintainerBudget(ticketName(ticket), terms, await readMaintainerSpending(reader, ticket, now), usd, now);
+}
 
 /** What a run on this account may use now. Ask inside the transaction that starts it. */
 export async function readAllowance(
@@ -32,7 +42,9 @@ export async function readAllowance(
   const spending = await readSpending(reader, ticket, account, { day: startOfDay(now), window: now - windowMs(caps) });
   const allowance = decideAllowance(ticket === null ? "This run" : ticketName(ticket), account, spending, caps, now);
   if ("limit" in allowance) return allowance;
-  return { ...allowance, tokens: account.lane === "subscription" ? tokensOf(account, caps) : undefined };
+  const usd = ticket === null ? allowance.usd : await withinTerms(reader, ticket, allowance.usd, now);
+  if (typeof usd !== "number") return { limit: usd };
+  return { usd, tokens: account.lane === "subscription" ? tokensOf(account, caps) : undefined };
 }
 
 export const awaitLimit = ({ message, next, until }: Limit): Parked => ({

@@ -42,6 +42,13 @@ function refuseCancelled({ id, state }: Ticket): void {
   throw refused("ticket_cancelled", `${name} was cancelled.`, `t3 ticket transition ${name} unignore`);
 }
 
+export function refuseUnaccepted({ id, options, state }: Ticket): void {
+  if (!options.unaccepted || state === "ignored") return;
+  const name = ticketName(id);
+  const next = `t3 maintainer accept ${name} makes it yours, and t3 maintainer work ${name} lets the maintainer go on.`;
+  throw refused("not_accepted", `${name} is the maintainer's, and nobody has accepted its work.`, next);
+}
+
 /** Applies this invocation's flags, lifts any hold, and makes sure that the ticket's next step is due. */
 export function queueDelivery(context: Context, id: number, given: TicketOptions): Promise<void> {
   return context.store.write(async (tx) => {
@@ -49,12 +56,7 @@ export function queueDelivery(context: Context, id: number, given: TicketOptions
     const { state, hold, options } = ticket;
     const name = ticketName(id);
     refuseCancelled(ticket);
-    if (options.unaccepted)
-      throw refused(
-        "not_accepted",
-        `${name} is the maintainer's, and nobody has accepted its work.`,
-        `t3 maintainer show ${name}`,
-      );
+    refuseUnaccepted(ticket);
     if (options.reviewOnly)
       throw refused("not_adopted", `${name} only reviews somebody's pull request.`, `t3 pr adopt ${ticket.source}`);
     if (hold && authorize(context.actor, "steer").answer !== "allow") {

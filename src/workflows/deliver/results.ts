@@ -42,17 +42,27 @@ export const resultSchemas = {
 
 export type PhaseResult<P extends Phase> = z.output<(typeof resultSchemas)[P]>;
 
-/** Any phase may ask instead. */
-export const questionSchema = z.object({ question: words });
+const asking = z.object({
+  question: z
+    .string()
+    .nullish()
+    .describe("Only if you cannot go on without a person. All other fields are then ignored"),
+  more_questions: z.array(z.string()).nullish().describe("Any others that need an answer of their own"),
+});
+
+/** Any phase may ask instead. Empty if this result does not. */
+export function questionsIn(result: unknown): string[] {
+  const { question, more_questions } = asking.safeParse(result).data ?? {};
+  return [...new Set([question, ...(more_questions ?? [])].flatMap((text) => words.safeParse(text).data ?? []))];
+}
 
 export function resultJsonSchema(phase: Phase): Record<string, unknown> {
-  const question = z
-    .string()
-    .optional()
-    .describe("Only if you cannot go on without a person. All other fields are then ignored");
-  const { $schema: _dialect, ...schema } = z.toJSONSchema(z.object({ ...resultSchemas[phase].shape, question }), {
-    io: "input",
-  });
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(
+    z.object({ ...resultSchemas[phase].shape, ...asking.shape }),
+    {
+      io: "input",
+    },
+  );
   return schema;
 }
 

@@ -1,7 +1,7 @@
 import { evidenceFor } from "../../core/evidence.js";
 import { hasMerged, type TicketState } from "../../core/machines/ticket.js";
 import { shortSha } from "../../core/text.js";
-import type { TicketOptions } from "../../core/ticket.js";
+import type { Terms } from "../../core/ticket.js";
 import type { Context } from "../../runtime/context.js";
 import type { TaskHandler } from "../../runtime/scheduler.js";
 import { readSettings } from "../../runtime/settings.js";
@@ -49,6 +49,7 @@ const inWorkspace =
 /** Every step may be run again from its start, at any point, without doing anything twice. */
 export const steps = {
   triage: async (job: Job) => (await import("../maintainer/triage.js")).triage(job),
+  reply: async (job: Job) => (await import("../maintainer/reply.js")).reply(job),
   scope,
   start: inWorkspace(start),
   plan: inWorkspace(plan),
@@ -81,10 +82,7 @@ const stepOfState: Partial<Record<TicketState, StepName>> = {
 const beyondUntil = { plan: ["code", "test", "review", "ship", "clear", "merge"], pr: ["clear", "merge"] };
 
 /** The maintainer stops at a reviewed branch, or at a draft. Should that be merged by hand, it is tidied up as usual. */
-function maintainerGoesOn(
-  { stage, mayOpenDraft }: NonNullable<TicketOptions["unaccepted"]>,
-  state: TicketState,
-): boolean {
+function maintainerGoesOn({ stage, mayOpenDraft }: Terms, state: TicketState): boolean {
   if (state === "shipped" || state === "in_review") return false;
   return hasMerged(state) || (stage === "build" && (state !== "reviewed" || mayOpenDraft));
 }
@@ -92,7 +90,8 @@ function maintainerGoesOn(
 /** Undefined when the ticket is finished, on hold, or as far as it was asked to go. */
 export function nextStep({ state, plan, feedback, hold, options }: Ticket): StepName | undefined {
   const { until, unaccepted } = options;
-  if (unaccepted?.stage === "triage") return hold || state !== "not_started" ? undefined : "triage";
+  const stage = state === "not_started" && !hold && unaccepted?.stage;
+  if (stage === "triage" || stage === "reply") return stage;
   if (unaccepted && !maintainerGoesOn(unaccepted, state)) return undefined;
   const lacksPlan = state === "started" && !plan && !feedback;
   const revisesPlan = state === "planned" && until === "plan" && feedback;
@@ -127,8 +126,9 @@ export const deliveryHandler =
     if (!step) return { commit: async () => {} };
     context.audience.activity(step);
     const settings = await readSettings(caller, ticket.overlay);
-    settings.max_ticket_usd = Math.min(settings.max_ticket_usd, ticket.options.unaccepted?.usd ?? Infinity);
-    const outcome = await steps[step]({ context, project, ticket, settings });
+    const job = { context, project, ticket, settings };
+    const renewal = ticket.options.unaccepted && (await import("../maintainer/terms.js")).renewTerms(job);
+    const outcome = renewal ?? (await steps[step](job));
     if ("waiting" in outcome) return outcome;
     return {
       stop: outcome.stop,

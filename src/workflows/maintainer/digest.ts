@@ -1,8 +1,8 @@
-import { ticketName } from "../../core/machines/ticket.js";
+import { isFinished, ticketName, type TicketState } from "../../core/machines/ticket.js";
 import { count } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
-import { openTriages } from "../../store/triages.js";
-import { AWAITS_ACCEPTANCE, withActivity } from "../tickets/overview.js";
+import { openTriages, type Triage } from "../../store/triages.js";
+import { type Activity, AWAITS_ACCEPTANCE, withActivity } from "../tickets/overview.js";
 
 export interface CaseFilter {
   all?: boolean;
@@ -10,66 +10,59 @@ export interface CaseFilter {
   tickets?: readonly number[];
 }
 
+export const caseStatuses = ["working", "stuck", "ready", "accepted", "rejected", "closed"] as const;
+
+/** What a person is offered, in the singular and the plural. */
+export const offers = {
+  branch: ["checked branch", "checked branches"],
+  plan: ["plan", "plans"],
+  reply: ["drafted reply", "drafted replies"],
+} as const;
+
+type Facts = Pick<Triage, "verdict" | "decision"> & { state: TicketState; activity: Activity };
+
+function statusOf({ verdict, decision, state, activity }: Facts): (typeof caseStatuses)[number] {
+  if (decision) return decision;
+  if (isFinished(state)) return "closed";
+  if (activity.text === AWAITS_ACCEPTANCE) return verdict ? "ready" : "stuck";
+  return activity.stuck || activity.waiting ? "stuck" : "working";
+}
+
+/** An easy issue has only its plan if there was no sandbox to build it in. */
+function offerOf({ verdict, state }: Facts): keyof typeof offers {
+  if (verdict === "declined") return "reply";
+  return ["reviewed", "shipped", "in_review"].includes(state) ? "branch" : "plan";
+}
+
 /** The maintainer's issues, each with where it stands. */
 export async function listCases(context: Context, { all, overlay, tickets }: CaseFilter = {}) {
   const every = context.store.db.selectFrom("triages").innerJoin("tickets", "tickets.id", "ticket_id");
   const rows = await (all || tickets ? every : openTriages(context.store))
-    .select([
-      "tickets.id",
-      "state",
-      "hold",
-      "title",
-      "repo",
-      "source",
-      "branch",
-      "options",
-      "triages.issue",
-      "verdict",
-      "decision",
-    ])
+    .select(["tickets.id", "state", "hold", "title", "repo", "source", "branch", "options"])
+    .select(["triages.issue", "verdict", "decision"])
     .$if(overlay !== undefined, (query) => query.where("overlay", "=", overlay ?? ""))
     .$if(tickets !== undefined, (query) => query.where("tickets.id", "in", [0, ...(tickets ?? [])]))
     .orderBy("tickets.id")
     .execute();
-  return (await withActivity(context, rows)).map(
-    ({ id, issue, repo, title, source, verdict, branch, state, decision, activity }) => {
-      const status =
-        decision ??
-        (state === "ignored"
-          ? "closed"
-          : activity.text === AWAITS_ACCEPTANCE
-            ? "ready"
-            : activity.stuck || activity.waiting
-              ? "stuck"
-              : "working");
-      return {
-        issue,
-        repo,
-        title,
-        url: source,
-        ticket: ticketName(id),
-        verdict,
-        branch,
-        state,
-        status,
-        activity: activity.text,
-      };
-    },
-  );
+  return (await withActivity(context, rows)).map((row) => {
+    const { id, issue, repo, title, source: url, verdict, branch, state, activity } = row;
+    const status = statusOf(row);
+    const standing = {
+      status,
+      offer: status === "ready" ? offerOf(row) : null,
+      activity: activity.waiting?.message ?? activity.text,
+      next: activity.waiting?.next ?? null,
+    };
+    return { issue, repo, title, url, ticket: ticketName(id), verdict, branch, state, ...standing };
+  });
 }
 
 export type CaseRow = Awaited<ReturnType<typeof listCases>>[number];
 
-const results = {
-  easy: ["checked branch", "checked branches"],
-  complex: ["plan", "plans"],
-  declined: ["drafted reply", "drafted replies"],
-};
-
 /** One sentence for all that waits, in place of a notification for each. Undefined if nothing does. */
 export function digestOf(cases: readonly CaseRow[]): string | undefined {
-  const ready = Object.entries(results).flatMap(([verdict, [one, many]]) => {
-    const number = cases.filter((row) => row.status === "ready" && row.verdict === verdict).length;
+  const ready = Object.entries(offers).flatMap(([kind, [one, many]]) => {
+    const number = cases.filter(({ offer }) => offer === kind).length;
     return number > 0 ? `${number} ${number === 1 ? one : many}` : [];
   });
   const stuck = cases.filter(({ status }) => status === "stuck").length;

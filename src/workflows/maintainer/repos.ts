@@ -6,7 +6,7 @@ import type { HostedForge } from "../../core/ports/forge.js";
 import { asFailure, badUsage, Failure, type Problem, refused } from "../../core/problems.js";
 import { repoPage } from "../../core/remotes.js";
 import type { Context } from "../../runtime/context.js";
-import { readSettings } from "../../runtime/settings.js";
+import { readSettings, type Settings } from "../../runtime/settings.js";
 import { listMaintained } from "../../store/triages.js";
 import { parseJsoncFile } from "../projects/overlay-file.js";
 import { currentPlace, listRegistrations, overlayById, requirePlace } from "../projects/overlays.js";
@@ -56,13 +56,25 @@ export const switchedOff = (): Failure =>
     "t3 config set maintainer_enabled true, or set T3X_MAINTAINER_ENABLED=true",
   );
 
+/** A checkout's configuration. It throws the reason if the maintainer may not work there. */
+export function requireOn({ maintainer_enabled }: Settings, checkout: string): MaintainerConfig {
+  const file = configFile(checkout);
+  if (!maintainer_enabled) throw switchedOff();
+  if (!existsSync(file)) throw refused("not_enrolled", `There is no ${file}.`, "t3 maintainer init");
+  const config = readConfig(checkout);
+  if (!config.enabled) throw refused("maintainer_off", `${file} says "enabled": false.`, "Change that to true.");
+  return config;
+}
+
 /** Every repository with the file: in an overlay, in a checkout that has been polled before, or right here. */
 export async function findEnrolled(context: Context): Promise<{ enrolled: Enrolled[]; problems: Problem[] }> {
   const problems: Problem[] = [];
   const orNote = <T>(work: Promise<T>) =>
     work.catch((error: unknown) => void problems.push(...asFailure(error).problems));
   const here = context.actor === "worker" ? undefined : (await currentPlace(context))?.overlay;
-  const remembered = (await listMaintained(context.store)).map(({ overlay }) => overlay).filter((id) => isAbsolute(id));
+  const remembered = (await listMaintained(context.store))
+    .filter(({ overlay, path }) => isAbsolute(overlay) && existsSync(configFile(path)))
+    .map(({ overlay }) => overlay);
   const ids = context.overlay ? [] : [...(await listRegistrations(context)).map(({ name }) => name), ...remembered];
   const byPath = new Map<string, Enrolled>();
   for (const overlay of [here, ...(await Promise.all(ids.map((id) => orNote(overlayById(context, id)))))]) {
@@ -73,12 +85,19 @@ export async function findEnrolled(context: Context): Promise<{ enrolled: Enroll
   return { enrolled: [...byPath.values()], problems };
 }
 
+export const enrolmentOf = ({ overlay }: Project, { name, config }: Repo): Enrolled => ({
+  overlay,
+  name,
+  path: config.path,
+});
+
+/** Opens the one repository, since an overlay may have dozens and each is polled by itself. */
 export async function openMaintained(
   context: Context,
-  { overlay, name }: Pick<Enrolled, "overlay" | "name">,
+  { overlay, name }: Enrolled,
   config: MaintainerConfig,
 ): Promise<Maintained> {
-  const project = await openProject(context, overlay);
+  const project = await openProject(context, { ...overlay, repos: overlay.repos.filter((repo) => repo.name === name) });
   const repo = repoNamed(project, name);
   const forge = await repo.hostedForge(config.repo);
   if (!forge || repo.hosting.kind !== "hosted") {
@@ -88,13 +107,8 @@ export async function openMaintained(
       "Give it a remote on GitHub, GitLab or Gitea, or deliver its files with t3 deliver.",
     );
   }
-  return {
-    project,
-    repo,
-    config,
-    forge,
-    page: repoPage({ ...repo.hosting.forge, repo: config.repo ?? repo.hosting.forge.repo }),
-  };
+  const page = repoPage({ ...repo.hosting.forge, repo: config.repo ?? repo.hosting.forge.repo });
+  return { project, repo, config, forge, page };
 }
 
 /** The repository that the caller is in, or the named overlay's only one, whether or not it has the file yet. */

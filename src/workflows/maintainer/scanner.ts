@@ -1,43 +1,45 @@
-import { Failure } from "../../core/problems.js";
+import { failed } from "../../core/problems.js";
+import type { Context } from "../../runtime/context.js";
+import { readSettings } from "../../runtime/settings.js";
 import { listMaintained } from "../../store/triages.js";
 import type { Scanner } from "../worker/scanners/scanner.js";
 import { digestOf, listCases } from "./digest.js";
-import { pollRepos } from "./poll.js";
-import { findEnrolled } from "./repos.js";
+import { type Enrolled, findEnrolled } from "./repos.js";
+
+/** Whether the switch has been set anywhere, which is cheaper to learn than which overlays there are. */
+const mayBeOn = async ({ store }: Context) =>
+  Boolean(
+    await store.db.selectFrom("settings").select("key").where("key", "=", "maintainer_enabled").executeTakeFirst(),
+  );
+
+async function listWatched(context: Context): Promise<Enrolled[]> {
+  const watched = [];
+  for (const repo of (await findEnrolled(context)).enrolled) {
+    const { maintainer_enabled, loop_runner_enabled } = await readSettings(context, repo.overlay.id);
+    if (maintainer_enabled && loop_runner_enabled) watched.push(repo);
+  }
+  return watched;
+}
+
+const byPath = async ({ store }: Context) => new Map((await listMaintained(store)).map((row) => [row.path, row]));
 
 /**
  * Polls the repositories whose turn has come. Unlike other scanners it also takes issues, since that has to happen in
  * the transaction that checks the caps.
  */
 export const maintainerScanner: Scanner = async ({ context, settings, part }) => {
-  const known = await listMaintained(context.store);
-  const scoped = await context.store.db
-    .selectFrom("settings")
-    .select("key")
-    .where("key", "=", "maintainer_enabled")
-    .execute();
-  if (!settings.maintainer_enabled && scoped.length === 0) return [];
-  await part("maintainer", async () => {
-    const { enrolled } = await findEnrolled(context);
-    const isDue = (path: string) => (known.find((row) => row.path === path)?.due_at ?? 0) <= context.now();
-    await pollRepos(
-      context,
-      enrolled.filter(({ path }) => isDue(path)),
-    );
-    // A repository's trouble stands until its next poll, and not just until the next tick.
-    const troubled = (await listMaintained(context.store)).filter(
-      ({ path, problem }) => problem && enrolled.some((repo) => repo.path === path),
-    );
-    if (troubled.length === 0) return [];
-    throw new Failure(
-      "failed",
-      troubled.map(({ problem }) => ({
-        code: "maintainer_repo_off",
-        message: problem ?? "",
-        next: "t3 maintainer status",
-      })),
-    );
-  });
+  if (!settings.maintainer_enabled && !(await mayBeOn(context))) return [];
+  const watched = await listWatched(context);
+  const before = await byPath(context);
+  const due = watched.filter(({ path }) => (before.get(path)?.due_at ?? 0) <= context.now());
+  if (due.length > 0) await (await import("./poll.js")).pollRepos(context, due);
+
+  // A repository's trouble stands until its next poll, and not just until the next tick.
+  const after = await byPath(context);
+  for (const { name, path } of watched) {
+    const problem = after.get(path)?.problem;
+    if (problem) await part(name, () => Promise.reject(failed("maintainer_repo_off", problem, "t3 maintainer status")));
+  }
   const text = digestOf(await listCases(context));
   return text ? [{ kind: "digest", text }] : [];
 };

@@ -1,71 +1,94 @@
-import { capReached, likelyDuplicates } from "../../core/maintainer.js";
+import { capObjection, likelyDuplicates, type Objection } from "../../core/maintainer.js";
 import type { IssueSummary } from "../../core/ports/forge.js";
+import { hasCode, messageOf } from "../../core/problems.js";
 import { repoPage } from "../../core/remotes.js";
-import type { TicketOptions } from "../../core/ticket.js";
+import type { TicketOptions, TicketText } from "../../core/ticket.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
+import type { Transaction } from "../../store/store.js";
+import { wakeTasks } from "../../store/tasks.js";
 import { addTicket, findTicketByKey, type NewTicket, updateTicket } from "../../store/tickets.js";
-import { forgetSighting, listSightings, readLoad, saveTriage } from "../../store/triages.js";
+import { findSighting, forgetSighting, readLoad, saveTriage, untriaged } from "../../store/triages.js";
 import { chooseRunner } from "../deliver/runners.js";
 import { enqueueNextStep } from "../deliver/steps.js";
 import { readIssueAsTicket } from "../tickets/intake.js";
 import type { Maintained } from "./repos.js";
+import { termsFor } from "./terms.js";
+
+/** What is wrong with one issue, and not with its repository. */
+const unfitCodes = ["needs_sandbox", "issue_closed", "forge_not_found"];
+
+export const readIssue = async (context: Context, maintained: Maintained, number: number): Promise<NewTicket> =>
+  (await readIssueAsTicket(context, maintained, { page: maintained.page, number })).draft;
 
 /** Reads an issue as it is now, and makes sure that the agent which would triage it may be given its text. */
-export async function draftTicket(
-  context: Context,
-  { project, repo, forge, page }: Maintained,
-  number: number,
-): Promise<NewTicket> {
-  const { draft } = await readIssueAsTicket(project, repo, forge, { page, number });
+export async function draftTicket(context: Context, maintained: Maintained, number: number): Promise<NewTicket> {
+  const { project, repo, page } = maintained;
+  const draft = await readIssue(context, maintained, number);
   await chooseRunner(context, await readSettings(context, project.overlay.id), { ...draft, options: {} }, "triage");
   // "Closes #N" would mean another issue in a fork.
   const isOwn = repo.hosting.kind === "hosted" && repoPage(repo.hosting.forge) === page;
   return { ...draft, issue: isOwn ? number : null };
 }
 
-export const maintainerOptions = ({ repo, config }: Maintained, number: number): TicketOptions => ({
+export const maintainerOptions = ({ repo, config }: Maintained, number: number, text: TicketText): TicketOptions => ({
   repos: [repo.name],
   branch: `t3x/issue-${number}`,
   base: config.baseBranch,
-  draft: config.openDraftPr,
-  unaccepted: { stage: "triage", usd: config.maxUsdPerIssue, mayOpenDraft: config.openDraftPr },
+  ...termsFor(config, text, "triage"),
 });
 
-/**
- * Gives an issue a ticket and queues its triage. The caps are looked at again in the same transaction, so two pollers
- * cannot pass one together; if one is reached, this gives the reason instead. A person's own request is not capped.
- */
-export async function takeIssue(
-  context: Context,
-  maintained: Maintained,
-  number: number,
-  open: readonly IssueSummary[],
-  { capped }: { capped: boolean },
-): Promise<number | string> {
-  const { page, config } = maintained;
+/** Makes the ticket's next step due, whether it was parked, had failed or was never queued. */
+export async function requeue(tx: Transaction, ticket: number, machine: string): Promise<void> {
+  await wakeTasks(tx, ticket);
+  await enqueueNextStep(tx, ticket, machine);
+}
+
+/** An issue, and all that are open beside it. */
+export interface Opening {
+  maintained: Maintained;
+  number: number;
+  open: readonly IssueSummary[];
+}
+
+/** Reads the issue, and gives the write that makes a ticket of it and queues its triage, unless it has one by then. */
+async function prepareFiling(context: Context, { maintained, number, open }: Opening) {
   const draft = await draftTicket(context, maintained, number);
   const summary = open.find((issue) => issue.number === number);
   const duplicates = summary ? likelyDuplicates(summary, open) : [];
 
-  return context.store.write(async (tx) => {
+  return async (tx: Transaction, how: string): Promise<number> => {
     const existing = await findTicketByKey(tx, draft.key);
-    const cap = capped && capReached(await readLoad(tx, tx.now), config);
-    if (existing || cap) return existing?.id ?? `${cap}, so it will be taken later`;
-
+    if (existing) return existing.id;
     const { id } = await addTicket(tx, draft);
-    await updateTicket(tx, id, { options: maintainerOptions(maintained, number) });
-    const undecided = { verdict: null, rationale: null, reply: null, missing: [], decision: null, decided_at: null };
-    await saveTriage(tx, { ticket_id: id, page, issue: number, duplicates, taken_at: tx.now, ...undecided });
-    const earlier = (await listSightings(tx, page)).find(({ key }) => key === draft.key);
-    const why = capped ? `The maintainer took ${draft.source}` : `A person gave ${draft.source} to the maintainer`;
-    await tx.log({
-      kind: "maintainer.taken",
-      ticket: id,
-      message: earlier ? `${why}. It had been passed over because ${earlier.reason}` : why,
-    });
+    await updateTicket(tx, id, { options: maintainerOptions(maintained, number, draft.text) });
+    const { page } = maintained;
+    await saveTriage(tx, { ...untriaged, ticket_id: id, page, issue: number, duplicates, taken_at: tx.now });
+    const earlier = await findSighting(tx, draft.key);
+    const history = earlier ? `. It had been passed over: ${earlier.reason}` : "";
+    await tx.log({ kind: "maintainer.taken", ticket: id, message: `${how} ${draft.source}${history}` });
     await forgetSighting(tx, draft.key);
     await enqueueNextStep(tx, id, context.machine);
     return id;
-  });
+  };
+}
+
+/** A person's own request is not capped. */
+export async function takeOnRequest(context: Context, opening: Opening): Promise<number> {
+  const file = await prepareFiling(context, opening);
+  return context.store.write((tx) => file(tx, "A person gave the maintainer"));
+}
+
+/** The caps are looked at again in the transaction that files it, so two pollers cannot pass one together. */
+export async function takeWithinCaps(context: Context, opening: Opening): Promise<number | Objection> {
+  try {
+    const file = await prepareFiling(context, opening);
+    return await context.store.write(
+      async (tx) =>
+        capObjection(await readLoad(tx, tx.now), opening.maintained.config) ?? file(tx, "The maintainer took"),
+    );
+  } catch (error) {
+    if (!unfitCodes.some((code) => hasCode(error, code))) throw error;
+    return { code: "unfit", reason: messageOf(error).replace(/\.$/, "") };
+  }
 }

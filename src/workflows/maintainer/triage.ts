@@ -1,19 +1,20 @@
 import { failed } from "../../core/problems.js";
 import { clip, oneLine } from "../../core/text.js";
-import { findTriage, saveTriage } from "../../store/triages.js";
+import type { Terms } from "../../core/ticket.js";
+import { saveTriage } from "../../store/triages.js";
 import { runAgent } from "../deliver/agent-run.js";
 import type { Outcome } from "../deliver/step.js";
 import { type Job, nameOf } from "../job.js";
 import { repoNamed } from "../projects/project.js";
+import { harmless } from "../publish/pull-text.js";
 import { withReadingCopy } from "../workspace/reading-copy.js";
+import { caseOf } from "./cases.js";
 
 /** A read-only run on a scratch copy of the base. Only its validated result decides, and never the issue's text. */
 export async function triage(job: Job): Promise<Outcome> {
   const { context, project, ticket } = job;
   const { options } = ticket;
-  const record = await findTriage(context.store, ticket.id);
-  const again = `t3 maintainer retriage ${nameOf(job)}`;
-  if (!record || !options.unaccepted) throw failed("not_maintained", `${nameOf(job)} is not the maintainer's.`, again);
+  const { triage: record } = await caseOf(job);
 
   const repo = repoNamed(project, ticket.repo);
   const base = await repo.base(options.base);
@@ -24,11 +25,11 @@ export async function triage(job: Job): Promise<Outcome> {
   if ("waiting" in ran) return ran;
 
   const { issue, verdict, rationale, plan, reply, missing } = ran.result;
-  if (issue && issue !== record.issue)
+  if ((issue ?? record.issue) !== record.issue)
     throw failed(
       "bad_agent_result",
       `The triage of issue ${record.issue} gave a verdict on issue ${issue}, and was thrown away.`,
-      again,
+      `t3 maintainer retriage ${nameOf(job)}`,
     );
   const isDeclined = verdict === "declined";
   await context.store.write((tx) =>
@@ -37,10 +38,11 @@ export async function triage(job: Job): Promise<Outcome> {
       verdict,
       rationale,
       missing: missing ?? [],
-      reply: isDeclined ? reply?.trim() || rationale : null,
+      reply: isDeclined ? harmless(reply?.trim() || rationale) : null,
     }),
   );
-  const unaccepted = { ...options.unaccepted, stage: verdict === "easy" ? ("build" as const) : ("wait" as const) };
+  const stage: Terms["stage"] = verdict === "easy" ? "build" : "wait";
+  const unaccepted = options.unaccepted && { ...options.unaccepted, stage };
   return {
     note: `Triaged as ${verdict}: ${clip(oneLine(rationale), 500)}`,
     changes: { plan: plan?.trim() || (isDeclined ? null : rationale), options: { ...options, unaccepted } },

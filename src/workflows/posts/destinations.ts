@@ -22,16 +22,16 @@ export interface PostService {
 const forges: PostService = {
   kinds: ["comment", "review"],
   async locate(context, url) {
-    const { forgeComment, locateOnForge } = await import("./forge-posts.js");
-    const place = await locateOnForge(context, url);
-    return place && { destination: forgeComment(place), project: place.project };
+    const { confirmPlace, forgeComment, locateOnForge } = await import("./forge-posts.js");
+    const found = await locateOnForge(context, url);
+    return (
+      found && { destination: forgeComment(context.store, await confirmPlace(found.place)), project: found.project }
+    );
   },
   async reread(context, { url, kind, ref }) {
-    const { forgeComment, forgeReview, locateOnForge } = await import("./forge-posts.js");
-    const place = await locateOnForge(context, url);
-    return (
-      place && (kind === "review" ? forgeReview(place, { sha: "", verdict: "comment" }) : forgeComment(place)).read(ref)
-    );
+    const { locateOnForge, readRemark } = await import("./forge-posts.js");
+    const found = await locateOnForge(context, url);
+    return found && readRemark(found.place, kind === "review" ? kind : "comment", ref);
   },
 };
 

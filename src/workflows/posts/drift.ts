@@ -1,6 +1,6 @@
-import { asFailure, hasCode, type Problem } from "../../core/problems.js";
+import { asFailure, Failure, type Problem } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
-import { type Claim, settleClaim } from "../../store/claims.js";
+import { type Claim, describeDrift, readClaim, selectClaims, settleClaim } from "../../store/claims.js";
 import { within } from "../projects/overlays.js";
 import type { Scanner } from "../worker/scanners/scanner.js";
 import { postServices } from "./destinations.js";
@@ -9,59 +9,60 @@ const HOUR_MS = 3600_000;
 const WATCHED_DAYS = 30;
 const PER_TICK = 100;
 
-async function recheck(context: Context, claim: Claim): Promise<Claim> {
-  const { ref, seen, kind, created_at } = claim;
+export const driftProblem = (claim: Claim): Problem => ({
+  code: "drift",
+  message: `${describeDrift(claim)}.`,
+  next: "Look at it there. t3 post with --occasion WORD posts the same text once more.",
+});
+
+async function look(context: Context, claim: Claim): Promise<Claim["drift"]> {
+  const { ref, seen, kind, drift, created_at } = claim;
   // Only running the post again can tell whether an interrupted one landed.
-  if (!ref)
-    return context.store.write((tx) =>
-      settleClaim(tx, claim, { ref, seen, drift: tx.now - created_at > HOUR_MS ? "missing" : null }),
-    );
+  if (!ref) return context.now() - created_at > HOUR_MS ? "missing" : null;
   const service = postServices.find(({ kinds }) => kinds.includes(kind));
-  const text = await service?.reread(within(context, claim.overlay), { ...claim, ref });
-  const drift =
-    text === undefined ? "deleted" : text !== seen ? "edited" : claim.drift === "altered" ? "altered" : null;
-  return context.store.write((tx) => settleClaim(tx, claim, { ref, seen, drift }));
+  if (!service) throw new Error(`No service reads a ${kind}.`);
+  const text = await service.reread(within(context, claim.overlay), { ...claim, ref });
+  if (text === undefined) return "deleted";
+  if (text !== seen) return "edited";
+  return drift === "altered" ? drift : null;
 }
 
-/** Reads each post again. One that cannot be read keeps its state: not being able to look is no evidence of drift. */
-export async function checkClaims(
-  context: Context,
-  claims: readonly Claim[],
-): Promise<{ checked: Claim[]; news: Claim[]; problems: Problem[] }> {
-  const result = { checked: [] as Claim[], news: [] as Claim[], problems: [] as Problem[] };
-  for (const claim of claims) {
+async function recheck(context: Context, claim: Claim): Promise<Claim> {
+  const drift = await look(context, claim);
+  return context.store.write((tx) => settleClaim(tx, claim, { ref: claim.ref, seen: claim.seen, drift }));
+}
+
+const recentClaims = ({ store, now }: Context, overlay?: string) =>
+  selectClaims(store, { overlay, since: now() - WATCHED_DAYS * 24 * HOUR_MS }).execute();
+
+/**
+ * Reads one post again, or those of the last month. One that cannot be read keeps its state, since not being able to
+ * look is no evidence of drift. The failure then also tells the news of the others, which is only told once.
+ */
+export async function checkClaims(context: Context, { id, overlay }: { id?: number; overlay?: string }) {
+  const checked: { claim: Claim; isNews: boolean }[] = [];
+  const problems: Problem[] = [];
+  for (const before of id ? [await readClaim(context.store, id)] : await recentClaims(context, overlay)) {
     try {
-      const checked = await recheck(context, claim);
-      result.checked.push(checked);
-      if (checked.drift && checked.drift !== claim.drift) result.news.push(checked);
+      const claim = before.drift === "deleted" && !id ? before : await recheck(context, before);
+      checked.push({ claim, isNews: Boolean(claim.drift) && claim.drift !== before.drift });
     } catch (error) {
-      if (context.signal.aborted || hasCode(error, "task_lost")) throw error;
-      result.checked.push(claim);
-      result.problems.push(
-        ...asFailure(error).problems.map((problem) => ({
-          ...problem,
-          message: `Claim ${claim.id}: ${problem.message}`,
-        })),
-      );
+      context.signal.throwIfAborted();
+      for (const problem of asFailure(error).problems)
+        problems.push({ ...problem, message: `Claim ${before.id}: ${problem.message}` });
     }
   }
-  return result;
+  if (problems.length === 0) return checked;
+  const news = checked.filter(({ isNews }) => isNews);
+  throw new Failure("failed", [...problems, ...news.map(({ claim }) => driftProblem(claim))]);
 }
-
-/** Posts of the last month that are still there, the longest unread first. */
-export const watchedClaims = ({ store, now }: Context) =>
-  store.db
-    .selectFrom("claims")
-    .selectAll()
-    .where("created_at", ">", now() - WATCHED_DAYS * 24 * HOUR_MS)
-    .where((eb) => eb("drift", "is", null).or("drift", "!=", "deleted"))
-    .orderBy("checked_at");
 
 /** A post is read less often as it ages: after a tenth of its age. Drift reaches the statusline through health. */
 export const claimScanner: Scanner = async ({ context, part }) => {
-  const due = (await watchedClaims(context).execute()).filter(
-    ({ created_at, checked_at }) => context.now() - checked_at >= (context.now() - created_at) / 10,
-  );
+  const now = context.now();
+  const due = (await recentClaims(context))
+    .filter(({ drift, created_at, checked_at }) => drift !== "deleted" && now - checked_at >= (now - created_at) / 10)
+    .sort((a, b) => a.checked_at - b.checked_at);
   for (const claim of due.slice(0, PER_TICK))
     await part(`Claim ${claim.id}`, () => recheck(context, claim).then(() => []));
   return [];

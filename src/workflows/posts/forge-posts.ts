@@ -1,9 +1,11 @@
-import type { HostedForge, NewReview, Target } from "../../core/ports/forge.js";
+import { outsideCode } from "../../core/hidden-text.js";
+import type { Comment, HostedForge, NewReview, Review, Target } from "../../core/ports/forge.js";
 import { badUsage, hasCode } from "../../core/problems.js";
 import { parseIssueUrl, parsePullUrl } from "../../core/remotes.js";
-import { inert } from "../../core/text.js";
+import { inert, shortSha } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
-import type { Project, Repo } from "../projects/project.js";
+import { claimsAt } from "../../store/claims.js";
+import type { Reader } from "../../store/store.js";
 import { locateRepo } from "../tickets/intake.js";
 import type { Destination } from "./publish.js";
 
@@ -11,33 +13,32 @@ import type { Destination } from "./publish.js";
 const CLOCK_SKEW_MS = 5 * 60_000;
 const MAX_CHARACTERS = 60_000;
 
+/** A mention of everybody, or of a team, notifies people whom the user never meant to. */
+const crowd = /(?<![\w/])@(?=(all|everyone|here|channel)(?![\w-])|[\w.-]+\/[\w.-])/gi;
+
 export interface ForgePlace {
-  repo: Repo;
   forge: HostedForge;
+  /** As the forge spells it, so that one place has one name. */
   url: string;
   target: Target;
 }
 
-interface Remark {
-  id: number;
-  author: string;
-  body: string;
-  createdAt: number;
-}
+type Kind = "comment" | "review";
 
 /** Forges change line endings and trim. */
 const plain = (text: string) =>
   text
-    .replace(/\r\n?/g, "\n")
-    .replace(/[ \t]+$/gm, "")
+    .split(/\r\n?|\n/)
+    .map((line) => line.trimEnd())
+    .join("\n")
     .trim();
 
-/** A mention of everybody, or of a team, notifies people whom the user never meant to. The adapters defuse quick actions. */
-function prepare(text: string): string {
-  const prepared = plain(inert(text)).replace(
-    /(?<![\w`/])@(?=(all|everyone|here|channel)\b|[\w.-]+\/[\w.-])/gi,
-    "@\u2060",
-  );
+export const holds = (held: string, text: string) => plain(held) === plain(text);
+
+/** Code that names a package such as @types/node stays fit to copy. The adapters defuse quick actions. */
+export function prepare(words: string): string {
+  const text = inert(words.replace(/\r\n?/g, "\n")).trimEnd();
+  const prepared = outsideCode(text).search(crowd) < 0 ? text : text.replace(crowd, "@\u2060");
   if (prepared.length <= MAX_CHARACTERS) return prepared;
   throw badUsage(
     "post_too_long",
@@ -46,34 +47,38 @@ function prepare(text: string): string {
   );
 }
 
-function remarksAt(
-  { forge, url }: ForgePlace,
-  list: () => Promise<Remark[]>,
-): Pick<Destination, "url" | "prepare" | "find" | "read" | "holds"> {
-  const holds = (held: string, text: string) => plain(held) === plain(text);
-  return {
-    url,
-    prepare,
-    holds,
-    async find(text, since) {
-      const me = await forge.whoami();
-      const found = (await list()).findLast(
-        ({ author, body, createdAt }) => author === me && createdAt >= since - CLOCK_SKEW_MS && holds(body, text),
-      );
-      return found && { ref: String(found.id), text: found.body };
-    },
-    async read(ref) {
-      const remarks = await list().catch((error: unknown) =>
-        hasCode(error, "forge_not_found") ? forge.verifyAccess().then(() => []) : Promise.reject(error),
-      );
-      return remarks.find(({ id }) => String(id) === ref)?.body;
-    },
-  };
+/** Comments and reviews are numbered apart, so an id means nothing without its kind. */
+const listAt = ({ forge, target }: ForgePlace, kind: Kind): Promise<(Comment | Review)[]> =>
+  kind === "review" ? forge.listReviews(target.number) : forge.listComments(target);
+
+/** An issue that the token cannot find has been deleted, as long as the repository can still be reached. */
+export async function readRemark(place: ForgePlace, kind: Kind, ref: string): Promise<string | undefined> {
+  const remarks = await listAt(place, kind).catch((error: unknown) =>
+    hasCode(error, "forge_not_found") ? place.forge.verifyAccess().then(() => []) : Promise.reject(error),
+  );
+  return remarks.find(({ id }) => String(id) === ref)?.body;
 }
 
-export const forgeComment = (place: ForgePlace): Destination => ({
-  ...remarksAt(place, () => place.forge.listComments(place.target)),
-  kind: "comment",
+const remarksAt = (store: Reader, place: ForgePlace, kind: Kind): Omit<Destination, "description" | "send"> => ({
+  kind,
+  url: place.url,
+  prepare,
+  holds,
+  read: (ref) => readRemark(place, kind, ref),
+  async find(text, since) {
+    const me = await place.forge.whoami();
+    // The same words may have been posted there on another occasion.
+    const claimed = new Set((await claimsAt(store, place.url, kind)).map(({ ref }) => ref));
+    const found = (await listAt(place, kind)).findLast(
+      ({ id, author, body, createdAt }) =>
+        author === me && createdAt >= since - CLOCK_SKEW_MS && !claimed.has(String(id)) && holds(body, text),
+    );
+    return found && { ref: String(found.id), text: found.body };
+  },
+});
+
+export const forgeComment = (store: Reader, place: ForgePlace): Destination => ({
+  ...remarksAt(store, place, "comment"),
   description: `a comment on ${place.url}`,
   async send(text) {
     const { id, body } = await place.forge.postComment(place.target, text);
@@ -81,32 +86,32 @@ export const forgeComment = (place: ForgePlace): Destination => ({
   },
 });
 
-/** GitLab shows a review's words as a comment, so both lists are searched. */
-export const forgeReview = (place: ForgePlace, review: Omit<NewReview, "body">): Destination => ({
-  ...remarksAt(place, async () =>
-    [
-      ...(await place.forge.listComments(place.target)),
-      ...(await place.forge.listReviews(place.target.number)).filter(({ body }) => body),
-    ].reverse(),
-  ),
-  kind: "review",
-  description: `a review (${review.verdict}) of ${place.url} at ${review.sha}`,
+export const forgeReview = (store: Reader, place: ForgePlace, review: Omit<NewReview, "body">): Destination => ({
+  ...remarksAt(store, place, "review"),
+  description: `a review (${review.verdict}) of ${place.url} at ${shortSha(review.sha)}`,
   send: (body) => place.forge.postReview(place.target.number, { ...review, body }).then(() => undefined),
 });
 
-/** The issue or pull request at a URL. Undefined if the URL is neither. */
-export async function locateOnForge(
-  context: Context,
-  typed: string,
-): Promise<(ForgePlace & { project: Project }) | undefined> {
-  const issue = parseIssueUrl(typed);
-  const address = issue ?? parsePullUrl(typed);
+/** The issue or pull request that a URL names, whether or not it exists. Undefined if the URL is neither. */
+export async function locateOnForge(context: Context, url: string) {
+  const issue = parseIssueUrl(url);
+  const address = issue ?? parsePullUrl(url);
   if (!address) return undefined;
-  // The same place must have one spelling, or a pasted anchor would make a second post of it.
-  const url = typed.replace(/[?#].*$/, "").replace(/^(.*\/(?:issues|work_items|pulls?|merge_requests)\/\d+).*$/, "$1");
-  return {
-    ...(await locateRepo(context, address)),
-    url,
-    target: { kind: issue ? "issue" : "pull", number: address.number },
-  };
+  const { project, forge } = await locateRepo(context, address);
+  const place: ForgePlace = { forge, url, target: { kind: issue ? "issue" : "pull", number: address.number } };
+  return { project, place };
+}
+
+/** Makes sure that a place exists before anybody is asked about it. A pull request also answers to an issue's URL. */
+export async function confirmPlace({ forge, target: { kind, number } }: ForgePlace): Promise<ForgePlace> {
+  const asPull = async (): Promise<ForgePlace> => ({
+    forge,
+    url: (await forge.readPull(number)).url,
+    target: { kind: "pull", number },
+  });
+  if (kind === "pull") return asPull();
+  return forge.readIssue(number).then(
+    ({ url }) => ({ forge, url, target: { kind, number } }),
+    (error: unknown) => (hasCode(error, "not_an_issue") ? asPull() : Promise.reject(error)),
+  );
 }

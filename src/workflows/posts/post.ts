@@ -1,8 +1,11 @@
+import { hasCode } from "../../core/problems.js";
+import type { Chore } from "../../core/signals.js";
 import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
-import { readSettings } from "../../runtime/settings.js";
+import { readSettings, type Settings } from "../../runtime/settings.js";
 import type { Claim } from "../../store/claims.js";
 import { enqueueOnce } from "../../store/tasks.js";
+import { within } from "../projects/overlays.js";
 import { locateDestination } from "./destinations.js";
 import { publishAs } from "./publish.js";
 
@@ -13,28 +16,33 @@ export interface PostRequest {
   isAnswer?: boolean | undefined;
 }
 
+type PostChore = Extract<Chore, { kind: "post" }>;
+
+async function attempt(context: Context, { url, text, occasion, isAnswer }: PostRequest, pinned: Partial<Settings>) {
+  const { destination, project } = await locateDestination(context, url);
+  const overlay = project?.overlay.id;
+  const settings = { ...(await readSettings(context, overlay)), ...pinned };
+  return { overlay, outcome: await publishAs({ context, project, settings, occasion, isAnswer }, destination, text) };
+}
+
 /** Posts to any URL that t3 knows. If that has to wait for a person, the worker is left a task to finish it. */
 export async function postTo(context: Context, request: PostRequest): Promise<Claim | Parked> {
-  const { destination, project } = await locateDestination(context, request.url);
-  const overlay = project?.overlay.id;
-  const poster = {
-    context,
-    project,
-    settings: await readSettings(context, overlay),
-    occasion: request.occasion,
-    isAnswer: request.isAnswer,
-  };
-  const outcome = await publishAs(poster, destination, request.text);
+  const { overlay, outcome } = await attempt(context, request, {});
   if ("waiting" in outcome) {
-    const chore = { kind: "post", overlay, ...request } as const;
-    await context.store.write((tx) =>
-      enqueueOnce(tx, {
-        kind: chore.kind,
-        key: `post after approval ${outcome.waiting.id}`,
-        chore,
-        machine: context.machine,
-      }),
-    );
+    const chore: PostChore = { ...request, kind: "post", overlay };
+    const key = `post after approval ${outcome.waiting.id}`;
+    await context.store.write((tx) => enqueueOnce(tx, { kind: chore.kind, key, chore, machine: context.machine }));
   }
   return outcome;
+}
+
+/** The worker's part. A person has been asked, so it waits for their answer whatever its own settings say. */
+export async function postOnceApproved(context: Context, chore: PostChore): Promise<Parked | undefined> {
+  try {
+    const { outcome } = await attempt(within(context, chore.overlay), chore, { on_behalf_post_mode: "ask" });
+    return "waiting" in outcome ? outcome : undefined;
+  } catch (error) {
+    if (hasCode(error, "approval_denied")) return undefined;
+    throw error;
+  }
 }

@@ -2,9 +2,10 @@ import { hash } from "node:crypto";
 import { refused } from "../../core/problems.js";
 import { clip, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
-import { seekPermit, spendPermit, writeOutside } from "../../runtime/outside-writes.js";
+import { seekPermit, writeOutside } from "../../runtime/outside-writes.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import type { Settings } from "../../runtime/settings.js";
+import { listApprovals, spendApproval } from "../../store/approvals.js";
 import { type Claim, findClaim, openClaim, settleClaim } from "../../store/claims.js";
 import { withLock } from "../../store/locks.js";
 import type { Ticket } from "../../store/schema.js";
@@ -19,7 +20,7 @@ export interface Posted {
 
 /** One place where something can be said in the user's name. */
 export interface Destination {
-  /** One of the kinds that `claimReaders` can read again. */
+  /** One of the kinds that a `PostService` can read again. */
   kind: string;
   url: string;
   /** Finishes "Post …", as in "a comment on URL". With the text, it is what an approval covers. */
@@ -77,13 +78,14 @@ export async function publishAs(
   );
   const target = `${url} ${hash("sha256", JSON.stringify([kind, description, sent, occasion]))}`;
   const key = `post ${target}`;
+  const asker = ticket ?? key;
 
   return withLock(context, key, async () => {
     const earlier = await findClaim(context.store, key);
     if (earlier?.ref) return earlier;
     await refuseSecrets(context, sent);
     const shown = { target, summary: `Post ${description}: "${clip(oneLine(sent), 60)}"`, detail: sent, commits: [] };
-    const permit = await seekPermit(context, ticket ?? key, "post", { policy: settings, isAnswer }, shown);
+    const permit = await seekPermit(context, asker, "post", { policy: settings, isAnswer }, shown);
     if ("waiting" in permit) return permit;
 
     const claim = await context.store.write((tx) =>
@@ -101,14 +103,12 @@ export async function publishAs(
         return answer && text !== undefined ? { ref: answer.ref, text } : destination.find(sent, claim.created_at, key);
       },
     });
-    const settled = await context.store.write((tx) =>
-      settleClaim(tx, claim, {
-        ref: posted.ref,
-        seen: posted.text,
-        drift: destination.holds(posted.text, sent) ? null : "altered",
-      }),
-    );
-    await spendPermit(context, permit);
-    return settled;
+    const drift = destination.holds(posted.text, sent) ? null : "altered";
+    return context.store.write(async (tx) => {
+      // One may still be pending from before posts became immediate.
+      for (const approval of await listApprovals(tx, asker, ["pending", "approved"]))
+        if (approval.target === target) await spendApproval(tx, approval.id);
+      return settleClaim(tx, claim, { ref: posted.ref, seen: posted.text, drift });
+    });
   });
 }

@@ -1,10 +1,10 @@
-import { withoutHiddenText } from "../../core/hidden-text.js";
 import { isFinished, ticketName } from "../../core/machines/ticket.js";
 import type { HostedForge } from "../../core/ports/forge.js";
 import { badUsage, refused } from "../../core/problems.js";
 import { type IssueAddress, repoPage } from "../../core/remotes.js";
 import { clip, count, oneLine } from "../../core/text.js";
 import { type Context, remark } from "../../runtime/context.js";
+import { postedAt } from "../../store/claims.js";
 import type { Ticket } from "../../store/schema.js";
 import { addTicket, findTicketByKey, type NewTicket, readTicket, updateTicket } from "../../store/tickets.js";
 import { repoAt } from "../projects/current-repo.js";
@@ -54,29 +54,40 @@ export async function locateRepo(context: Context, { page }: IssueAddress) {
   );
 }
 
-/** An issue as it reads now. Comments by people who cannot push are left out, and so is whatever a stranger hid. */
-export async function readIssueAsTicket(project: Project, repo: Repo, forge: HostedForge, address: IssueAddress) {
+/** A trusted reply may quote a stranger, and the quotation then carries what they hid. */
+async function asShown({ title, text, ...rest }: NewTicket): Promise<NewTicket> {
+  const { withoutHiddenText, withoutInvisibles } = await import("../../core/hidden-text.js");
+  const comments = text.comments.map(({ author, body }) => ({ author, body: withoutHiddenText(body) }));
+  const shown = { ...text, body: withoutHiddenText(text.body), comments };
+  return { ...rest, title: titleOf(withoutInvisibles(title)), text: shown };
+}
+
+/** An issue as it reads now. It leaves out t3's own posts, comments by people who cannot push, and what a stranger hid. */
+export async function readIssueAsTicket(
+  { store }: Context,
+  { project, repo, forge }: { project: Project; repo: Repo; forge: HostedForge },
+  address: IssueAddress,
+) {
   const issue = await forge.readIssue(address.number);
   if (!issue.open) throw refused("issue_closed", `${issue.url} is closed.`, "Reopen it if it still needs doing.");
   const trusted = new Set<string>();
   for (const author of new Set([issue, ...issue.comments].map(({ author }) => author))) {
     if (await (await repo.hostedForge())?.canWrite(author)) trusted.add(author);
   }
-  const comments = issue.comments
-    .filter(({ author }) => trusted.has(author))
-    .map(({ author, body }) => ({ author, body }));
+  const isOurs = await postedAt(store, issue.url, "comment");
+  const heard = issue.comments.filter(({ author }) => trusted.has(author));
+  const comments = heard.filter((comment) => !isOurs(comment)).map(({ author, body }) => ({ author, body }));
   const fromStranger = !trusted.has(issue.author);
-  const shown = (text: string) => (fromStranger ? withoutHiddenText(text) : text);
   const draft: NewTicket = {
     key: issueKey(address),
     overlay: project.overlay.id,
     repo: repo.name,
     issue: address.number,
     source: issue.url,
-    title: titleOf(shown(issue.title)),
-    text: { body: shown(issue.body), author: issue.author, fromStranger, comments },
+    title: titleOf(issue.title),
+    text: { body: issue.body, author: issue.author, fromStranger, comments },
   };
-  return { draft, dropped: issue.comments.length - comments.length };
+  return { draft: fromStranger ? await asShown(draft) : draft, dropped: issue.comments.length - heard.length };
 }
 
 async function admitIssue(context: Context, address: IssueAddress, vet: Vet): Promise<Admitted> {
@@ -84,7 +95,7 @@ async function admitIssue(context: Context, address: IssueAddress, vet: Vet): Pr
   if (known) return withProject(context, known);
 
   const { project, repo, forge } = await locateRepo(context, address);
-  const { draft, dropped } = await readIssueAsTicket(project, repo, forge, address);
+  const { draft, dropped } = await readIssueAsTicket(context, { project, repo, forge }, address);
   await vet(draft, project);
   const ticket = await context.store.write((tx) => addTicket(tx, draft));
   if (dropped > 0)

@@ -41,7 +41,7 @@ async function describe(context: Context, ticket: Brief, task: Task | undefined)
       stuck: kind === "limit" && !task.wake_at,
     };
   }
-  const hasStopped = !task || task.state === "completed" || task.error_code === "needs_sandbox";
+  const hasStopped = !task || ["completed", "cancelled"].includes(task.state) || task.error_code === "needs_sandbox";
   if (ticket.options?.unaccepted && hasStopped) return idle(AWAITS_ACCEPTANCE);
   if (task?.state === "failed") return { ...idle(`stopped: ${task.error?.split("\n")[0]}`), stuck: true };
   if (task?.state === "claimed" && !(await isAbandoned(context, task))) return idle(`running ${task.kind}`);

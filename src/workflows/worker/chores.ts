@@ -14,7 +14,7 @@ import { readTicket } from "../../store/tickets.js";
 import { admitForDelivery } from "../deliver/deliver.js";
 import { enqueueNextStep } from "../deliver/steps.js";
 import { jobFor } from "../job.js";
-import { postTo } from "../posts/post.js";
+import { postOnceApproved } from "../posts/post.js";
 import { within } from "../projects/overlays.js";
 import { locatePull } from "../pulls/locate.js";
 import { reviewJob, reviewPull } from "../pulls/review-pull.js";
@@ -118,12 +118,8 @@ export async function doChore(context: Context, chore: Chore): Promise<Parked | 
       return admit(within(context, chore.overlay), chore.url);
     case "review_pull":
       return review(within(context, chore.overlay), chore.url);
-    case "post": {
-      const posted = await postTo(within(context, chore.overlay), chore).catch((error: unknown) =>
-        hasCode(error, "approval_denied") ? undefined : Promise.reject(error),
-      );
-      return posted && "waiting" in posted ? posted : undefined;
-    }
+    case "post":
+      return postOnceApproved(context, chore);
     case "sync":
       return sync(context, chore.ticket);
     case "requeue":

@@ -38,9 +38,11 @@ const interrupted: Finder = async (job) => {
   const hasWorker = settings.loop_runner_enabled && Boolean(await liveWorker(context));
   const needsRunning = task.state === "claimed" || task.state === "pending" || task.waiting?.kind === "retry";
   if (!isOutage(task.error_code) && (hasWorker || !needsRunning)) return undefined;
+  const message = task.error?.split("\n")[0] ?? `Nothing is running its ${task.kind} step`;
+  if (ticket.options.unaccepted) return { kind: "interrupted", message, remedy: `t3 maintainer work ${nameOf(job)}` };
   return {
     kind: "interrupted",
-    message: task.error?.split("\n")[0] ?? `Nothing is running its ${task.kind} step`,
+    message,
     remedy: hasWorker ? `t3 tasks retry ${task.id}` : `${rerun(job)} --detach`,
     async apply() {
       await queueDelivery(context, ticket.id, { until: ticket.options.until });
