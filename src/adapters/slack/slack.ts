@@ -60,7 +60,7 @@ export function createSlack(token: string, signal: AbortSignal, options: SlackOp
         user: user_id,
         team: team_id,
         workspace: new URL(url).origin,
-        isBot: Boolean(bot_id),
+        isBot: Boolean(bot_id) || token.startsWith("xoxb-"),
         scopes: response_metadata.scopes,
       };
     },
