@@ -1,3 +1,4 @@
+import { parseNotionUrl } from "../../core/notion/address.js";
 import { badUsage } from "../../core/problems.js";
 import { withoutCredential } from "../../core/remotes.js";
 import { clip } from "../../core/text.js";
@@ -35,8 +36,17 @@ const forges: PostService = {
   },
 };
 
+const notion: PostService = {
+  kinds: ["notion_append", "notion_section", "notion_comment", "notion_property", "issue_from_notion"],
+  async locate(context, url) {
+    const id = parseNotionUrl(url);
+    return id ? (await import("../notion/service.js")).locatePage(context, id) : undefined;
+  },
+  reread: async (context, claim) => (await import("../notion/service.js")).reread(context, claim),
+};
+
 /** A new service is one more entry here. Each loads its own code only when it is used. */
-export const postServices: readonly PostService[] = [forges];
+export const postServices: readonly PostService[] = [forges, notion];
 
 export async function locateDestination(context: Context, url: string): Promise<Located> {
   for (const service of postServices) {
