@@ -1,6 +1,7 @@
 import { parseNotionUrl } from "../../core/notion/address.js";
 import { badUsage } from "../../core/problems.js";
 import { withoutCredential } from "../../core/remotes.js";
+import { parseSlackUrl } from "../../core/slack-urls.js";
 import { clip } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import type { Claim } from "../../store/claims.js";
@@ -45,8 +46,17 @@ const notion: PostService = {
   reread: async (context, claim) => (await import("../notion/service.js")).reread(context, claim),
 };
 
+const slack: PostService = {
+  kinds: ["slack_message"],
+  async locate(context, url) {
+    const address = parseSlackUrl(url);
+    return address && (await import("../inbox/slack-posts.js")).locateInSlack(context, address);
+  },
+  reread: async (context, { url, ref }) => (await slack.locate(context, url))?.destination.read(ref),
+};
+
 /** A new service is one more entry here. Each loads its own code only when it is used. */
-export const postServices: readonly PostService[] = [forges, notion];
+export const postServices: readonly PostService[] = [slack, forges, notion];
 
 export async function locateDestination(context: Context, url: string): Promise<Located> {
   for (const service of postServices) {

@@ -120,6 +120,8 @@ export async function doChore(context: Context, chore: Chore): Promise<Parked | 
       return review(within(context, chore.overlay), chore.url);
     case "post":
       return postOnceApproved(context, chore);
+    case "answer":
+      return (await import("../inbox/answerer.js")).answerMention(within(context, chore.overlay), chore);
     case "sync":
       return sync(context, chore.ticket);
     case "requeue":
