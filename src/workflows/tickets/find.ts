@@ -22,16 +22,17 @@ export async function findTicket(context: Context, typed: string): Promise<Ticke
   const parsed = parseReference(typed, context);
   const reference = parsed.kind === "number" ? await resolveNumber(context, parsed.number) : parsed;
   if (reference.kind === "id") return readTicket(context.store, reference.id);
+  const subject =
+    reference.kind === "url" ? issueKey(reference) : reference.kind === "file" ? reference.path : reference.url;
   const ticket = await (reference.kind === "url"
-    ? findTicketByKey(context.store, issueKey(reference))
+    ? findTicketByKey(context.store, subject)
     : context.store.db
         .selectFrom("tickets")
         .selectAll()
-        .where("source", "=", reference.path)
+        .where("source", "=", subject)
         .orderBy("id", "desc")
         .executeTakeFirst());
   if (ticket) return ticket;
-  const subject = reference.kind === "url" ? issueKey(reference) : reference.path;
   throw badUsage(
     "unknown_ticket",
     `There is no ticket for ${subject}.`,

@@ -7,6 +7,7 @@ import { type Context, remark } from "../../runtime/context.js";
 import { postedAt } from "../../store/claims.js";
 import type { Ticket } from "../../store/schema.js";
 import { addTicket, findTicketByKey, type NewTicket, readTicket, updateTicket } from "../../store/tickets.js";
+import { isBridgedFromStranger } from "../notion/provenance.js";
 import { repoAt } from "../projects/current-repo.js";
 import { currentPlace, findOverlays, onlyOverlay, overlayById, requirePlace } from "../projects/overlays.js";
 import { openProject, type Project, type Repo } from "../projects/project.js";
@@ -77,7 +78,8 @@ export async function readIssueAsTicket(
   const isOurs = await postedAt(store, issue.url, "comment");
   const heard = issue.comments.filter(({ author }) => trusted.has(author));
   const comments = heard.filter((comment) => !isOurs(comment)).map(({ author, body }) => ({ author, body }));
-  const fromStranger = !trusted.has(issue.author);
+  const isBridged = await isBridgedFromStranger(store, issue);
+  const fromStranger = isBridged || !trusted.has(issue.author);
   const draft: NewTicket = {
     key: issueKey(address),
     overlay: project.overlay.id,
@@ -85,7 +87,7 @@ export async function readIssueAsTicket(
     issue: address.number,
     source: issue.url,
     title: titleOf(issue.title),
-    text: { body: issue.body, author: issue.author, fromStranger, comments },
+    text: { body: issue.body, author: isBridged ? "Its author in Notion" : issue.author, fromStranger, comments },
   };
   return { draft: fromStranger ? await asShown(draft) : draft, dropped: issue.comments.length - heard.length };
 }
@@ -139,11 +141,21 @@ async function admitFile(context: Context, path: string, vet: Vet): Promise<Admi
   return { ticket, project };
 }
 
+async function admitPage(context: Context, url: string, vet: Vet): Promise<Admitted> {
+  const known = await findTicketByKey(context.store, url);
+  if (known) return withProject(context, known);
+  const { draft, project } = await (await import("../notion/ticket.js")).draftTicket(context, url);
+  const titled = { ...draft, title: titleOf(draft.title) };
+  await vet(titled, project);
+  return { ticket: await context.store.write((tx) => addTicket(tx, titled)), project };
+}
+
 /** The ticket that somebody named, read from its source and stored if it is new. */
 export async function admit(context: Context, typed: string, vet: Vet = async () => {}): Promise<Admitted> {
   const parsed = parseReference(typed, context);
   const reference = parsed.kind === "number" ? await resolveNumber(context, parsed.number) : parsed;
   if (reference.kind === "url") return admitIssue(context, reference, vet);
+  if (reference.kind === "notion") return admitPage(context, reference.url, vet);
   if (reference.kind === "file") return admitFile(context, reference.path, vet);
   return withProject(context, await readTicket(context.store, reference.id));
 }

@@ -1,4 +1,5 @@
 import { realpathSync } from "node:fs";
+import { pageUrl, parseNotionUrl } from "../../core/notion/address.js";
 import { badUsage } from "../../core/problems.js";
 import { type IssueAddress, parseIssueUrl, withoutCredential } from "../../core/remotes.js";
 import { clip } from "../../core/text.js";
@@ -10,6 +11,7 @@ export type Reference =
   | { kind: "id"; id: number }
   | { kind: "number"; number: number }
   | ({ kind: "url" } & IssueAddress)
+  | { kind: "notion"; url: string }
   | { kind: "file"; path: string };
 
 export function parseReference(typed: string, { cwd, userHome }: Context): Reference {
@@ -22,6 +24,8 @@ export function parseReference(typed: string, { cwd, userHome }: Context): Refer
 
   const path = expandPath(text, cwd, userHome);
   if (isFile(path)) return { kind: "file", path: realpathSync(path) };
+  const page = parseNotionUrl(text);
+  if (page) return { kind: "notion", url: pageUrl(page) };
   const address =
     parseIssueUrl(text) ?? (/^[\w-]+(\.[\w-]+)+\//.test(text) ? parseIssueUrl(`https://${text}`) : undefined);
   if (address) return { kind: "url", ...address };
