@@ -68,6 +68,7 @@ export const skillOfPhase = {
   review: "review", reviewing: "review",
   ship: "ship", shipping: "ship",
   retro: "retro",
+  answer: "answerer",
 } as const;
 
 export type SkillPhase = keyof typeof skillOfPhase;

@@ -53,8 +53,9 @@ export function buildPrompt(
     ...job.ticket.guidance,
   ];
   const library = openLibrary(job.context, job.project.overlay, job.settings.excluded_skills);
-  const method = library.resolve([skillOfPhase[phase]]).skills;
-  const more = library.resolve([skillOfPhase[phase], ...library.ofOverlay]).skills.slice(method.length);
+  const own = ["rules", skillOfPhase[phase]];
+  const method = library.resolve(own).skills;
+  const more = library.resolve([...own, ...library.ofOverlay]).skills.slice(method.length);
   const all: Section[] = [
     [`Skills of ${job.project.overlay.name}`, textOf(more)],
     ...checkouts.map((checkout): Section => [
