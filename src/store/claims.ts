@@ -65,10 +65,11 @@ export const listDrift = ({ db }: Reader): Promise<Claim[]> =>
     .execute();
 
 /** What t3 has posted at a URL, of one kind or of any. */
-export const claimsAt = ({ db }: Reader, url: string, kind?: string): Promise<Pick<Claim, "ref" | "sent">[]> =>
+export const claimsAt = ({ db }: Reader, url: string, kind?: string): Promise<Claim[]> =>
   db
     .selectFrom("claims")
-    .select(["ref", "sent"])
+    .selectAll()
+    .orderBy("id")
     .where((eb) => eb.and({ url, ...(kind && { kind }) }))
     .execute();
 
