@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { asFailure, hasCode, type Problem, type Waiting } from "../core/problems.js";
-import { closeOpenRuns } from "../store/runs.js";
 import type { Task } from "../store/schema.js";
 import type { Transaction } from "../store/store.js";
 import { fenceOf, LEASE_MS, moveTask, parkTask } from "../store/tasks.js";
@@ -42,7 +41,6 @@ export async function isAbandoned(context: Context, { state, lease_until, machin
 
 async function reclaim(tx: Transaction, task: Task): Promise<Task> {
   const lost_leases = task.lost_leases + 1;
-  if (task.ticket_id) await closeOpenRuns(tx, task.ticket_id);
   if (lost_leases < MAX_LOST_LEASES) return moveTask(tx, task, "lease_expired", { lost_leases });
   return moveTask(tx, task, "error", {
     error: `The ${task.kind} step was cut short ${lost_leases} times.`,
