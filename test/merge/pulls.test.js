@@ -139,6 +139,9 @@ describe("review", () => {
       const [{ body }] = [...pull.reviews, ...pull.comments];
       // A forge, or a mirror of it, may also show the text as a plain comment.
       await world.hosted.commentOnPull(1, body.slice(body.indexOf("Review of")));
+      await world.json(["post", world.url, "--body", "Please rename it."], 0, {
+        env: { T3_ON_BEHALF_POST_MODE: "immediate" },
+      });
       expect((await world.json("deliver T1", 4)).waiting).toMatchObject({ kind: "approval", id: 2 });
     },
   );

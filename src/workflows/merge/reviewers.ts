@@ -1,6 +1,7 @@
 import type { Comment, Review } from "../../core/ports/forge.js";
 import { isBotLogin } from "../../core/remotes.js";
 import { clip } from "../../core/text.js";
+import { postedAt } from "../../store/claims.js";
 import { describeFindings } from "../deliver/results.js";
 import { type Advance, sendBack } from "../deliver/step.js";
 import type { Job } from "../job.js";
@@ -32,14 +33,15 @@ function fromReview({ id, author, verdict, body, comments, dismissed }: Review):
 const fromComment = ({ id, author, body, isBot }: Comment): Remark[] =>
   isBot || asksNothing(body) ? [] : [{ key: `comment ${id}`, author, text: body }];
 
-async function unheardOn({ ticket }: Job, { checkout: { repo }, pull }: Reading): Promise<Remark[]> {
+async function unheardOn({ context, ticket }: Job, { checkout: { repo }, pull }: Reading): Promise<Remark[]> {
   const forge = await repo.hostedForge();
   if (!forge) return [];
   const [reviews, comments] = await Promise.all([
     forge.listReviews(pull.number),
     forge.listComments({ kind: "pull", number: pull.number }),
   ]);
-  const fresh = [...reviews.flatMap(fromReview), ...comments.flatMap(fromComment)]
+  const isOurs = await postedAt(context.store, pull.url, "comment");
+  const fresh = [...reviews.flatMap(fromReview), ...comments.filter((comment) => !isOurs(comment)).flatMap(fromComment)]
     .map((remark) => ({ ...remark, key: `${repo.name} ${remark.key}` }))
     .filter(({ key, text }) => !ticket.heard.includes(key) && !isPostedReview(text));
   const trusted = new Set<string>();
