@@ -14,7 +14,7 @@ export const command = defineCommand({
   input: z.object({}),
   output: z.object({
     approvals: z.array(z.object({ id: z.int(), ticket: z.string().nullable(), summary: z.string() })),
-    questions: z.array(z.object({ id: z.int(), ticket: z.string(), question: z.string() })),
+    questions: z.array(z.object({ id: z.int(), ticket: z.string().nullable(), question: z.string() })),
     maintainer: z
       .array(z.object({ ticket: z.string(), summary: z.string() }))
       .describe("The maintainer's work that waits for you to accept it"),
@@ -48,7 +48,7 @@ export const command = defineCommand({
       })),
       questions: (await pendingQuestions(context.store, overlay)).map(({ id, ticket_id, question }) => ({
         id,
-        ticket: ticketName(ticket_id),
+        ticket: ticket_id ? ticketName(ticket_id) : null,
         question,
       })),
       maintainer: (await listCases(context, { overlay })).flatMap(({ ticket, offer, issue, title }) =>
@@ -70,7 +70,7 @@ export const command = defineCommand({
     const needs = [
       ...approvals.map(({ id, ticket, summary }) => [ticket ?? "", `t3 approvals show ${id}`, summary]),
       ...questions.map(({ id, ticket, question }) => [
-        ticket,
+        ticket ?? "",
         `t3 questions answer ${id}`,
         clip(oneLine(question), 300),
       ]),

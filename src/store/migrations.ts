@@ -61,7 +61,7 @@ async function createTables(db: Kysely<Schema>) {
     created_at: "bigint", decided_at: "bigint?", summary: "text", commits: "text", detail: "text",
   }, { indexes: [["subject"], ["state"]] });
   await table("questions", {
-    id: "id", ticket_id: "ticket", key: "text", state: "text", created_at: "bigint", question: "text", answer: "text?",
+    id: "id", ticket_id: "ticket?", key: "text", state: "text", created_at: "bigint", question: "text", answer: "text?",
   }, { indexes: [["ticket_id"], ["state"]] });
   await table("workers", { machine: "text", process: "text", started_at: "bigint" }, { unique: ["machine"] });
   await table("attendants", { ticket_id: "ticket", process: "text" });

@@ -20,9 +20,14 @@ async function readQuestion({ db }: Reader, id: number): Promise<Question> {
   throw badUsage("unknown_question", `There is no question ${id}.`, "t3 questions list");
 }
 
-/** Asks once for each key: a later call returns the same question, with its answer if it has one. */
-export async function askQuestion(tx: Transaction, ticket: number, key: string, question: string): Promise<Question> {
-  const earlier = (await listQuestions(tx, ticket)).find((asked) => asked.key === key);
+/** A ticket asks once for each key: a later call returns the same question, with its answer if it has one. */
+export async function askQuestion(
+  tx: Transaction,
+  ticket: number | null,
+  key: string,
+  question: string,
+): Promise<Question> {
+  const earlier = ticket && (await listQuestions(tx, ticket)).find((asked) => asked.key === key);
   if (earlier) return earlier;
   const row = { ticket_id: ticket, key, question, state: "pending", created_at: tx.now } as const;
   const asked = await tx.db.insertInto("questions").values(row).returningAll().executeTakeFirstOrThrow();
@@ -57,7 +62,9 @@ export async function askForRun(
 export async function answerQuestion(tx: Transaction, id: number, answer: string): Promise<Question> {
   const question = await readQuestion(tx, id);
   if (question.state !== "pending") {
-    const next = `t3 deliver ${ticketName(question.ticket_id)} --feedback TEXT tells the agent more.`;
+    const next = question.ticket_id
+      ? `t3 deliver ${ticketName(question.ticket_id)} --feedback TEXT tells the agent more.`
+      : "Say more in the conversation that asked it.";
     throw refused("question_not_pending", `Question ${id} is already ${question.state}.`, next);
   }
   await tx.db.updateTable("questions").set({ answer, state: "answered" }).where("id", "=", id).execute();
@@ -67,7 +74,7 @@ export async function answerQuestion(tx: Transaction, id: number, answer: string
     message: `Answer ${id}: ${answer}`,
     data: { id },
   });
-  await wakeTasks(tx, question.ticket_id);
+  if (question.ticket_id) await wakeTasks(tx, question.ticket_id);
   await wakeChores(tx, "question", id);
   return { ...question, answer, state: "answered" };
 }
@@ -84,7 +91,7 @@ export async function withdrawQuestions(tx: Transaction, ticket: number, id?: nu
 /** An agent can go on without an answer. A gate cannot, so its ticket stops. */
 export async function dismissQuestion(tx: Transaction, id: number): Promise<Question> {
   const question = await readQuestion(tx, id);
-  if (question.state !== "pending" || isAgents(question)) {
+  if (question.state !== "pending" || !question.ticket_id || isAgents(question)) {
     return answerQuestion(tx, id, "The user chose not to answer. Use your own judgement, and say what you assumed.");
   }
   await withdrawQuestions(tx, question.ticket_id, id);

@@ -233,7 +233,8 @@ export interface Schema extends FeatureTables, MemoryTables {
 
   questions: {
     id: Generated<number>;
-    ticket_id: number;
+    /** Null when a conversation asked it, outside any delivery. */
+    ticket_id: number | null;
     /** Names what was asked, so that it is asked once. */
     key: string;
     question: string;

@@ -3,7 +3,7 @@ import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { answerQuestion } from "../../store/questions.js";
 import { idInput, wordsInput } from "../shapes.js";
-import { describeQuestion, questionShape } from "./shape.js";
+import { describeQuestion, questionShape, whatFollows } from "./shape.js";
 
 export const command = defineCommand({
   needs: "decide",
@@ -15,5 +15,5 @@ export const command = defineCommand({
   output: questionShape,
   run: async ({ id, answer }, { store }) =>
     done(describeQuestion(await store.write((tx) => answerQuestion(tx, id, answer)))),
-  render: ({ ticket }) => `Answered. t3 deliver ${ticket} goes on from here.`,
+  render: ({ ticket }) => `Answered. ${whatFollows(ticket)}`,
 });

@@ -3,7 +3,7 @@ import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { dismissQuestion } from "../../store/questions.js";
 import { idInput } from "../shapes.js";
-import { describeQuestion, questionShape } from "./shape.js";
+import { describeQuestion, questionShape, whatFollows } from "./shape.js";
 
 export const command = defineCommand({
   details:
@@ -13,5 +13,5 @@ export const command = defineCommand({
   positional: ["id"],
   output: questionShape,
   run: async ({ id }, { store }) => done(describeQuestion(await store.write((tx) => dismissQuestion(tx, id)))),
-  render: ({ id, ticket }) => `Dismissed question ${id}. t3 deliver ${ticket} goes on from here.`,
+  render: ({ id, ticket }) => `Dismissed question ${id}. ${whatFollows(ticket)}`,
 });

@@ -15,7 +15,7 @@ export const command = defineCommand({
     paragraphs(
       ...questions.map((row) =>
         lines(
-          `${strong(`Question ${row.id}`)} about ${row.ticket} is ${state(row.state)}`,
+          `${strong(`Question ${row.id}`)} ${row.ticket ? `about ${row.ticket}` : "from a conversation"} is ${state(row.state)}`,
           row.question,
           row.answer && `Answer: ${row.answer}`,
         ),

@@ -5,7 +5,7 @@ import { isoTime } from "../shapes.js";
 
 export const questionShape = z.object({
   id: z.int(),
-  ticket: z.string(),
+  ticket: z.string().nullable(),
   state: z.string(),
   question: z.string(),
   answer: z.string().nullable(),
@@ -21,9 +21,12 @@ export const describeQuestion = ({
   created_at,
 }: Omit<Question, "key">): z.output<typeof questionShape> => ({
   id,
-  ticket: ticketName(ticket_id),
+  ticket: ticket_id ? ticketName(ticket_id) : null,
   state,
   question,
   answer,
   created_at: isoTime(created_at),
 });
+
+export const whatFollows = (ticket: string | null): string =>
+  ticket ? `t3 deliver ${ticket} goes on from here.` : "The conversation that asked hears of it at its next turn.";

@@ -86,12 +86,18 @@ export const pendingApprovals = (reader: Reader, overlay: string | undefined, al
     .orderBy("id")
     .execute();
 
+/** So does a question. */
 export const pendingQuestions = (reader: Reader, overlay: string | undefined, all = false) =>
-  selectTickets(reader, overlay)
-    .innerJoin("questions", "questions.ticket_id", "tickets.id")
-    .select(["questions.id", "ticket_id", "question", "answer", "questions.state", "questions.created_at"])
-    .$if(!all, (query) => query.where("questions.state", "=", "pending"))
-    .orderBy("questions.id")
+  reader.db
+    .selectFrom("questions")
+    .select(["id", "ticket_id", "question", "answer", "state", "created_at"])
+    .$if(overlay !== undefined, (query) =>
+      query.where((eb) =>
+        eb("ticket_id", "is", null).or("ticket_id", "in", selectTickets(reader, overlay).select("id")),
+      ),
+    )
+    .$if(!all, (query) => query.where("state", "=", "pending"))
+    .orderBy("id")
     .execute();
 
 export async function newestUnfinished(context: Context, overlay: string | undefined, limit: number) {

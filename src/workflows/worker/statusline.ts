@@ -38,7 +38,7 @@ async function renderStatusline(context: Context, hasWorker: boolean, wip: strin
       ({ id, action, ticket_id }) => `approval ${id} (${action}${named(ticket_id)})`,
     ),
     ...(await pendingQuestions(store, undefined)).map(
-      ({ id, ticket_id }) => `question ${id} (${named(ticket_id).trim()})`,
+      ({ id, ticket_id }) => `question ${id}${ticket_id ? ` (${ticketName(ticket_id)})` : ""}`,
     ),
     ...issues.map(({ message }) => message),
     ...(await readLoops(store, loopNames)).flatMap(({ enabled, notices }) => (enabled ? notices : [])),
