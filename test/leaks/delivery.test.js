@@ -18,3 +18,14 @@ test("a leak goes back to the agent uncommitted, and a private title stays out o
   const pushed = world.git(world.repo.bare, "log", "--format=%s", "--name-only", "main..t3/ticket-1");
   expect(pushed.split(/\n+/)).toEqual(["Fix the sum", ".gitignore", "sum.txt"]);
 });
+
+test("a post is held to the gates of the repository that it goes to", async () => {
+  const world = await createWorld({ remote: "github", overlay: false, env: { T3_ON_BEHALF_POST_MODE: "immediate" } });
+  await world.useOverlay({ name: "shop", private_terms: ["globex"], repos: [world.repo.config] });
+  const { url } = await world.hosted.createIssue({ title: "A question", body: "" });
+  await world.json(["post", url, "--body", "It is for Globex."]);
+  await world.hosted.setVisibility("public");
+  const text = `Still for Globex, with ${world.server.token}`;
+  expect(await world.codes(["post", url, "--body", text], 3)).toEqual(["secret_found", "overlay_leak"]);
+  expect(world.server.requests.filter(({ method }) => method === "POST")).toHaveLength(1);
+});

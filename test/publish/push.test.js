@@ -122,8 +122,8 @@ describe("a secret", () => {
     world.commit({ "fixtures/more.txt": "" }, `Use ${world.server.token}`);
     expect(await world.transcript("push")).toMatchInlineSnapshot(`
       "$ t3 push
-      ! refused: Nothing was pushed to app: commit <sha1> has a secret (the forge's token) in its message.
-      ! next: Take it out of the commits with git rebase, and revoke it if it is real. For a harmless fixture, list the path under "allow_secrets_in" in the overlay.
+      ! refused: In commit <sha1> of app, the message has a secret (the forge's token).
+      ! next: Take it out of that commit with git rebase. Revoke it if it is real. A harmless fixture's path can go under "allow_secrets_in" in the overlay.
       [exit 3]"
     `);
     expect(world.tip()).toBe(head);

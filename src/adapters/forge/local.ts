@@ -43,7 +43,7 @@ export function createLocalForge(name: string, repository: GitRepository, record
       return record && (await inspect(record)).pull;
     },
     readPull: async (number) => (await inspect(await find(number))).pull,
-    createPull: (pull) => records.add(pull),
+    createPull: ({ title, body, branch, base }) => records.add({ title, body, branch, base }),
     editPull: (number, text) => records.update(number, text),
     closePull: (number) => records.update(number, { state: "closed" }),
     changesRequestedBy: async () => [],

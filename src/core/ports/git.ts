@@ -61,12 +61,6 @@ export interface GitRepository {
   push(remote: Remote, branch: string, sha: string, lease?: string): Promise<boolean>;
   /** Throws if the remote cannot be reached, or would not let this user push. */
   rehearsePush(remote: Remote, branch: string, sha: string): Promise<void>;
-  /** The message of each commit that the remote lacks, with a null path, and the lines that it adds to each file. */
-  outgoingText(
-    remote: string,
-    sha: string,
-    except: readonly string[],
-  ): Promise<{ commit: string; path: string | null; text: string }[]>;
   /** The commits up to `sha`, less those that the `known` revisions reach. */
   readCommits(sha: string, known: readonly string[]): Promise<CommitContents[]>;
   /** Without submodules, and from the repository's path down. */

@@ -53,6 +53,9 @@ export function fieldsOf({ input, positional = [] }: Command): { positionals: Fi
 /** Text that merely starts with a dash, such as "- a list" or "-1", is a value. */
 const flagPattern = /^(--?[a-z][\w-]*)(?:=([^]*))?$/i;
 
+/** A letter stands for the same flag in every command that has that flag. */
+const shortFlags = new Map([["-m", "--message"]]);
+
 const valueOf = ({ type }: Field, text: string) =>
   type === "number" && text.trim() && !Number.isNaN(Number(text)) ? Number(text) : text;
 
@@ -76,7 +79,7 @@ export function parseFlags(name: string, command: Command, args: readonly string
 
   function takeFlag(flag: string, inline: string | undefined) {
     const known = flags.map(({ key }) => flagOf(key));
-    const field = flags[known.indexOf(flag)];
+    const field = flags[known.indexOf(shortFlags.get(flag) ?? flag)];
     if (!field) throw mistake(`t3 ${name} has no flag ${flag}.`, suggest(flag, known, help));
     if (field.type === "switch") return give(field, inline ?? true);
     if (field.type === "boolean") {

@@ -22,6 +22,7 @@ const introductions: Record<Feedback["source"], string> = {
     "Your last round is in a pull request, and a maintainer has commented. Make the changes that they ask for, if any.",
   gate: "Your last round cannot become a pull request yet. A new `title` or `summary` needs no change to the files.",
   hook: "Your last round could not be committed or pushed.",
+  leak: "Your last round was not committed, because it has something in it that may not be published.",
   conflict:
     "The base branch has been merged in, with conflicts. Resolve them in the files, keeping the intent of both sides.",
   person: "The user has looked at the work and wants this.",

@@ -33,7 +33,7 @@ async function objectionToLeaks(
   refuseLeaks(leaks.filter(({ code }) => code === "author_identity"));
   const findings = leaks.slice(0, MAX_LEAKS).map((leak) => leak.message);
   const advice = "Take out every occurrence. If the message is at fault, give a `commit_message` of your own.";
-  return leaks.length > 0 ? { source: "hook", text: [...findings, advice].join("\n") } : undefined;
+  return leaks.length > 0 ? { source: "leak", text: [...findings, advice].join("\n") } : undefined;
 }
 
 /** Commits whatever the agent left in a worktree, if the leak gates and the repository's hooks agree. */

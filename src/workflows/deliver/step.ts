@@ -49,6 +49,7 @@ const complaints: Record<Feedback["source"], { code: string; summary: string }> 
   reviewer: { code: "changes_requested", summary: "A reviewer commented on the pull request" },
   gate: { code: "gate_refused", summary: "The pull request does not pass its gates" },
   hook: { code: "hook_refused", summary: "A git hook refused" },
+  leak: { code: "leak_found", summary: "The work has something in it that may not be published" },
   conflict: { code: "conflict", summary: "The branch conflicts with its base" },
   person: { code: "no_progress", summary: "Your feedback has not been acted on" },
   no_change: { code: "no_progress", summary: "The agent changed nothing" },

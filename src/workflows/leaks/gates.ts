@@ -106,7 +106,7 @@ export const explainLeak = ({ code, what }: Leak, place: string, action: string)
 /** What is wrong with a text that is about to be published. `name` starts a sentence, as in "The review". */
 export async function leaksInText(context: Context, to: Recipient, name: string, text: string): Promise<Problem[]> {
   const leaks = await (await openGates(context, to)).scan(text);
-  return leaks.map((leak) => explainLeak(leak, `${name}, at line ${leak.line},`, "Take out every occurrence."));
+  return leaks.map((leak) => explainLeak(leak, name, "Take out every occurrence."));
 }
 
 export function refuseLeaks(problems: readonly Problem[]): void {

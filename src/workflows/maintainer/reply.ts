@@ -9,8 +9,8 @@ export async function reply(job: Job): Promise<Outcome> {
   const { context, ticket } = job;
   const found = await caseOf(job);
   const { issue: number, reply: words } = found.triage;
-  const { forge } = await maintainedOf(job);
-  const comment = forgeComment(context.store, { forge, url: ticket.source, target: { kind: "issue", number } });
+  const { repo, forge } = await maintainedOf(job);
+  const comment = forgeComment(context.store, { repo, forge, url: ticket.source, target: { kind: "issue", number } });
   const posted = await publishAs(job, comment, words ?? "", ticket);
   if ("waiting" in posted) return posted;
   await context.store.write((tx) => recordDecision(tx, found, "accepted"));

@@ -7,6 +7,7 @@ import { listApprovals } from "../../store/approvals.js";
 import { latestEvidence, recordEvidence } from "../../store/evidence.js";
 import { latestPullRequest, movePullRequest } from "../../store/pull-requests.js";
 import { type Job, rerun } from "../job.js";
+import { leaksInText, refuseLeaks } from "../leaks/gates.js";
 import { type Checkout, hasCommits } from "../workspace/checkout.js";
 import { describeMerge, mergeTarget } from "./approval.js";
 import { catchUp } from "./catch-up.js";
@@ -49,6 +50,10 @@ async function mergeOne(job: Job, permit: Permit, { checkout, record, pull }: Re
   const { repo, worktree } = checkout;
   const forge = await repo.forge();
   const { title, body } = pull;
+  // Somebody may have edited these on the forge, and the merge would put them into history for good.
+  refuseLeaks(
+    await leaksInText(job.context, { overlay: repo.overlay, repo }, `The text of ${record.url}`, `${title}\n${body}`),
+  );
   const suffix =
     repo.hosting.kind === "hosted" ? ` (${repo.hosting.forge.kind === "gitlab" ? "!" : "#"}${record.number})` : "";
   // A push can land after our read, so the forge must check the SHA too.

@@ -6,6 +6,7 @@ import { inert, shortSha } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { claimsAt } from "../../store/claims.js";
 import type { Reader } from "../../store/store.js";
+import type { Repo } from "../projects/project.js";
 import { locateRepo } from "../tickets/intake.js";
 import type { Destination } from "./publish.js";
 
@@ -17,6 +18,7 @@ const MAX_CHARACTERS = 60_000;
 const crowd = /(?<![\w/])@(?=(all|everyone|here|channel)(?![\w-])|[\w.-]+\/[\w.-])/gi;
 
 export interface ForgePlace {
+  repo: Repo;
   forge: HostedForge;
   /** As the forge spells it, so that one place has one name. */
   url: string;
@@ -62,6 +64,7 @@ export async function readRemark(place: ForgePlace, kind: Kind, ref: string): Pr
 const remarksAt = (store: Reader, place: ForgePlace, kind: Kind): Omit<Destination, "description" | "send"> => ({
   kind,
   url: place.url,
+  repo: place.repo,
   prepare,
   holds,
   read: (ref) => readRemark(place, kind, ref),
@@ -97,21 +100,22 @@ export async function locateOnForge(context: Context, url: string) {
   const issue = parseIssueUrl(url);
   const address = issue ?? parsePullUrl(url);
   if (!address) return undefined;
-  const { project, forge } = await locateRepo(context, address);
-  const place: ForgePlace = { forge, url, target: { kind: issue ? "issue" : "pull", number: address.number } };
+  const { project, repo, forge } = await locateRepo(context, address);
+  const place: ForgePlace = { repo, forge, url, target: { kind: issue ? "issue" : "pull", number: address.number } };
   return { project, place };
 }
 
 /** Makes sure that a place exists before anybody is asked about it. A pull request also answers to an issue's URL. */
-export async function confirmPlace({ forge, target: { kind, number } }: ForgePlace): Promise<ForgePlace> {
+export async function confirmPlace({ repo, forge, target: { kind, number } }: ForgePlace): Promise<ForgePlace> {
   const asPull = async (): Promise<ForgePlace> => ({
+    repo,
     forge,
     url: (await forge.readPull(number)).url,
     target: { kind: "pull", number },
   });
   if (kind === "pull") return asPull();
   return forge.readIssue(number).then(
-    ({ url }) => ({ forge, url, target: { kind, number } }),
+    ({ url }) => ({ repo, forge, url, target: { kind, number } }),
     (error: unknown) => (hasCode(error, "not_an_issue") ? asPull() : Promise.reject(error)),
   );
 }

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { refused } from "../../core/problems.js";
+import type { Overlay } from "../../core/overlay.js";
 import { clip, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { seekPermit, writeOutside } from "../../runtime/outside-writes.js";
@@ -9,6 +9,8 @@ import { listApprovals, spendApproval } from "../../store/approvals.js";
 import { type Claim, findClaim, openClaim, settleClaim } from "../../store/claims.js";
 import { withLock } from "../../store/locks.js";
 import type { Ticket } from "../../store/schema.js";
+import { leaksInText, refuseLeaks } from "../leaks/gates.js";
+import type { Repo } from "../projects/project.js";
 
 const SIGNATURE = "Sent by an AI agent on my behalf.";
 
@@ -23,6 +25,8 @@ export interface Destination {
   /** One of the kinds that a `PostService` can read again. */
   kind: string;
   url: string;
+  /** The repository that it is in, if it is on a forge. The leak gates ask who can read that. */
+  repo?: Repo;
   /** Finishes "Post …", as in "a comment on URL". With the text, it is what an approval covers. */
   description: string;
   /** The exact text that would be sent, made unable to ping a channel or run a command. */
@@ -43,21 +47,11 @@ export interface Destination {
 export interface Poster {
   context: Context;
   settings: Settings;
-  project?: { overlay: { id: string } } | undefined;
+  project?: { overlay: Overlay } | undefined;
   /** Something that makes this a new post even though the same text has been posted there before. */
   occasion?: string | undefined;
   /** It answers somebody's question. */
   isAnswer?: boolean;
-}
-
-async function refuseSecrets({ adapters }: Context, text: string): Promise<void> {
-  const kinds = (await (await adapters.secretScanner())(text, "post.md")).map(({ kind }) => kind);
-  if (kinds.length > 0)
-    throw refused(
-      "secret_found",
-      `Nothing was posted: the text has a secret in it (${kinds.join(", ")}).`,
-      "Take it out, and revoke it if it is real.",
-    );
 }
 
 /**
@@ -72,7 +66,7 @@ export async function publishAs(
 ): Promise<Claim | Parked> {
   const { settings, project, occasion = "", isAnswer } = poster;
   const context: Context = { ...poster.context, actor: "worker" };
-  const { kind, url, description } = destination;
+  const { kind, url, repo, description } = destination;
   const sent = destination.prepare(
     settings.agent_signature && !destination.unsigned ? `${words.trimEnd()}\n\n${SIGNATURE}` : words,
   );
@@ -83,7 +77,7 @@ export async function publishAs(
   return withLock(context, key, async () => {
     const earlier = await findClaim(context.store, key);
     if (earlier?.ref) return earlier;
-    await refuseSecrets(context, sent);
+    refuseLeaks(await leaksInText(context, { overlay: repo?.overlay ?? project?.overlay, repo }, "The post", sent));
     const shown = { target, summary: `Post ${description}: "${clip(oneLine(sent), 60)}"`, detail: sent, commits: [] };
     const permit = await seekPermit(context, asker, "post", { policy: settings, isAnswer }, shown);
     if ("waiting" in permit) return permit;

@@ -1,10 +1,13 @@
 import { hash } from "node:crypto";
-import type { Pull, PullText } from "../../core/ports/forge.js";
+import { withoutHandOff } from "../../core/hand-off.js";
+import type { NewPull, Pull, PullText } from "../../core/ports/forge.js";
 import { refused } from "../../core/problems.js";
+import type { Context } from "../../runtime/context.js";
 import { type Permit, wasAttempted, writeOutside } from "../../runtime/outside-writes.js";
 import { latestPullRequest, listPullRequests, notePullText, recordPull } from "../../store/pull-requests.js";
 import type { PullRequest } from "../../store/schema.js";
 import { type Job, nameOf, rerun } from "../job.js";
+import type { Repo } from "../projects/project.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { pullText } from "./pull-text.js";
 
@@ -34,33 +37,92 @@ export async function isUpToDate(job: Job, checkout: Checkout): Promise<boolean>
   return [null, fingerprint(await pullText(job, checkout))].includes(found.record.text_sent);
 }
 
+async function findOpen(repo: Repo, { branch, base }: Pick<Pull, "branch" | "base">) {
+  const pull = await (await repo.forge()).findPull(branch, base);
+  return pull?.state === "open" ? pull : undefined;
+}
+
+/** The branch's open pull request, made now if there is none. */
+export async function ensurePull(
+  context: Context,
+  permit: Permit,
+  repo: Repo,
+  key: string,
+  wanted: NewPull & { draft: boolean | undefined },
+) {
+  const found = await findOpen(repo, wanted);
+  if (found) return { pull: found, isNew: false };
+  const pull = await writeOutside(context, permit, {
+    key,
+    description: `Open a pull request in ${repo.name}`,
+    act: async () => (await repo.forge()).createPull(wanted),
+    readBack: () => findOpen(repo, wanted),
+  });
+  return { pull, isNew: true };
+}
+
+export async function rewritePull(
+  context: Context,
+  permit: Permit,
+  repo: Repo,
+  pull: Pull,
+  text: PullText,
+): Promise<Pull> {
+  const forge = await repo.forge();
+  let wasSent = false;
+  return writeOutside(context, permit, {
+    key: `describe ${pull.url} ${fingerprint(text)}`,
+    description: `Update the description of ${pull.url}`,
+    act: () => forge.editPull(pull.number, text).then(() => void (wasSent = true)),
+    readBack: () =>
+      forge
+        .readPull(pull.number)
+        .then((live) => (wasSent || fingerprint(live) !== fingerprint(pull) ? live : undefined)),
+  });
+}
+
+/** The work has now been tested and reviewed, so the note that `fast-push` left goes, and so does the draft that it made. */
+async function endHandOff(
+  { context, ticket }: Job,
+  permit: Permit,
+  repo: Repo,
+  pull: Pull,
+  text: PullText,
+): Promise<Pull> {
+  const body = withoutHandOff(pull.body);
+  if (body === pull.body) return pull;
+  const forge = await repo.hostedForge();
+  if (forge && !body && pull.draft && !ticket.options.draft) {
+    await writeOutside(context, permit, {
+      key: `ready ${pull.url}`,
+      description: `Mark ${pull.url} as ready`,
+      act: () => forge.markReady(pull.number),
+      readBack: () => forge.readPull(pull.number).then((live) => (live.draft ? undefined : live)),
+    });
+  }
+  return rewritePull(
+    context,
+    permit,
+    repo,
+    pull,
+    body ? { title: pull.title, body } : { ...text, body: withoutHandOff(text.body) },
+  );
+}
+
 export async function openPull(job: Job, permit: Permit, checkout: Checkout): Promise<Pull> {
   const { context, ticket } = job;
   const { repo, worktree } = checkout;
-  const forge = await repo.forge();
-  const branch = ticket.branch ?? "";
   const earlier = (await listPullRequests(context.store, ticket.id)).filter((pull) => pull.repo === repo.name);
   const text = await pullText(job, checkout);
-  async function findOpen() {
-    const pull = await forge.findPull(branch, worktree.base);
-    return pull?.state === "open" ? pull : undefined;
-  }
-
-  const found = await findOpen();
-  const draft = { ...text, branch, base: worktree.base, draft: ticket.options.draft };
-  const pull =
-    found ??
-    (await writeOutside(context, permit, {
-      key: `pull request ${ticket.id} ${repo.name} ${earlier.length + 1}`,
-      description: `Open a pull request in ${repo.name}`,
-      act: () => forge.createPull(draft),
-      readBack: findOpen,
-    }));
+  const key = `pull request ${ticket.id} ${repo.name} ${earlier.length + 1}`;
+  const wanted = { ...text, branch: ticket.branch ?? "", base: worktree.base, draft: ticket.options.draft };
+  const { pull: opened, isNew } = await ensurePull(context, permit, repo, key, wanted);
+  const pull = await endHandOff(job, permit, repo, opened, text);
   await context.store.write(async (tx) => {
     // The forge's record of the head can lag behind the push, which was read back from git itself.
     const { id, text_seen } = await recordPull(tx, ticket.id, repo.name, { ...pull, head: worktree.head });
     // One that was found with the very text that t3 would write is t3's too: it died before recording it.
-    const isOurs = !found || (!text_seen && fingerprint(found) === fingerprint(text));
+    const isOurs = isNew || (!text_seen && fingerprint(pull) === fingerprint(text));
     if (isOurs) await notePullText(tx, id, { text_sent: fingerprint(text), text_seen: fingerprint(pull) });
   });
   return pull;
@@ -72,17 +134,7 @@ export async function refreshPullText(job: Job, permit: Permit, checkout: Checko
   const record = await latestPullRequest(context.store, ticket.id, checkout.repo.name);
   const text = await pullText(job, checkout);
   if (record?.text_seen !== fingerprint(pull) || record.text_sent === fingerprint(text)) return;
-  const forge = await checkout.repo.forge();
-  let wasSent = false;
-  const edited = await writeOutside(context, permit, {
-    key: `describe ${ticket.id} ${record.repo} ${record.number} ${fingerprint(text)}`,
-    description: `Update the description of ${record.url}`,
-    act: () => forge.editPull(record.number, text).then(() => void (wasSent = true)),
-    readBack: () =>
-      forge
-        .readPull(record.number)
-        .then((live) => (wasSent || fingerprint(live) !== record.text_seen ? live : undefined)),
-  });
+  const edited = await rewritePull(context, permit, checkout.repo, pull, text);
   await context.store.write((tx) =>
     notePullText(tx, record.id, { text_sent: fingerprint(text), text_seen: fingerprint(edited) }),
   );

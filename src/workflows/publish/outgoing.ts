@@ -5,9 +5,10 @@ import { shortSha } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { type Permit, writeOutside } from "../../runtime/outside-writes.js";
 import type { Job } from "../job.js";
+import { leaksInPush } from "../leaks/commits.js";
+import { refuseLeaks } from "../leaks/gates.js";
 import type { Repo } from "../projects/project.js";
 import { type CommandFailure, failureOf, findHook } from "../workspace/project-code.js";
-import { refuseSecretCommits } from "./secrets.js";
 
 const NO_COMMIT = "0".repeat(40);
 
@@ -65,13 +66,13 @@ export interface Delivery {
 /** `behind` means that the remote branch has commits that ours lacks, and so was left alone. */
 export type PushOutcome = { kind: "pushed" | "behind" } | { kind: "hook_refused"; failure: CommandFailure };
 
-/** Throws if the commits hold a secret, and gives the pre-push hook's objection if it has one. */
+/** Throws if the commits hold a leak, and gives the pre-push hook's objection if it has one. */
 export async function vetPush(
   context: Context,
   { repo, branch, sha, published = NO_COMMIT }: Outgoing,
   { remote, runHook }: Delivery,
 ): Promise<CommandFailure | undefined> {
-  await refuseSecretCommits(context, repo, remote.name, sha);
+  refuseLeaks(await leaksInPush(context, repo, { remote: remote.name, sha, branch }));
   const ref = `refs/heads/${branch}`;
   return runHook([remote.name, repo.gitConfig.remotes.get(remote.name) ?? ""], `${ref} ${sha} ${ref} ${published}\n`);
 }

@@ -5,12 +5,12 @@ import { latestEvidence } from "../../store/evidence.js";
 import { describeFailure } from "../deliver/commit.js";
 import { isFile, readTextFile } from "../files.js";
 import type { Job } from "../job.js";
+import { leaksInText } from "../leaks/gates.js";
 import { callHook, hookTicket } from "../projects/overlay-code.js";
 import type { Repo } from "../projects/project.js";
 import { type Checkout, requireClean } from "../workspace/checkout.js";
 import { runE2e } from "../workspace/e2e.js";
 import { runCommands, siteOf, watching } from "../workspace/project-code.js";
-import { secretInText } from "./secrets.js";
 
 const templates = [
   ...[".github", ".gitea", ".forgejo", "docs", "."].flatMap((folder) => [
@@ -52,6 +52,7 @@ export function describePullRules(repo: Repo): string {
 async function textObjections(job: Job, { repo, worktree }: Checkout, { title, body }: PullText): Promise<string[]> {
   const { overlay } = job.project;
   const { title_pattern, body_pattern } = repo.config.pull_request;
+  const leaks = await leaksInText(job.context, { overlay, repo }, "The title or description", `${title}\n${body}`);
   const validate = async () => {
     const files = await repo.git.changedFiles(worktree.base_sha, worktree.head);
     return overlay.validate_pull_request?.({ ticket: hookTicket(job.ticket), repo: repo.name, title, body, files });
@@ -63,7 +64,7 @@ async function textObjections(job: Job, { repo, worktree }: Checkout, { title, b
     ...(body_pattern && !new RegExp(body_pattern, "mu").test(body)
       ? [`The description does not match /${body_pattern}/.`]
       : []),
-    ...(await secretInText(job.context, repo, "The title or description", `${title}\n${body}`)),
+    ...leaks.map(({ message }) => message),
     ...((overlay.validate_pull_request && (await callHook(overlay, "validate_pull_request", validate))) ?? []),
   ];
 }

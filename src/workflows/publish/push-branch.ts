@@ -1,20 +1,24 @@
+import { hash } from "node:crypto";
 import { realpathSync } from "node:fs";
 import type { Remote } from "../../core/ports/git.js";
 import { badUsage, refused, type Waiting } from "../../core/problems.js";
 import { parseRemote } from "../../core/remotes.js";
 import { shortSha } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
-import { seekPermit, spendPermit } from "../../runtime/outside-writes.js";
+import { type Permit, seekPermit, spendPermit } from "../../runtime/outside-writes.js";
 import { readSettings } from "../../runtime/settings.js";
+import { unacceptedOn } from "../../store/triages.js";
 import { currentPlace } from "../projects/overlays.js";
 import { openProject, type Repo } from "../projects/project.js";
 import { describePushes, hookIn, type Outgoing, push, sensitivePaths } from "./outgoing.js";
 
 export interface PushRequest {
-  remote: string | undefined;
-  branch: string | undefined;
+  remote?: string | undefined;
+  branch?: string | undefined;
   /** A SHA, or true for the remote branch's tip as it was last fetched. */
-  lease: string | true | undefined;
+  lease?: string | true | undefined;
+  /** A hand-off runs no hook. Its pull request, whose text is `detail`, comes under the push's permit. */
+  handOff?: { detail: string; announce(context: Context, permit: Permit): Promise<void> };
 }
 
 export interface Pushed {
@@ -25,16 +29,17 @@ export interface Pushed {
   waiting: Waiting | null;
 }
 
-async function locate(context: Context) {
+export async function locateCheckout(context: Context) {
   const place = await currentPlace(context);
   const checkout = await (await context.adapters.git()).describeCheckout(context.cwd);
   const project = place && (await openProject(context, place.overlay));
   const repo = project?.repos.find(({ config }) => config.path === place?.root);
-  if (project && repo && checkout) return { repo, checkout, settings: await readSettings(context, project.overlay.id) };
+  const overlay = project?.overlay.id;
+  if (overlay && repo && checkout) return { overlay, repo, checkout, settings: await readSettings(context, overlay) };
   throw badUsage(
     "no_repository",
     `${context.cwd} is not in ${project ? `a repository of ${project.overlay.name}` : "a git repository"}.`,
-    "Run this inside one, or give --repo PATH.",
+    "Run this inside one. t3 push also takes --repo PATH.",
   );
 }
 
@@ -92,7 +97,8 @@ const isProtected = async (repo: Repo, remote: Remote, branch: string) =>
 
 /** Pushes a branch of any checkout, on the caller's behalf and through the same gates as a delivery's push. */
 export async function pushBranch(caller: Context, request: PushRequest): Promise<Pushed> {
-  const { repo, checkout, settings } = await locate(caller);
+  const { overlay, repo, checkout, settings } = await locateCheckout(caller);
+  const { handOff } = request;
   const branch = request.branch ?? checkout.branch;
   const sha = branch && (await repo.git.branches()).tips.get(branch);
   if (!branch || !sha)
@@ -124,11 +130,12 @@ export async function pushBranch(caller: Context, request: PushRequest): Promise
   const where = `${branch} on ${remote.name}${lease ? `, overwriting ${lease}` : ""}`;
   const context: Context = { ...caller, actor: "worker" };
   const subject = `push ${realpathSync(repo.config.path)} ${branch}`;
-  const permit = await seekPermit(context, subject, "push", target, {
+  const asker = (await unacceptedOn(context.store, { overlay, repo: repo.name, branch })) ?? subject;
+  const permit = await seekPermit(context, asker, "push", target, {
     commits,
-    target: `${sha} to ${where}`,
+    target: `${sha} to ${where}${handOff ? ` ${hash("sha256", handOff.detail)}` : ""}`,
     summary: `Push ${what} to ${where}`,
-    detail: "",
+    detail: handOff?.detail ?? "",
   });
   const pushed = { repo: repo.name, remote: remote.name, branch, sha };
   if ("waiting" in permit) return { ...pushed, ...permit };
@@ -136,7 +143,7 @@ export async function pushBranch(caller: Context, request: PushRequest): Promise
   const outcome = await push(context, permit, outgoing, {
     remote,
     lease,
-    runHook: hookIn({ context, settings }, repo, checkout.top),
+    runHook: handOff ? async () => undefined : hookIn({ context, settings }, repo, checkout.top),
   });
   if (outcome.kind === "hook_refused")
     throw refused(
@@ -152,6 +159,7 @@ export async function pushBranch(caller: Context, request: PushRequest): Promise
       `git merge ${remote.name}/${branch}, then push again.`,
     );
   }
+  await handOff?.announce(context, permit);
   await spendPermit(context, permit);
   return { ...pushed, waiting: null };
 }
