@@ -75,7 +75,7 @@ export async function listWaiting({ context, covers }: Inbox): Promise<Ask[]> {
   const { store } = context;
   const asks: Ask[] = [];
   for (const { id, ticket_id, question } of await pendingQuestions(store, undefined)) {
-    if (!(await covers((await readTicket(store, ticket_id)).overlay))) continue;
+    if (!(await covers(ticket_id ? (await readTicket(store, ticket_id)).overlay : undefined))) continue;
     const describe: Ask["describe"] = async () => [
       `${await heading(context, `Question ${id}`, ticket_id)}\n\n${question}`,
       "Reply in this thread to answer.",
