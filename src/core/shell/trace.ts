@@ -261,9 +261,12 @@ export function traceShell(
 
   function runCommand({ name, prefix, args, redirects }: Command, outer: Scope): string {
     const expander = expanderFor(outer);
-    const words = (name ? [name, ...args] : []).flatMap((word) =>
-      word.type === "Word" ? argumentsOf(word, expander) : (assign(word, outer), []),
-    );
+    const words = (name ? [name, ...args] : []).flatMap((word) => {
+      if (word.type === "Word") return argumentsOf(word, expander);
+      // The parser reads the arguments of export, alias and the like as assignments.
+      assign(word, outer);
+      return `${word.name}=${outer.variables.get(word.name)?.join(" ")}`;
+    });
     const assignments = prefix.filter((item) => item.type === "Assignment");
     const scope = name && assignments.length > 0 ? fork(outer) : outer;
     for (const assignment of assignments) assign(assignment, scope);
