@@ -1,4 +1,5 @@
 import { strictEqual } from "node:assert";
+import { agentRows } from "./agent-rows.js";
 import { storeTickets } from "./stage.js";
 import { workerRows } from "./worker-rows.js";
 import { workspaceRows } from "./workspace-rows.js";
@@ -21,6 +22,7 @@ export const rows = [
   ),
 
   ...workspaceRows,
+  ...agentRows,
   ...workerRows,
 
   {

@@ -64,3 +64,10 @@ export async function registryHosts(userHome: string, env: Environment, checkout
   const mirrors = hostsIn([...settings, ...Object.values(mirrorVariables(env))].join("\n"));
   return [...new Set([...publicRegistries, ...mirrors])];
 }
+
+/** Programs go to loopback without asking a proxy, so an allowed host there is bridged. Low ports cannot be. */
+export const loopbackPorts = (hosts: readonly string[]) =>
+  hosts
+    .flatMap((host) => /^(?:localhost|127\.0\.0\.1|\[::1\]):(\d+)$/.exec(host)?.[1] ?? [])
+    .map(Number)
+    .filter((port) => port >= 1024);

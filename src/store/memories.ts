@@ -1,4 +1,3 @@
-import { hash } from "node:crypto";
 import { type Selectable, sql } from "kysely";
 import { badUsage } from "../core/problems.js";
 import type { Scope } from "../core/run-options.js";
@@ -30,6 +29,8 @@ export async function saveMemory(
   scope: Scope,
   { content, tags, createdAt = now }: NewMemory,
 ) {
+  // Loading this takes longer than a search does.
+  const { hash } = await import("node:crypto");
   const key = { ...scope, digest: hash("sha1", content) };
   const earlier = await db
     .selectFrom("memories")

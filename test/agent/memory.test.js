@@ -37,7 +37,8 @@ test("no text is a query in the index's own language", async () => {
     fc.constantFrom('"', "*", " OR ", "NEAR(", "words:", "-", "\0", "×", "・"),
     fc.string({ unit: "binary" }),
   );
-  const isHarmless = async (pieces) => (await searchMemories(store, "shop", [""], pieces.join(""), 5)).length === 0;
+  const isHarmless = async (pieces) =>
+    void expect(await searchMemories(store, "shop", [""], pieces.join(""), 5)).toEqual([]);
   await fc.assert(fc.asyncProperty(fc.array(piece), isHarmless), { seed: 1 });
 });
 
@@ -58,6 +59,10 @@ test("memories keep to their repository, overlay or folder, and follow a reposit
     [],
     ["note of home"],
   ]);
+  world.git(world.repo.path, "worktree", "add", "--quiet", "../linked");
+  writeFiles(world.dir, { "pretender/.git": `gitdir: ${world.repo.path}/.git/worktrees/linked\n` });
+  expect(await at(join(world.dir, "linked"))).toEqual(["note of app", "note of shop"]);
+  expect(await at(join(world.dir, "pretender"))).toEqual([]);
   expect(await world.codes("memory show 1", 2, { cwd: other.path })).toEqual(["unknown_memory"]);
 });
 

@@ -147,6 +147,14 @@ test("a run's commands leave the sandbox only in danger-full-access", async () =
   expect(effects()).toEqual([true, true, true, true]);
 });
 
+test("a .git that leads to a hidden folder does not open it", async () => {
+  const user = await createConfinedUser([shell("cat ~/.password-store/.git/HEAD"), say("Done.")]);
+  writeFiles(user.home, { ".password-store/.git/HEAD": "dummy secret\n" });
+  writeFiles(user.dir, { "folder/.git": `gitdir: ${user.home}/.password-store/.git\n` });
+  await user.json("agent run openrouter Work --permission-mode allow --root ../folder");
+  expect(user.told()).toEqual([expect.stringContaining("No such file")]);
+});
+
 test("Codex delivers a ticket as the only agent installed", async () => {
   const user = await createConfinedUser([], { env: { T3_AGENT: undefined } });
   const model = await codex.startResponsesModel([
@@ -175,7 +183,7 @@ test("Claude Code reaches the ticket's service and the user's registry, and anot
   const get = (url) => `node -e 'http.get(process.argv[1], (reply) => reply.pipe(process.stdout))' ${url}`;
   const model = await claude.startModel([
     claude.finish({ plan: "Ask the service." }),
-    claude.bash(`${get("$T3_URL_API")} > sum.txt; ${get(registry.url)} > package.txt`),
+    claude.bash(`${get("$T3_URL_API")} > sum.txt; ${get("$(npm config get registry)")} > package.txt`),
     claude.finish({ summary: "Corrected the sum." }),
   ]);
   Object.assign(user.env, await useClaude(user, model));

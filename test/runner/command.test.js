@@ -96,6 +96,6 @@ describe("probe", () => {
     "go () { my-agent; }; go",
     '"$HOME/agent"',
   ])("accepts %j", async (command) => {
-    expect(await probe(command)).toBe("whatever account the command uses");
+    expect((await probe(command)).name).toBe("whatever account the command uses");
   });
 });

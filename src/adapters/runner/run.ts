@@ -1,10 +1,11 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Exit } from "../../core/ports/processes.js";
 import type { RunOutcome, RunRequest } from "../../core/ports/runner.js";
 import { Failure, messageOf } from "../../core/problems.js";
+import { npmMirrorSettings } from "../../core/registries.js";
 import { count, inert, tail } from "../../core/text.js";
 
 const SHOWN_CHARACTERS = 2000;
@@ -48,6 +49,13 @@ export async function runInPrivateFolder(
     const problem = error instanceof Failure ? error.problems[0] : undefined;
     return problem ? { kind: "failed", problem } : failure("agent_failed", messageOf(error), "Run t3 doctor.");
   }
+}
+
+/** Stands in for the user's `.npmrc`, which an agent's sandbox hides. */
+export async function npmMirrorFile({ env }: RunRequest, folder: string): Promise<string> {
+  const file = join(folder, "npmrc");
+  await writeFile(file, await npmMirrorSettings(env.HOME || homedir(), env));
+  return file;
 }
 
 /** What is worth resuming. An agent would take another runner's id for the title of one of the user's conversations. */

@@ -6,7 +6,7 @@ import { pickVariables } from "../../core/environment.js";
 import type { Environment, Launch, Processes } from "../../core/ports/processes.js";
 import type { Confinement, Sandbox } from "../../core/ports/sandbox.js";
 import { failed } from "../../core/problems.js";
-import { mirrorVariables, npmMirrorSettings } from "../../core/registries.js";
+import { loopbackPorts, mirrorVariables, npmMirrorSettings } from "../../core/registries.js";
 import { clip, oneLine, shellWord } from "../../core/text.js";
 import { bubblewrapArguments, cannotStart, findBubblewrap, listeningSockets } from "./bubblewrap.js";
 import { planView, type View } from "./paths.js";
@@ -29,13 +29,6 @@ const exportsOf = (env: Environment) =>
       value !== undefined && /^[a-z_]\w*$/i.test(name) ? [`export ${name}=${shellWord(value)}`] : [],
     )
     .join("\n");
-
-/** Programs go to loopback without asking a proxy, so an allowed host there is bridged. Low ports cannot be. */
-const loopbackPorts = (hosts: string[]) =>
-  hosts
-    .flatMap((host) => /^(?:localhost|127\.0\.0\.1|\[::1\]):(\d+)$/.exec(host)?.[1] ?? [])
-    .map(Number)
-    .filter((port) => port >= 1024);
 
 /** Confines commands with bubblewrap on Linux and Seatbelt on macOS. */
 export function createSandbox(processes: Processes, userEnv: Environment, packageRoot: string): Sandbox {

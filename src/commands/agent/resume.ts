@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineCommand } from "../../runtime/command.js";
-import { resumeTask } from "../../workflows/agent/start.js";
+import { resumeTask } from "../../workflows/agent/resume.js";
 import { approvingNeeds, hitlInput, providerInput, runFlags, runIdInput } from "./inputs.js";
 import { outcomeShape, renderOutcome, reportAttempt } from "./outcome.js";
 

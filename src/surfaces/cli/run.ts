@@ -52,7 +52,7 @@ async function loadCommand(name: string, [word = ""]: readonly string[] = []): P
 /** `t3 OVERLAY NAME …` runs one of the overlay's own commands, which takes the rest as it is. */
 async function overlayCommand(context: Context, route: Route): Promise<Route> {
   const [prefix = "", ...words] = route.rest;
-  const { listRegistrations } = await import("../../workflows/projects/overlays.js");
+  const { listRegistrations } = await import("../../workflows/projects/registrations.js");
   const known = await listRegistrations(context).finally(() => context.store.close());
   if (prefix !== "teatree" && !known.some(({ name }) => name === prefix)) return route;
   const overlay = route.overlay ?? (prefix === "teatree" ? undefined : ({ name: prefix, by: "prefix" } as const));

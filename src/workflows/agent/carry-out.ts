@@ -63,8 +63,11 @@ function consentFor(context: Context, started: Started, asksInPerson: boolean): 
 }
 
 async function termsFor(context: Context, started: Started, asksInPerson: boolean): Promise<Terms> {
-  const { run, options, settings, overlay } = started;
+  const { run, options, settings } = started;
   const { root, mode } = options;
+  const overlayHere = async () =>
+    started.overlay ??
+    (run.overlay ? (await import("../projects/overlays.js")).implicitOverlay(run.overlay) : undefined);
   return {
     run: run.id,
     asker: await askerOf(context.store, run.conversation ?? ""),
@@ -73,10 +76,11 @@ async function termsFor(context: Context, started: Started, asksInPerson: boolea
     fromStranger: false,
     sandbox: async () => (mode === "danger-full-access" ? undefined : findSandbox(context, settings)),
     confinement: once(async () => {
-      const usual = await confinementIn(context, overlay, [root]);
+      const usual = await confinementIn(context, await overlayHere(), [root]);
       return { ...usual, readOnly: [...usual.readOnly, ...agentSettings.map((name) => join(root, name))] };
     }),
     async declaredCommands() {
+      const overlay = await overlayHere();
       const project = overlay && (await (await import("../projects/project.js")).openProject(context, overlay));
       const commands = project?.repos.find(({ config }) => config.path === run.repo)?.commands;
       return commands ? [...commands.setup, ...commands.checks] : [];

@@ -7,6 +7,7 @@ import { badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import type { Context } from "../../runtime/context.js";
 import { expandPath, readTextFile } from "../files.js";
+import { mainCheckoutOf } from "../workspace/git-metadata.js";
 
 export interface Where {
   root?: string | undefined;
@@ -74,12 +75,10 @@ export async function readConfig(context: Context, { root, config, profile }: Wh
   const { provider, model, permission_mode, root: itsRoot } = readConfigFile(context, file, profile);
   const wanted = root === undefined && itsRoot ? realFolder(expandPath(itsRoot, cwd, userHome)) : start;
   const folders = [realFolder(dirname(file)), dirname(realpathSync.native(file))];
-  const isInRepository = async (folder: string) => Boolean(await (await context.adapters.git()).findRoot(folder));
   const trusted =
     config !== undefined &&
     authorize(context.actor, "widen").answer === "allow" &&
-    !folders.some((folder) => isWithin(folder, wanted)) &&
-    !(await Promise.all(folders.map(isInRepository))).includes(true);
+    !folders.some((folder) => isWithin(folder, wanted) || mainCheckoutOf(folder));
   if (trusted) return { root: wanted, provider, model, permission_mode, trusted };
 
   const staysInside = isWithin(wanted, start);

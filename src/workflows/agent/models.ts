@@ -23,7 +23,7 @@ export interface ModelRequested extends Where {
 
 export async function survey(context: Context, where: Where): Promise<Surroundings> {
   const workplace = await findWorkplace(context, where);
-  return { ...workplace, settings: await readSettings(context, workplace.overlay?.id) };
+  return { ...workplace, settings: await readSettings(context, workplace.scope.overlay) };
 }
 
 const isRunNumber = (model: string | undefined) => /^\d{1,9}$/.test(model ?? "");

@@ -1,4 +1,3 @@
-import { existsSync, realpathSync } from "node:fs";
 import { type Clarity, clarify } from "../../core/clarify.js";
 import { isWithin } from "../../core/paths.js";
 import { authorize, type PermissionMode, widens } from "../../core/permissions.js";
@@ -7,6 +6,7 @@ import type { RunOptions } from "../../core/run-options.js";
 import type { Context } from "../../runtime/context.js";
 import type { Memory } from "../../store/memories.js";
 import { recall } from "../memory/recall.js";
+import { realPath } from "../workspace/git-metadata.js";
 import { hiddenPaths } from "../workspace/sandbox.js";
 import { chooseModel, type ModelRequested, type Surroundings, survey } from "./models.js";
 
@@ -69,7 +69,7 @@ export function optionsFor(
   earlier?: RunOptions,
 ): RunOptions {
   const { root } = around.config;
-  if (hiddenPaths(context).some((path) => existsSync(path) && isWithin(root, realpathSync.native(path))))
+  if (hiddenPaths(context).some((path) => isWithin(root, realPath(path))))
     throw refused(
       "hidden_root",
       `${root} holds credentials or t3's own store, so no agent works there.`,

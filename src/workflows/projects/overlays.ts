@@ -7,16 +7,9 @@ import type { Context } from "../../runtime/context.js";
 import { moveScope } from "../../store/memories.js";
 import type { Reader } from "../../store/store.js";
 import { readOverlayFile } from "./overlay-file.js";
-import { discoverOverlays } from "./overlay-packages.js";
+import { listRegistrations } from "./registrations.js";
 
-/** A registered overlay wins over an installed package of the same name. */
-export async function listRegistrations(context: Context): Promise<{ name: string; file: string }[]> {
-  const registered = await context.store.db.selectFrom("overlays").selectAll().orderBy("name").execute();
-  return [
-    ...registered,
-    ...discoverOverlays(context).filter(({ name }) => !registered.some((row) => row.name === name)),
-  ];
-}
+export { listRegistrations };
 
 /** A registration's name stays the overlay's id even if the file is edited to give another. */
 const load = async (context: Context, { name, file }: { name: string; file: string }): Promise<Overlay> => ({
@@ -83,13 +76,18 @@ export interface Place {
   root: string | undefined;
 }
 
-/** The overlay that the caller named, or else the one that holds the current directory. */
-export async function currentPlace(context: Context): Promise<Place | undefined> {
-  const root = await (await context.adapters.git()).findRoot(context.cwd);
-  if (context.overlay) return { overlay: await loadNamedOverlay(context, context.overlay.name), root };
+/** The overlay that the caller named, or else the one that has the repository at `root`. */
+export async function overlayAt(context: Context, root: string | undefined): Promise<Overlay | undefined> {
+  if (context.overlay) return loadNamedOverlay(context, context.overlay.name);
   if (!root) return undefined;
   const found = await findOverlays(context, ({ repos }) => repos.some(({ path }) => path === root));
-  return { overlay: onlyOverlay(found, root) ?? implicitOverlay(root), root };
+  return onlyOverlay(found, root) ?? implicitOverlay(root);
+}
+
+export async function currentPlace(context: Context): Promise<Place | undefined> {
+  const root = await (await context.adapters.git()).findRoot(context.cwd);
+  const overlay = await overlayAt(context, root);
+  return overlay && { overlay, root };
 }
 
 export async function requirePlace(context: Context): Promise<Place> {

@@ -1,14 +1,24 @@
-import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import {
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { isFile } from "../files.js";
+
+export const realPath = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
 
 /** The path that one of git's files names, which is relative to that file. */
 function pathIn(file: string, pattern: RegExp): string | undefined {
   const named = isFile(file) ? pattern.exec(readFileSync(file, "utf8"))?.[1] : undefined;
   return named && resolve(dirname(file), named);
 }
-
-const commonDirectory = (gitDirectory: string) => pathIn(join(gitDirectory, "commondir"), /(.+)/) ?? gitDirectory;
 
 /** Found through git's own records, since `.gitmodules` is a file that an agent can edit. */
 function submodulePointers(folder: string): string[] {
@@ -21,12 +31,36 @@ function submodulePointers(folder: string): string[] {
   return [...(checkout ? [join(checkout, ".git")] : []), ...submodulePointers(join(folder, "modules"))];
 }
 
+interface GitPlaces {
+  top: string;
+  own: string;
+  /** What a linked worktree shares with its main checkout. */
+  common?: string | undefined;
+}
+
+/** Anybody who can write to a folder can leave a `.git` in it, so it counts as a worktree only if the repository agrees. */
+function checkoutAt(folder: string): GitPlaces | undefined {
+  const pointer = join(folder, ".git");
+  const named = pathIn(pointer, /^gitdir: (.+)$/m) ?? pointer;
+  if (!existsSync(join(named, "HEAD"))) return dirname(folder) === folder ? undefined : checkoutAt(dirname(folder));
+  const own = realpathSync.native(named);
+  const claimed = basename(dirname(own)) === "worktrees" && pathIn(join(own, "gitdir"), /(.+)/);
+  const isLinked = claimed && realPath(dirname(claimed)) === realPath(folder);
+  return { top: folder, own, common: isLinked ? resolve(own, "../..") : undefined };
+}
+
+/** The main checkout of the repository that holds a folder. Starting git to ask would slow a listing by a third. */
+export function mainCheckoutOf(folder: string): string | undefined {
+  const { top, common } = checkoutAt(folder) ?? {};
+  return common && basename(common) === ".git" ? dirname(common) : top;
+}
+
 /** All that git obeys when it is run in a folder. Whoever could write to any of it could have git run their code. */
 export function gitMetadata(folder: string): string[] {
-  const pointer = join(folder, ".git");
-  if (!existsSync(pointer)) return dirname(folder) === folder ? [] : gitMetadata(dirname(folder));
-  const own = pathIn(pointer, /^gitdir: (.+)$/m) ?? pointer;
-  return [...new Set([pointer, commonDirectory(own), ...submodulePointers(join(own, "modules"))])];
+  const found = checkoutAt(folder);
+  if (!found) return [];
+  const { top, own, common = own } = found;
+  return [...new Set([join(top, ".git"), common, ...submodulePointers(join(own, "modules"))])];
 }
 
 export const MESSAGE_FILE = "COMMIT_EDITMSG";
@@ -36,7 +70,7 @@ export const MESSAGE_FILE = "COMMIT_EDITMSG";
  * objects, and nothing but the commit message is taken back from it.
  */
 export async function withThrowawayGit<T>(gitDirectory: string, work: (copy: string) => Promise<T>): Promise<T> {
-  const common = commonDirectory(gitDirectory);
+  const common = resolve(gitDirectory, "../..");
   const copy = join(gitDirectory, "t3-hook");
   const remove = () => rmSync(copy, { recursive: true, force: true });
   const take = (from: string, names: string[]) => {

@@ -2,13 +2,14 @@ import { hash } from "node:crypto";
 import { join } from "node:path";
 import { agentEnvironment, credentialPaths, pickVariables } from "../../core/environment.js";
 import type { Overlay } from "../../core/overlay.js";
+import { isWithin } from "../../core/paths.js";
 import type { Environment } from "../../core/ports/processes.js";
 import type { Confinement, Sandbox } from "../../core/ports/sandbox.js";
 import { asFailure, hasCode, refused } from "../../core/problems.js";
 import { registryHosts } from "../../core/registries.js";
 import type { Context } from "../../runtime/context.js";
 import type { Settings } from "../../runtime/settings.js";
-import { gitMetadata } from "./git-metadata.js";
+import { gitMetadata, realPath } from "./git-metadata.js";
 
 const warned = new WeakSet<Context["adapters"]>();
 
@@ -49,10 +50,14 @@ export async function confinementIn(
   folders: readonly string[],
 ): Promise<Confinement> {
   const checkouts = overlay?.repos.map(({ path }) => path) ?? [];
+  const hidden = hiddenPaths(context);
+  const liesIn = (path: string, places: readonly string[]) =>
+    places.some((place) => isWithin(realPath(path), realPath(place)));
   return {
     writable: [...folders],
-    readOnly: folders.flatMap(gitMetadata),
-    hidden: hiddenPaths(context),
+    // To be read-only is to be readable, and a `.git` that an agent left may lead anywhere.
+    readOnly: folders.flatMap(gitMetadata).filter((path) => liesIn(path, folders) || !liesIn(path, hidden)),
+    hidden,
     allowedHosts: [
       ...(await registryHosts(context.userHome, context.env, checkouts)),
       ...(overlay?.allowed_hosts ?? []),

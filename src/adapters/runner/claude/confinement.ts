@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { shellProfiles } from "../../../core/environment.js";
 import type { Environment } from "../../../core/ports/processes.js";
 import type { RunRequest } from "../../../core/ports/runner.js";
+import { loopbackPorts } from "../../../core/registries.js";
+import { npmMirrorFile } from "../run.js";
 import { secretVariables } from "./login.js";
 import { portTunnels } from "./ports.js";
 
@@ -60,8 +62,8 @@ function settingsFor(request: RunRequest, env: Environment, cache: string, prelu
 export async function confine(request: RunRequest, env: Environment, folder: string) {
   const cache = join(folder, "cache");
   const prelude = join(folder, "prelude.sh");
-  const needsTunnels = process.platform === "linux" && request.reaches?.length;
-  await writeFile(prelude, needsTunnels ? portTunnels(request.reaches ?? []) : "");
+  const ports = [...new Set([...(request.reaches ?? []), ...loopbackPorts(request.allowedHosts)])];
+  await writeFile(prelude, process.platform === "linux" && ports.length > 0 ? portTunnels(ports) : "");
   return {
     args: [
       // No settings file is read, and the file tools stay inside the working directory.
@@ -84,6 +86,7 @@ export async function confine(request: RunRequest, env: Environment, folder: str
       CLAUDE_ENV_FILE: prelude,
       // Placeholders appear wherever a command starts, so each starts at the top.
       CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
+      npm_config_userconfig: await npmMirrorFile(request, folder),
       // These two tools fail when their cache in the home folder is read-only.
       npm_config_cache: join(cache, "npm"),
       GOCACHE: join(cache, "go"),

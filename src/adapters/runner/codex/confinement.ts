@@ -6,6 +6,7 @@ import { isWithin } from "../../../core/paths.js";
 import type { RunRequest } from "../../../core/ports/runner.js";
 import { planView, type Rule } from "../../sandbox/paths.js";
 import { cacheVariables } from "../../sandbox/variables.js";
+import { npmMirrorFile } from "../run.js";
 import { keyVariables } from "./login.js";
 
 /** Each of these acts outside the sandbox, loads someone's code, or spends tokens that the run's log would miss. */
@@ -90,7 +91,13 @@ export async function confine(request: RunRequest, codexHome: string, folder: st
     shell_environment_policy: {
       ignore_default_excludes: true,
       exclude: keyVariables,
-      set: { ...cacheVariables(join(tmp, "cache")), TMPDIR: tmp, BASH_ENV: prelude, ZDOTDIR: folder },
+      set: {
+        ...cacheVariables(join(tmp, "cache")),
+        npm_config_userconfig: await npmMirrorFile(request, folder),
+        TMPDIR: tmp,
+        BASH_ENV: prelude,
+        ZDOTDIR: folder,
+      },
     },
   };
 
