@@ -35,6 +35,13 @@ export const openTriages = ({ db }: Reader) =>
     .where("decision", "is", null)
     .where("tickets.state", "not in", finishedStates);
 
+/** The ticket that a branch belongs to, if that is the maintainer's and nobody has accepted or rejected it. */
+export const unacceptedOn = (reader: Reader, place: { overlay: string; repo: string; branch: string }) =>
+  openTriages(reader)
+    .selectAll("tickets")
+    .where((eb) => eb.and(place))
+    .executeTakeFirst();
+
 /** What a person has accepted is an ordinary ticket from then on, and its later runs are not the maintainer's. */
 const readToday = ({ db }: Reader, now: number) =>
   db

@@ -1,12 +1,9 @@
-import { hash } from "node:crypto";
-import { join } from "node:path";
 import { missingEvidence } from "../../core/evidence.js";
 import { allows } from "../../core/machines/machine.js";
 import { ticketMachine, type TicketMove } from "../../core/machines/ticket.js";
 import { failed, refused } from "../../core/problems.js";
 import type { AgentChoice } from "../../core/runner-spec.js";
 import { shortSha } from "../../core/text.js";
-import { noFootprint } from "../../core/ticket.js";
 import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { readSettings } from "../../runtime/settings.js";
@@ -17,10 +14,10 @@ import { addTicket, moveTicket, readTicket, updateTicket } from "../../store/tic
 import { listWorktrees } from "../../store/worktrees.js";
 import { judgeChanges } from "../deliver/review.js";
 import { chooseRunner } from "../deliver/runners.js";
-import { expandPath } from "../files.js";
-import { type Job, nameOf } from "../job.js";
-import { type Checkout, lookAt } from "../workspace/checkout.js";
+import type { Job } from "../job.js";
+import type { Checkout } from "../workspace/checkout.js";
 import { requireIdle } from "../workspace/here.js";
+import { withReadingCopy } from "../workspace/reading-copy.js";
 import { type LocatedPull, ticketFromPull, ticketOfPull } from "./locate.js";
 
 /** The ticket with another runner, for this command alone. */
@@ -51,7 +48,7 @@ async function withPullCheckedOut<T>(
   { repo, pull }: LocatedPull,
   work: (checkout: Checkout) => Promise<T>,
 ): Promise<T> {
-  const { context, project, settings, ticket } = job;
+  const { context, ticket } = job;
   const remote = await repo.remote();
   // The verdict can let a ticket merge, so it covers all that would reach the ticket's base, wherever the pull request points.
   const base = (await listWorktrees(context.store, ticket.id)).find((own) => own.repo === repo.name)?.base ?? pull.base;
@@ -65,34 +62,7 @@ async function withPullCheckedOut<T>(
       "If the clone is shallow, run git fetch --unshallow. Then try again.",
     );
 
-  const path = join(
-    expandPath(settings.workspace_dir, "/", context.userHome),
-    project.overlay.name,
-    `.review-${nameOf(job)}-${hash("sha1", context.home).slice(0, 6)}`,
-  );
-  try {
-    const git_dir = await repo.exclusively(() =>
-      repo.git.removeWorktree(path).then(() => repo.git.addReadingWorktree(path, pull.head)),
-    );
-    const place = {
-      id: 0,
-      ticket_id: ticket.id,
-      repo: repo.name,
-      machine: context.machine,
-      path,
-      git_dir,
-      state: "created",
-    } as const;
-    return await work(
-      await lookAt(
-        job,
-        { ...place, base, base_sha, head: pull.head, setup_sha: null, footprint: noFootprint() },
-        git_dir,
-      ),
-    );
-  } finally {
-    await repo.git.removeWorktree(path);
-  }
+  return withReadingCopy(job, repo, { base, base_sha, head: pull.head }, work);
 }
 
 /** Reviews of one ticket take turns, so that neither a run nor a post is doubled. */

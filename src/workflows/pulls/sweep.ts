@@ -50,6 +50,7 @@ async function update(job: Job, checkouts: Checkout[], changes: Checkout[]): Pro
 async function sweep(stale: Job, dryRun: boolean): Promise<Swept> {
   const { context } = stale;
   const skipped = (detail: string): Swept => ({ outcome: "skipped", detail });
+  if (stale.ticket.options.unaccepted) return skipped("it is the maintainer's, and you have not accepted it");
   if (stale.ticket.hold || (await isBeingDelivered(stale))) return skipped(stale.ticket.hold ?? "t3 is working on it");
   const news = dryRun ? [] : await syncTicket(stale);
   const job = { ...stale, ticket: await readTicket(context.store, stale.ticket.id) };
