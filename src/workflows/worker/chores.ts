@@ -122,6 +122,10 @@ export async function doChore(context: Context, chore: Chore): Promise<Parked | 
       return postOnceApproved(context, chore);
     case "answer":
       return (await import("../inbox/answerer.js")).answerMention(within(context, chore.overlay), chore);
+    case "notion_write":
+      return (await import("../notion/write.js")).finishWrite(context, chore);
+    case "notion_row":
+      return (await import("../notion/bridge.js")).fileRow(context, chore);
     case "sync":
       return sync(context, chore.ticket);
     case "requeue":

@@ -65,6 +65,11 @@ export const loops: ReadonlyMap<string, Loop> = new Map(
       takesWork: true,
       ...withSlack(60, async () => (await import("../inbox/mentions.js")).mentionScanner),
     },
+    notion_bridge: {
+      about: "Files an issue for each new row of the Notion database that an overlay names",
+      takesWork: true,
+      load: async () => (await import("../notion/bridge-scanner.js")).bridgeScanner,
+    },
     claims: {
       about: "Reads your posts again, to find edits and deletions",
       load: async () => (await import("../posts/drift.js")).claimScanner,
