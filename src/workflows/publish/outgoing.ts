@@ -1,14 +1,12 @@
-import { agentEnvironment } from "../../core/environment.js";
 import type { Remote } from "../../core/ports/git.js";
 import { checkDefinitionsIn, isSensitive } from "../../core/sensitive-paths.js";
 import { shortSha } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { type Permit, writeOutside } from "../../runtime/outside-writes.js";
-import type { Job } from "../job.js";
 import { leaksInPush } from "../leaks/commits.js";
 import { refuseLeaks } from "../leaks/gates.js";
 import type { Repo } from "../projects/project.js";
-import { type CommandFailure, failureOf, findHook } from "../workspace/project-code.js";
+import type { CommandFailure } from "../workspace/project-code.js";
 
 const NO_COMMIT = "0".repeat(40);
 
@@ -76,17 +74,6 @@ export async function vetPush(
   const ref = `refs/heads/${branch}`;
   return runHook([remote.name, repo.gitConfig.remotes.get(remote.name) ?? ""], `${ref} ${sha} ${ref} ${published}\n`);
 }
-
-/** Runs the hook of a checkout that is no ticket's, with no token in its reach. */
-export const hookIn =
-  ({ context, settings }: Pick<Job, "context" | "settings">, repo: Repo, cwd: string): Delivery["runHook"] =>
-  async (args, input) => {
-    const program = findHook(context, repo, cwd, "pre-push");
-    if (!program) return undefined;
-    const limits = { signal: context.signal, timeoutMs: settings.command_timeout_seconds * 1000 };
-    const launch = { program, args, cwd, input, env: agentEnvironment(context.env), ...limits };
-    return failureOf({ settings }, "the pre-push hook", await (await context.adapters.processes()).supervise(launch));
-  };
 
 /** Scans the commits, obeys the hook, and only then makes the authenticated push. */
 export async function push(

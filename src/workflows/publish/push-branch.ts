@@ -10,7 +10,8 @@ import { readSettings } from "../../runtime/settings.js";
 import { unacceptedOn } from "../../store/triages.js";
 import { currentPlace } from "../projects/overlays.js";
 import { openProject, type Repo } from "../projects/project.js";
-import { describePushes, hookIn, type Outgoing, push, sensitivePaths } from "./outgoing.js";
+import { hookIn } from "../workspace/project-code.js";
+import { describePushes, type Outgoing, push, sensitivePaths } from "./outgoing.js";
 
 export interface PushRequest {
   remote?: string | undefined;
@@ -35,7 +36,8 @@ export async function locateCheckout(context: Context) {
   const project = place && (await openProject(context, place.overlay));
   const repo = project?.repos.find(({ config }) => config.path === place?.root);
   const overlay = project?.overlay.id;
-  if (overlay && repo && checkout) return { overlay, repo, checkout, settings: await readSettings(context, overlay) };
+  if (overlay && repo && checkout)
+    return { project, overlay, repo, checkout, settings: await readSettings(context, overlay) };
   throw badUsage(
     "no_repository",
     `${context.cwd} is not in ${project ? `a repository of ${project.overlay.name}` : "a git repository"}.`,
@@ -97,7 +99,7 @@ const isProtected = async (repo: Repo, remote: Remote, branch: string) =>
 
 /** Pushes a branch of any checkout, on the caller's behalf and through the same gates as a delivery's push. */
 export async function pushBranch(caller: Context, request: PushRequest): Promise<Pushed> {
-  const { overlay, repo, checkout, settings } = await locateCheckout(caller);
+  const { project, overlay, repo, checkout, settings } = await locateCheckout(caller);
   const { handOff } = request;
   const branch = request.branch ?? checkout.branch;
   const sha = branch && (await repo.git.branches()).tips.get(branch);
@@ -143,7 +145,7 @@ export async function pushBranch(caller: Context, request: PushRequest): Promise
   const outcome = await push(context, permit, outgoing, {
     remote,
     lease,
-    runHook: handOff ? async () => undefined : hookIn({ context, settings }, repo, checkout.top),
+    runHook: handOff ? async () => undefined : hookIn({ context, settings, project }, repo, checkout.top),
   });
   if (outcome.kind === "hook_refused")
     throw refused(

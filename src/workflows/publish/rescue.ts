@@ -3,8 +3,8 @@ import { clip, oneLine } from "../../core/text.js";
 import { seekPermit, spendPermit } from "../../runtime/outside-writes.js";
 import type { Job } from "../job.js";
 import type { Survey } from "../workspace/holdings.js";
-import { runHook } from "../workspace/project-code.js";
-import { type Delivery, describePushes, hookIn, type Outgoing, push, sensitivePaths, vetPush } from "./outgoing.js";
+import { hookIn, runHook } from "../workspace/project-code.js";
+import { type Delivery, describePushes, type Outgoing, push, sensitivePaths, vetPush } from "./outgoing.js";
 
 async function attempt(job: Job, { repo, worktree, checkout }: Survey, branch: string, sha: string, dryRun: boolean) {
   const { context, settings, ticket } = job;

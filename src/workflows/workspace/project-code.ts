@@ -150,7 +150,7 @@ export const runWatched = async (
     : undefined;
 
 /** The program that git would run for a hook in a checkout, if there is one. */
-export function findHook({ userHome }: Context, repo: Repo, checkout: string, name: string): string | undefined {
+function findHook({ userHome }: Context, repo: Repo, checkout: string, name: string): string | undefined {
   const configured = repo.gitConfig.hooksPath?.replace(/^~(?=\/)/, userHome);
   const hook = join(configured ? resolve(checkout, configured) : repo.gitConfig.defaultHooks, name);
   return isFile(hook) && statSync(hook).mode & 0o111 ? hook : undefined;
