@@ -10,6 +10,7 @@ import { startListener, useSandbox } from "../support/sandbox.js";
 import { writeFiles } from "../support/scratch.js";
 import * as claude from "../support/scripted-model.js";
 import * as codex from "../support/scripted-responses.js";
+import { createShop } from "../workspace/shop.js";
 
 const fix = write("sum.txt", "right\n");
 
@@ -90,6 +91,16 @@ test("a confined service, check and agent reach the ticket's Postgres and each o
   expect((await user.json("deliver ../ticket.md")).state).toBe("delivered");
   expect(user.model.requests[2].raw).toMatch(/42.*CREATE TABLE/);
   expect(await postgres.databases()).toEqual([]);
+});
+
+test("the example shop installs, migrates, serves and passes its checks and its browser tests, all confined", async () => {
+  const shop = await createShop();
+  await useSandbox(shop);
+  shop.env.T3_SANDBOX = "required";
+  await shop.json("shop workspace ticket ~/shop/ticket.md");
+  await shop.json("run --ticket T1 tests");
+  expect(await shop.json("e2e run T1")).toMatchObject({ passed: true, screenshots: [expect.any(String)] });
+  await shop.json("workspace clean T1");
 });
 
 test("a stranger's ticket goes past its plan, confined, and its merge waits for a person", async () => {
