@@ -1,5 +1,6 @@
 import { strictEqual } from "node:assert";
 import { agentRows } from "./agent-rows.js";
+import { hookRows } from "./hook-rows.js";
 import { storeTickets } from "./stage.js";
 import { workerRows } from "./worker-rows.js";
 import { workspaceRows } from "./workspace-rows.js";
@@ -21,6 +22,7 @@ export const rows = [
     })),
   ),
 
+  ...hookRows,
   ...workspaceRows,
   ...agentRows,
   ...workerRows,
