@@ -12,7 +12,7 @@ export interface Skill {
 const unquoted = (text: string) => text.trim().replace(/^(["'])(.*)\1$/, "$2");
 
 /** `t3:ship` and `ship` are one skill. */
-export const bareName = (name: string): string => name.replace(/^\/?t3:/, "");
+const bareName = (name: string): string => name.replace(/^\/?t3:/, "");
 
 /** Reads a SKILL.md. `folder` is its name unless the frontmatter gives one. */
 export function parseSkill(text: string, folder: string): Skill {

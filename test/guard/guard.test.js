@@ -53,6 +53,9 @@ test("merging or opening a pull request is stopped, however it is spelled", asyn
       "gh api graphql -f query='{ viewer { login } }'",
       "curl -d a=b http://localhost:3000/accounts/merge",
       "cd OTHER && gh pr merge 3",
+      "gh api -X PUT repos/shop/app/contents/a.md -f branch=topic",
+      "ssh build git push origin main",
+      `python3 - <<END\nopen('a.md', 'w').write("""os.system('gh pr merge 3')""")\nEND`,
     ],
   };
   expect(await misjudged("TOPIC", table)).toEqual([]);
@@ -123,6 +126,7 @@ test("the main clone can be read and updated, but not changed", async () => {
       "cp /tmp/a.js lib/",
       "find lib -name '*.js' -exec rm {} +",
       "npx prettier --write .",
+      `node -e "const p = 'lib/a.js'; fs.writeFileSync(p, '')"`,
     ],
     allowed: [
       "git pull --ff-only",
@@ -131,6 +135,7 @@ test("the main clone can be read and updated, but not changed", async () => {
       "git worktree add ../next -b next",
       "sed -n 1p lib/a.js > /tmp/first 2>&1",
       "cp lib/a.js /tmp/",
+      "npm install && tar czf /tmp/lib.tgz lib && ls /tmp/old* | xargs rm",
       "npm test > test.log; rm -rf node_modules",
       "cd TOPIC && git commit -m wip",
       `cd "$(mktemp -d)" && touch a && git init && git commit -m a`,
@@ -185,7 +190,7 @@ test("any nesting of wrappers hands on the very words that it was given", () => 
     (text) => `if true; then ${text}; fi`,
     (text) => `timeout 5 env A=1 sh -c ${shellWord(text)}`,
   ];
-  const words = fc.array(fc.string({ unit: fc.constantFrom(...`ab $"'\`;&|()<>#*~-=`) }), { maxLength: 4 });
+  const words = fc.array(fc.string({ unit: fc.constantFrom(...`ab $"'\`;&|()<>#*~-=`.split("")) }), { maxLength: 4 });
   const property = fc.property(words, fc.array(fc.constantFrom(...wrappers), { maxLength: 4 }), (args, nesting) => {
     const seen = [];
     const script = nesting.reduce((text, wrap) => wrap(text), ["probe", ...args].map(shellWord).join(" "));

@@ -100,7 +100,7 @@ test("an edit waits until the overlay's skill has been read", async () => {
 test("a snapshot survives /compact", async () => {
   const { turn, json, last, topic } = await setUp([
     say("Hello."),
-    say("A summary that forgets everything."),
+    say("<summary>A summary that forgets everything.</summary>"),
     say("Back."),
   ]);
   await json("ticket add ../ticket.md");

@@ -24,6 +24,15 @@ const orHere = ({ operands }: Options) => (operands.length > 0 ? operands : ["."
 const copier: Writer = { valued: "-tSmog --target-directory --exclude", targets: destination };
 const interpreter: Writer = { valued: "-eEIM ?i", only: "-i", targets: afterScript("-e -E") };
 const fixer: Writer = { valued: "-c --config --ext", only: "--write --fix -w", targets: orHere };
+const installer: Writer = {
+  valued: "-CwF --prefix --dir --workspace --filter",
+  targets(options) {
+    const [verb = "", dependency] = options.operands;
+    const saves =
+      dependency && /^(i|install|add|rm|remove|uninstall)$/.test(verb) && !hasFlag(options, "-g --global --no-save");
+    return saves ? [join(valuesOf(options, "-C --prefix --dir")[0] ?? ".", "package.json")] : [];
+  },
+};
 const sed: Writer = {
   valued: "-ef ?i --expression --file",
   only: "-i --in-place",
@@ -48,14 +57,15 @@ const writers = new Map<string, Writer>(
     gsed: sed,
     install: copier,
     ln: copier,
-    mkdir: { valued: "-m" },
     mv: { valued: "-tS", targets: (options) => [...options.operands, ...valuesOf(options, "-t --target-directory")] },
+    npm: installer,
     patch: {
       valued: "-pidoF",
       targets: (options) =>
         hasFlag(options, "--dry-run") ? [] : [valuesOf(options, "-d")[0] ?? options.operands[0] ?? "."],
     },
     perl: interpreter,
+    pnpm: installer,
     prettier: fixer,
     rm: {},
     rmdir: {},
@@ -65,11 +75,23 @@ const writers = new Map<string, Writer>(
     sort: { valued: "-okt", targets: (options) => valuesOf(options, "-o") },
     sponge: {},
     sqlite3: { targets: ({ operands }) => operands.slice(0, 1) },
+    tar: {
+      valued: "-Cf --directory --file",
+      targets: (options) =>
+        hasFlag(options, "-x --extract") || /^[a-z]*x[a-z]*$/.test(options.operands[0] ?? "")
+          ? [valuesOf(options, "-C --directory")[0] ?? "."]
+          : [],
+    },
     tee: {},
     touch: { valued: "-drt" },
     truncate: { valued: "-sr" },
     unlink: {},
+    unzip: {
+      valued: "-d",
+      targets: (options) => (hasFlag(options, "-l -p -t") ? [] : [valuesOf(options, "-d")[0] ?? "."]),
+    },
     wget: { valued: "-O --output-document", targets: (options) => valuesOf(options, "-O --output-document") },
+    yarn: installer,
   } satisfies Record<string, Writer>),
 );
 
@@ -81,10 +103,12 @@ export function judgeWrite(inquiry: Inquiry, written: string): void {
   const { around, problems } = inquiry;
   if (written.startsWith(UNKNOWN) || written.startsWith("/dev/")) return;
   const path = around.realPath(written.replaceAll(UNKNOWN, "*"));
-  if (around.configuration.some((own) => isInside(path, own)) || turnsPluginOff(written, inquiry.text))
+  const checkout = around.checkoutAt(path);
+  // The user may keep their workspaces in t3's own folder.
+  const holds = (own: string) => isInside(path, own) && !(isManaged(checkout) && isInside(checkout.top, own));
+  if (around.configuration.some(holds) || turnsPluginOff(written, inquiry.text))
     return void problems.push(denial("reconfigures", written));
 
-  const checkout = around.checkoutAt(path);
   if (!isManaged(checkout)) return;
   const { top, commonDirectory } = checkout;
   if (["hooks", "config"].some((name) => isInside(path, join(commonDirectory, name))))

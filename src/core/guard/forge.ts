@@ -38,6 +38,9 @@ const endpoints: [methods: RegExp, path: RegExp, Offence][] = [
   [/PATCH|DELETE/, /\/(git\/refs\/heads|branches)\/(?<branch>.+?)(\/protection.*)?$/, "protected_branch"],
 ];
 
+/** These commit a file on the branch that a field names, or else on the default one. */
+const fileEndpoints = /(^|\/)repos\/.+\/contents\/|\/repository\/(files\/|commits$)/;
+
 const mutations: [RegExp, Offence][] = [
   [
     /\b(mergePullRequest|enablePullRequestAutoMerge|enqueuePullRequest|mergeBranch|mergeRequestAccept)\s*\(/,
@@ -90,6 +93,10 @@ function judgeRequest({ around }: Inquiry, call: Call, client: HttpClient, args:
       const files = fields.map((field) => around.readFile(pathFrom(call.cwd, field.replace(/^(\w+=)?@/, ""))));
       const query = [...fields, ...files, call.stdin].join("\n");
       if (/\bmutation\b/.test(query)) return mutations.find(([pattern]) => pattern.test(query))?.[1];
+    }
+    if (method !== "GET" && fileEndpoints.test(path)) {
+      const branch = /\bbranch"?[=:]\s*"?([^"&\s]+)/.exec([...fields, call.stdin].join(" "))?.[1];
+      if (!branch || isProtected(repo, branch)) return "protected_branch";
     }
     // With its start unknown, a path may be any repository's.
     const whole = path.replace(UNKNOWN, (mark, at: number) => (at === 0 ? `repos/${mark}` : mark));

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { isKnown } from "../shell/expand.js";
 import { hasFlag, type Options, readOptions, valuesOf } from "../shell/options.js";
 import { type Call, pathFrom } from "../shell/trace.js";
@@ -19,7 +20,7 @@ interface Verb {
   runsHooks?: true;
   /** The branch that it leaves checked out. */
   switchesTo?(options: Options): string | undefined;
-  /** The local branches that it moves or deletes. */
+  /** The branches that it moves or deletes. */
   moves?(options: Options): string[];
 }
 
@@ -70,12 +71,21 @@ const verbs = new Map<string, Verb>(
     mv: { changes: true, harmless: flagged("-n --dry-run") },
     pull: { ...committing, valued: "-sX", harmless: ({ operands }, isBase) => operands.slice(1).every(isBase) },
     push: { valued: "-o --push-option --repo --receive-pack --exec", runsHooks: true },
-    rebase: { ...committing, valued: "-sXx --onto --exec", harmless: flagged("--abort") },
+    rebase: {
+      ...committing,
+      valued: "-sXx --onto --exec",
+      harmless: flagged("--abort"),
+      moves: ({ operands }) => operands.slice(1),
+    },
     reset: { changes: true },
     restore: { changes: true },
     revert: { ...committing, valued: "-m", harmless: flagged("--abort") },
     rm: { changes: true, harmless: flagged("-n --dry-run") },
     stash: { changes: true, harmless: ({ operands: [verb] }) => verb === "list" || verb === "show" },
+    subtree: {
+      valued: "-Pmb --prefix --message",
+      moves: ({ operands: [verb, , refspec = ""] }) => (verb === "push" ? refspec.split(":").slice(-1) : []),
+    },
     switch: switching,
     "update-ref": { valued: "-m", moves: ({ operands }) => operands.slice(0, 1) },
   } satisfies Record<string, Verb>),
@@ -91,7 +101,7 @@ const hookSwitches =
 function skipsHooks({ variables }: Call, name: string, { flags }: Options, config: string[]): boolean {
   const assignments = [...variables].map((pair) => pair.join("="));
   return (
-    [...flags.keys()].some((flag) => flag.length > 8 && "--no-verify".startsWith(flag)) ||
+    [...flags.keys()].findLast((flag) => /^--(no-)?veri(fy?)?$/.test(flag))?.startsWith("--no-") ||
     ((name === "commit" || name === "am") && flags.has("-n")) ||
     assignments.some((text) => hookSwitches.test(text) || /^GIT_CONFIG_.*core\.hookspath/i.test(text)) ||
     config.some((entry) => /^core\.hookspath=/i.test(entry))
@@ -175,6 +185,8 @@ export function judgeGit(inquiry: Inquiry, call: Call): string | undefined {
 
   const question = globals.operands.join(" ");
   if (question === "rev-parse --show-toplevel") return checkout.top;
+  const asksFolder = /^rev-parse --(?:git-common-dir|(?:absolute-)?git-dir|git-path (.*))$/.exec(question);
+  if (asksFolder) return join(checkout.commonDirectory, asksFolder[1] ?? "");
   const asksBranch = /^(branch --show-current|(rev-parse --abbrev-ref|symbolic-ref( -q)? --short( -q)?) HEAD)$/;
   return asksBranch.test(question) ? inquiry.progressOf(checkout).branch : undefined;
 }

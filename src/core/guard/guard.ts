@@ -1,9 +1,11 @@
 import { agentMarks } from "../environment.js";
+import { UNKNOWN } from "../shell/expand.js";
 import { type Call, pathFrom, traceShell } from "../shell/trace.js";
 import { denial } from "./denials.js";
 import { judgeWrite, judgeWriter } from "./files.js";
 import { judgeForge } from "./forge.js";
 import { judgeGit } from "./git.js";
+import { judgeInlineCode } from "./inline.js";
 import { type Inquiry, isManaged, type Judgement, type Progress, type Surroundings } from "./inquiry.js";
 
 function openInquiry(around: Surroundings, text: string): Inquiry {
@@ -43,14 +45,30 @@ function judgeSwitchingOff({ around, problems }: Inquiry, { program, args, cwd }
     problems.push(denial("skipped_hooks", line));
 }
 
+/** These only talk about the program that they are given, or run it on another machine. */
+const bystanders = /^(man|info|help|tldr|type|e?grep|rg|ag|ssh|docker|podman|kubectl|git|gh|glab|tea|claude|codex)$/;
+
+/** No table has everybody's `retry`. A guarded program among another's arguments is taken to be run by it. */
+function followUnknownWrapper({ program, args, follow }: Call): void {
+  const at = args.findIndex((arg) => /^(git|gh|glab|t3)$/.test(arg));
+  if (at >= 0 && !bystanders.test(program) && (!isT3(program) || args.includes("run"))) follow('"$@"', args.slice(at));
+}
+
+/** It prints the names of files under its own folder, as for `xargs` to change. */
+function listsFilesHere({ program, args }: Call): boolean {
+  const lists = /^(ls|fd|git ls-files)\b|^(git )?(grep|rg) (.* )?(-[a-zA-Z]*l[a-zA-Z]*|--files[\w-]*)( |$)/;
+  return lists.test([program, ...args].join(" ")) && !args.some((arg) => /^(\/|\.\.|\0)/.test(arg));
+}
+
 /** Judges a shell command by what it would run, so text that only mentions a command counts for nothing. */
 export function judgeShell(command: string, around: Surroundings): Judgement {
   const inquiry = openInquiry(around, command);
   traceShell(command, around, {
     call(call) {
-      if (call.program === "git") return judgeGit(inquiry, call);
-      for (const judge of [judgeForge, judgeWriter, judgeT3, judgeSwitchingOff]) judge(inquiry, call);
-      return undefined;
+      const printed = call.program === "git" ? judgeGit(inquiry, call) : undefined;
+      for (const judge of [judgeForge, judgeWriter, judgeInlineCode, judgeT3, judgeSwitchingOff]) judge(inquiry, call);
+      followUnknownWrapper(call);
+      return printed ?? (listsFilesHere(call) ? `./${UNKNOWN}` : undefined);
     },
     write: (path) => judgeWrite(inquiry, path),
     unreadable(script, cwd) {

@@ -41,7 +41,7 @@ export function judgePush(
   const refspecs = [...given.filter((word) => word !== "tag"), ...(tagged ?? []).filter(Boolean)];
   if (given.length === 0 && !tagged) {
     if (ask("config", "push.default") === "matching") return "protected_branch";
-    refspecs.push(progress.branch ?? "HEAD");
+    refspecs.push(...(ask("config", "--get-all", `remote.${remote}.push`)?.split("\n") ?? [progress.branch ?? "HEAD"]));
   }
 
   for (const refspec of refspecs) {

@@ -10,6 +10,8 @@ export interface Expander {
   lookUp(name: string): readonly string[] | undefined;
   /** Follows a substitution, and gives what it prints. */
   substitute(script: ParsedScript): string;
+  /** The same for `<(…)`, which gives the name of a file that holds what it prints. */
+  pipe(script: ParsedScript): string;
   /** Follows the substitutions under a node whose own value is not worked out. */
   search(node: SyntaxNode): void;
 }
@@ -20,6 +22,7 @@ const BREAK = "\u0001";
 function valuesOf(part: WordPart, expander: Expander): readonly string[] {
   if (part.type === "SimpleExpansion") return expander.lookUp(part.text.slice(1)) ?? [UNKNOWN];
   if (part.type === "CommandExpansion" && part.script) return [expander.substitute(part.script).replace(/\n+$/, "")];
+  if (part.type === "ProcessSubstitution" && part.script) return [expander.pipe(part.script)];
   if (part.type === "ParameterExpansion" && !part.prefix && /^[@*]?$/.test(part.index?.text ?? "")) {
     const { operation, parameter } = part;
     const values = expander.lookUp(parameter);

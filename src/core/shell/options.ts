@@ -46,4 +46,5 @@ export function readOptions(args: readonly string[], valued = "", inOrder = fals
 export const valuesOf = ({ flags }: Options, names: string): string[] =>
   names.split(" ").flatMap((name) => flags.get(name) ?? []);
 
-export const hasFlag = (options: Options, names: string): boolean => valuesOf(options, names).length > 0;
+export const hasFlag = (options: Options, names: string): boolean =>
+  valuesOf(options, names).some((value) => value !== "false");

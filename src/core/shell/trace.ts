@@ -21,7 +21,7 @@ export interface Call {
   isBare: boolean;
   stdin: string;
   /** Follows a script that the program would run, such as an alias of its own. */
-  follow(script: string, args: readonly string[], cwd?: string): void;
+  follow(this: void, script: string, args: readonly string[], cwd?: string): void;
 }
 
 export interface Observer {
@@ -79,6 +79,11 @@ export function traceShell(
       return scope.variables.get(name) ?? (inherited === undefined ? undefined : [inherited]);
     },
     substitute: (inner) => visit(inner, fork(scope)),
+    pipe(inner) {
+      const path = `/dev/fd/${written.size + 63}`;
+      written.set(path, visit(inner, fork(scope)));
+      return path;
+    },
     search: (node) => void visit(node, scope),
   });
 
@@ -172,7 +177,8 @@ export function traceShell(
 
   /** What it finds is somewhere under its first path. */
   function runFind(args: string[], scope: Scope): string {
-    const found = `${args[0] && !args[0].startsWith("-") ? args[0] : "."}/${UNKNOWN}`;
+    const name = args.includes("-name") && !args.includes("-o") ? `/${args[args.indexOf("-name") + 1]}` : "";
+    const found = `${args[0] && !args[0].startsWith("-") ? args[0] : "."}/${UNKNOWN}${name}`;
     for (const [at, word] of args.entries()) {
       if (word === "-delete") run(["rm", found], scope);
       if (!/^-(exec|ok)(dir)?$/.test(word)) continue;
@@ -224,6 +230,10 @@ export function traceShell(
       pushd: changeFolder,
       pwd: (_: string[], scope: Scope) => scope.cwd,
       read: (args: string[], scope: Scope) => setAll(readOptions(args, "-dnNptu").operands, UNKNOWN, scope),
+      set(args: string[], scope: Scope) {
+        if (args.includes("--")) scope.args = args.slice(args.indexOf("--") + 1);
+        return "";
+      },
       trap: ([text = ""]: string[], scope: Scope) => runScript(text, fork(scope)),
       unset: (args: string[], scope: Scope) => setAll(args, "", scope),
       which: (args: string[]) => args.at(-1) ?? "",

@@ -97,7 +97,8 @@ async function answer(event: HookEvent, env: Environment, backend: () => Promise
   if (isGuarded(event)) return guard(hearing, env, backend);
   if (tool !== "Read") return (await backend()).track(hearing);
   const file = inputOf(event, "file_path");
-  return file.endsWith("/SKILL.md") ? void conversation.remember("loaded", realPath(file)) : undefined;
+  if (file.endsWith("/SKILL.md")) conversation.remember("loaded", realPath(file));
+  return undefined;
 }
 
 const isGuarded = ({ hook_event_name, tool_name }: HookEvent) =>

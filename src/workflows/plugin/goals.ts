@@ -74,7 +74,10 @@ export async function gateStop(
   const timeoutMs = Math.min(command_timeout_seconds * 1000, ALL_CHECKS_MS / goals.length);
   const red = [];
   for (const goal of goals) red.push(...(await whyRed(context, goal, timeoutMs)));
-  if (red.length === 0) return void conversation.forget("blocked");
+  if (red.length === 0) {
+    conversation.forget("blocked");
+    return undefined;
+  }
 
   const blocks = conversation.recall("blocked").length;
   if (blocks >= goal_max_blocks)

@@ -72,7 +72,8 @@ export async function openClaude(
     .join("\n\n");
   const args = [
     ...(isInstalled(context) ? [] : ["--plugin-dir", join(context.packageRoot, "plugin")]),
-    ...["--session-id", conversation.id, "--append-system-prompt", text],
+    `--session-id=${conversation.id}`,
+    `--append-system-prompt=${text}`,
     ...(prompt ? ["--", prompt] : []),
   ];
   const env = { ...context.env, T3_HOME: context.home };

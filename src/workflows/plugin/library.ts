@@ -12,7 +12,7 @@ export interface SkillFile extends Skill {
 
 export const skillsFolder = ({ packageRoot }: Context): string => join(packageRoot, "plugin", "skills");
 
-export const readSkill = (file: string): SkillFile => ({
+const readSkill = (file: string): SkillFile => ({
   ...parseSkill(readTextFile(file), basename(dirname(file))),
   file: realPath(file),
 });
