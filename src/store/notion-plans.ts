@@ -41,6 +41,3 @@ export async function wasOverwritten({ db }: Reader, { id, url }: Claim, ids: re
     .execute();
   return later.some(({ found }) => ids.some((id) => Object.hasOwn(found, id)));
 }
-
-export const listClaimsAt = ({ db }: Reader, url: string, kind: string): Promise<Claim[]> =>
-  db.selectFrom("claims").selectAll().where("url", "=", url).where("kind", "=", kind).orderBy("id").execute();

@@ -59,7 +59,7 @@ test("long text is divided between whole characters, and too many styles are ref
 
 test("a page's own text is never taken for Markdown", () => {
   const words = fc
-    .string({ unit: fc.constantFrom(..."a1 *_`[]()<>#-!|~\\&."), minLength: 1 })
+    .string({ unit: fc.constantFrom(..."a1 *_`[]()<>#-!|~\\&.".split("")), minLength: 1 })
     .map((text) => `${text}a`.trim());
   const property = fc.property(words, (text) => {
     const blocks = toBlocks(renderBlocks([{ type: "paragraph", text: [{ text }], children: [] }]));

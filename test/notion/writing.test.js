@@ -223,7 +223,7 @@ test("each type of property is set and read back, and a bad value is refused", a
   const set = (name, text) => ["notion", "property", "set", page, name, text];
   for (const [name, text, value] of everyValue) {
     expect((await world.json(set(name, text))).claim.state).toBe("verified");
-    expect((await world.json(`notion property get ${page} ${name}`)).value).toEqual(value);
+    expect((await world.json(["notion", "property", "get", page, name])).value).toEqual(value);
   }
   for (const [name, text] of Object.entries({
     Points: "many",

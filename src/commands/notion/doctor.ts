@@ -40,7 +40,8 @@ export const command = defineCommand({
           name: (await notion.userName(user)) ?? null,
           trusted: isTrusted(connection, user),
         });
-      value.passed.push({ check: "comments", detail: `${(await notion.listComments(id)).length} open` });
+      await notion.listComments(id);
+      value.passed.push({ check: "comments", detail: "The integration may read them" });
       return done(value);
     } catch (error) {
       return { ...setbackOf(error), value };

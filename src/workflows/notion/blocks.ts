@@ -5,7 +5,8 @@ import { renderBlocks } from "../../core/notion/to-markdown.js";
 import type { Block, LiveBlock, Notion, Page, Position } from "../../core/ports/notion.js";
 import { badUsage } from "../../core/problems.js";
 import { inert } from "../../core/text.js";
-import { type Draft, findPlan, keepPlan, listClaimsAt, type Plan } from "../../store/notion-plans.js";
+import { claimsAt } from "../../store/claims.js";
+import { type Draft, findPlan, keepPlan, type Plan } from "../../store/notion-plans.js";
 import type { Destination } from "../posts/publish.js";
 import type { Connection } from "./connect.js";
 import { changedMeanwhile } from "./overwrite.js";
@@ -89,10 +90,8 @@ export function blocksAt({ context, notion }: Connection, page: Page, draft: Dra
   /** The blocks that t3 has made since the plan and no other post claims, and those that are still to go. */
   async function survey({ found }: Plan) {
     const { id: me } = await notion.whoami();
-    const claims = await Promise.all(
-      ["notion_section", "notion_append"].map((any) => listClaimsAt(context.store, page.url, any)),
-    );
-    const claimed = new Set(claims.flat().flatMap(({ ref }) => ref?.split(",") ?? []));
+    const claims = await claimsAt(context.store, page.url);
+    const claimed = new Set(claims.flatMap(({ ref }) => ref?.split(",") ?? []));
     const blocks = await notion.listBlocks(parent);
     const fresh = blocks.filter(({ id, createdBy }) => !(id in found) && createdBy === me && !claimed.has(id));
     const old = section

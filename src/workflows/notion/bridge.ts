@@ -8,7 +8,7 @@ import { clip, fenced } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { withLock } from "../../store/locks.js";
-import { listClaimsAt } from "../../store/notion-plans.js";
+import { claimsAt } from "../../store/claims.js";
 import { holds, locateOnForge, prepare } from "../posts/forge-posts.js";
 import { type Destination, publishAs } from "../posts/publish.js";
 import { overlayById, within } from "../projects/overlays.js";
@@ -26,9 +26,10 @@ const textOf = ({ title, body }: Pick<IssueSummary, "title" | "body">) => `${tit
 
 async function forgeOf(context: Context, overlay: Overlay) {
   const project = await openProject(context, overlay);
-  const { name, hosting, ...repo } = repoNamed(project, overlay.notion?.bridge?.repo ?? project.repos[0]?.name ?? "");
+  const repo = repoNamed(project, overlay.notion?.bridge?.repo ?? project.repos[0]?.name ?? "");
+  const { name, hosting } = repo;
   const forge = await repo.hostedForge();
-  if (forge && hosting.kind === "hosted") return { forge, page: repoPage(hosting.forge) };
+  if (forge && hosting.kind === "hosted") return { repo, forge, page: repoPage(hosting.forge) };
   throw badUsage(
     "no_issues",
     `${name} is on no forge, so the Notion bridge cannot file issues.`,
@@ -37,11 +38,12 @@ async function forgeOf(context: Context, overlay: Overlay) {
 }
 
 async function newIssue(context: Context, overlay: Overlay, row: Page): Promise<Destination> {
-  const { forge, page } = await forgeOf(context, overlay);
+  const { repo, forge, page } = await forgeOf(context, overlay);
   const posted = (issue: IssueSummary) => ({ ref: issue.url, text: textOf(issue) });
   return {
     kind: BRIDGE_KIND,
     url: row.url,
+    repo,
     description: `a new issue in ${page}`,
     prepare,
     holds,
@@ -91,7 +93,7 @@ export async function fileRow(
   const connection = await connect(context, overlay);
   return withLock(context, rowTaskKey(page), async () => {
     const row = await connection.notion.readPage(page);
-    const [claim] = await listClaimsAt(context.store, row.url, BRIDGE_KIND);
+    const [claim] = await claimsAt(context.store, row.url, BRIDGE_KIND);
     if (claim ? claim.ref : row.state !== "live") return undefined;
     const destination = { ...(await newIssue(context, overlay, row)), unsigned: Boolean(claim) };
     const poster = { context, settings: connection.settings, project: { overlay } };

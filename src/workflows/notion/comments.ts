@@ -3,7 +3,7 @@ import { plainText } from "../../core/notion/spans.js";
 import { renderSpans } from "../../core/notion/to-markdown.js";
 import type { Notion, NotionComment, Page } from "../../core/ports/notion.js";
 import { inert } from "../../core/text.js";
-import { listClaimsAt } from "../../store/notion-plans.js";
+import { claimsAt } from "../../store/claims.js";
 import type { Destination } from "../posts/publish.js";
 import type { Connection } from "./connect.js";
 
@@ -54,7 +54,7 @@ export const commentOn = ({ context, notion }: Connection, page: Page): Destinat
 
   async find(text, since) {
     // The same words may have been posted there on another occasion.
-    const claimed = new Set((await listClaimsAt(context.store, page.url, "notion_comment")).map(({ ref }) => ref));
+    const claimed = new Set((await claimsAt(context.store, page.url, "notion_comment")).map(({ ref }) => ref));
     const found = (await ownComments(notion, page)).findLast(
       (comment) =>
         comment.createdAt >= since - CLOCK_SKEW_MS &&

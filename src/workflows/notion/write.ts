@@ -8,9 +8,9 @@ import { clip, count, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { readApproval } from "../../store/approvals.js";
-import { type Claim, describeDrift } from "../../store/claims.js";
+import { type Claim, claimsAt, describeDrift } from "../../store/claims.js";
 import { withLock } from "../../store/locks.js";
-import { type Draft, listClaimsAt } from "../../store/notion-plans.js";
+import type { Draft } from "../../store/notion-plans.js";
 import { enqueueOnce } from "../../store/tasks.js";
 import { type Destination, publishAs } from "../posts/publish.js";
 import { blocksAt, fingerprints } from "./blocks.js";
@@ -69,7 +69,7 @@ async function comment(connection: Connection, page: Page, { text, marker, occas
   const destination = commentOn(connection, page);
   const post = { destination, words: marker ? `${text}\n\n${markerLine(marker)}` : text, occasion };
   if (occasion) return post;
-  const earlier = (await listClaimsAt(context.store, page.url, destination.kind)).filter(({ sent }) =>
+  const earlier = (await claimsAt(context.store, page.url, destination.kind)).filter(({ sent }) =>
     marker ? sent.includes(markerLine(marker)) : sent === destination.prepare(text),
   );
   const claim = earlier.find(({ ref }) => ref);

@@ -13,7 +13,7 @@ const isWrite = ({ method, path }) => method !== "GET" && !/search|query/.test(p
  * Notion's API on loopback, with its limits. `intercept(request, answer)` stands between each request and the workspace,
  * and may give a reply of its own.
  */
-export async function startNotion() {
+async function startNotion() {
   const space = new Workspace();
   const requests = [];
 

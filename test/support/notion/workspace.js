@@ -31,7 +31,7 @@ export function richText(items) {
   });
 }
 
-function contentOf(type, { children: _, ...given }) {
+function contentOf(type, given) {
   if (type === "table") return { has_column_header: false, has_row_header: false, ...given };
   if (type === "table_row") return { cells: given.cells.map(richText) };
   if (type === "image") return { ...given, caption: richText(given.caption ?? []) };
@@ -93,9 +93,9 @@ export class Workspace {
 
   /** Makes a block from its form in a request, without placing it. */
   build(parent, request, by) {
-    const given = request[request.type];
+    const { children = [], ...given } = request[request.type];
     const block = this.add({ type: request.type, content: contentOf(request.type, given), parent }, by);
-    block.children = (given.children ?? []).map((child) => this.build(block.id, child, by));
+    block.children = children.map((child) => this.build(block.id, child, by));
     return block;
   }
 
