@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { ticketName } from "../../core/machines/ticket.js";
 import type { Chore } from "../../core/signals.js";
 import { oneLine } from "../../core/text.js";
@@ -20,6 +21,7 @@ const poolOfKind: Record<StepName | Chore["kind"], "writing" | "merging" | "chor
   triage: "writing", scope: "writing", start: "writing", plan: "writing", code: "writing", test: "writing",
   review: "writing", ship: "writing", retro: "writing", review_pull: "writing", answer: "writing",
   clear: "merging", merge: "merging", cleanup: "merging",
+  reply: "chores", notion_write: "chores", notion_row: "chores",
   admit: "chores", post: "chores", sync: "chores", requeue: "chores", tidy: "chores", housekeep: "chores", backup: "chores",
 };
 
@@ -94,6 +96,8 @@ export async function tickByHand(caller: Context, typed: readonly string[] | und
 }
 
 async function serveForEver(context: Context): Promise<void> {
+  // After a busy spell V8 would keep 30 MiB more for new objects, for as long as the process lives.
+  setFlagsFromString("--semi-space-growth-factor=1");
   const { loop_runner_enabled } = await readSettings(context, undefined);
   const caveat = loop_runner_enabled ? "" : ", and will do nothing until loop_runner_enabled is true";
   context.audience.note(`The worker has started${caveat}.`);
