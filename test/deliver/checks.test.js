@@ -152,6 +152,7 @@ test("the spend cap holds across runs, until a person raises it", async () => {
   await world.json(toPull, 4);
   expect(await world.transcript(toPull, "status")).toMatchInlineSnapshot(`
     "$ t3 deliver ../ticket.md --until pr
+    ! · Runs of the command are paid by whatever account the command uses.
     T1 is planned. Agents have cost $21.00.
     waiting (limit): T1 has spent $21.00 of its $20.00 cap, and needs more
     next: t3 config set max_ticket_usd 42

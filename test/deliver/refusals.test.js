@@ -185,8 +185,8 @@ describe("a delivery that cannot start says so once, and makes nothing", () => {
     const world = await createWorld();
     const env = { T3_AGENT: undefined, PATH: world.bin };
     expect(await attempt(world, "deliver ../ticket.md", { env })).toMatchInlineSnapshot(`
-      "! error: Claude Code is not installed.
-      ! next: Run npm install -g @anthropic-ai/claude-code, or choose another with --agent.
+      "! error: There is no agent: neither Claude Code nor Codex is installed, and no provider's key is set.
+      ! next: Install one, set a key that t3 model providers names, or use --agent builtin:ollama.
       [exit 1]"
     `);
     expect(await attempt(world, "deliver ../ticket.md --agent review=command:no-such-agent")).toMatchInlineSnapshot(`

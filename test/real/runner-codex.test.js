@@ -26,7 +26,9 @@ describe("the runner contract", () => {
 test("optional fields are asked for as nullable, and come back left out", async () => {
   const answer = { verdict: "approve", findings: [], summary: null };
   const { run, model } = await setUpCodex([finish({ ...answer, question: null })]);
-  expect(await run({ resultSchema: resultJsonSchema("review") })).toEqual({ kind: "finished", result: answer });
+  const review = resultJsonSchema("review");
+  const resultSchema = { ...review, properties: { ...review.properties, question: { type: "string" } } };
+  expect(await run({ resultSchema })).toEqual({ kind: "finished", result: answer });
   const { strict, schema } = model.requests[0].body.text.format;
   expect(strict).toBe(true);
   expect(schema).toMatchObject({ additionalProperties: false, required: Object.keys(schema.properties) });
