@@ -23,12 +23,13 @@ function loadEsbuild(root) {
   }
 }
 
-/** The AI SDK uses all of zod. With a copy of its own, it does not enlarge the part that every command loads. */
+/** The AI and MCP SDKs use all of zod. With a copy of their own, they do not enlarge the part that every command loads. */
 const separateZod = {
   name: "separate-zod",
   setup(build) {
     build.onResolve({ filter: /^(zod|\.)/ }, async ({ path, importer, resolveDir, kind, namespace, pluginData }) => {
-      const wanted = namespace === "sdk-zod" || (path.startsWith("zod") && importer.includes("@ai-sdk"));
+      const wanted =
+        namespace === "sdk-zod" || (path.startsWith("zod") && /@(ai-sdk|modelcontextprotocol)/.test(importer));
       if (!wanted || pluginData) return undefined;
       return { ...(await build.resolve(path, { resolveDir, kind, pluginData: true })), namespace: "sdk-zod" };
     });

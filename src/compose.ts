@@ -81,6 +81,7 @@ export function createContext(caller: Caller): Context {
     machine: hostname(),
     store: openStore({ home, actor, now, onEvent: (event) => audience.event(event) }),
     adapters: createAdapters(caller),
+    surfaces: { mcp: async (context) => (await import("./surfaces/mcp/server.js")).serveMcp(context) },
     open: (changes) => createContext({ ...caller, ...changes }),
   };
 }

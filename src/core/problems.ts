@@ -79,3 +79,7 @@ export function setbackOf(error: unknown): { status: Setback; problems: Problem[
   const { status, problems } = asFailure(error);
   return { status, problems, cause: error };
 }
+
+/** What a program is given: the value, with the problems if there are any. */
+export const jsonOf = (result: Result<unknown>): unknown =>
+  "problems" in result ? Object.assign({ problems: result.problems }, result.value) : result.value;

@@ -42,6 +42,8 @@ export interface Context extends Caller {
   machine: string;
   store: Store;
   adapters: Adapters;
+  /** The other ways in, for the commands that open them. Each resolves when it has closed. */
+  surfaces: { mcp(context: Context): Promise<void> };
   /** A separate context, whose store its user must close. */
   open(changes: Partial<Caller>): Context;
 }

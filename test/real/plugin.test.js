@@ -86,6 +86,16 @@ test("a raw merge runs until /teatree, and is denied after it", async () => {
   expect(headings.map((heading) => JSON.stringify(last().body).split(heading).length - 1)).toEqual([1, 1, 1, 1]);
 });
 
+test("the model calls one of t3's MCP tools", async () => {
+  const tool = "mcp__plugin_t3_teatree__ticket_list";
+  const { turn, spawn, dir, last } = await setUp([callTool(tool, {}), say("One ticket.")]);
+  // Through bin/t3, so that it is built before Claude Code starts waiting for the server.
+  await spawn(["ticket", "add", join(dir, "ticket.md")]).done;
+  const events = await turn("Which tickets are there?", "--allowedTools", tool);
+  expect(events.find(({ subtype }) => subtype === "init").mcp_servers).toMatchObject([{ status: "connected" }]);
+  expect(last().toolResults).toMatchObject([{ isError: false, text: expect.stringContaining("Fix the sum") }]);
+});
+
 test("an edit waits until the overlay's skill has been read", async () => {
   const { turn, model, dir, repo, topic, useOverlay, last } = await setUp([]);
   writeFiles(dir, { "house/SKILL.md": "Use tabs." });

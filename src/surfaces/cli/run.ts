@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { nouns, registry } from "../../commands/registry.js";
 import { isAgentShell } from "../../core/environment.js";
-import { badUsage, exitCodes, type Result, setbackOf, type Waiting } from "../../core/problems.js";
+import { badUsage, exitCodes, jsonOf, type Result, setbackOf, type Waiting } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import { inert } from "../../core/text.js";
 import type { Command } from "../../runtime/command.js";
@@ -30,11 +30,6 @@ function show(host: Host, command: Command | undefined, result: Result<unknown>)
       `${paint("red", result.status === "refused" ? "refused" : "error")}: ${inert(message)}\n${paint("bold", "next")}: ${inert(next)}\n`,
     );
   }
-}
-
-function showJson(host: Host, result: Result<unknown>): void {
-  const value = "problems" in result ? Object.assign({ problems: result.problems }, result.value) : result.value;
-  host.stdout.write(`${JSON.stringify(value)}\n`);
 }
 
 async function loadCommand(name: string, [word = ""]: readonly string[] = []): Promise<Command> {
@@ -118,7 +113,7 @@ export async function runCommand(host: Host, route: Route): Promise<number> {
   await context?.store.close();
 
   if (env.T3_DEBUG && "cause" in result) host.stderr.write(`${inspect(result.cause)}\n`);
-  if (route.json) showJson(host, result);
+  if (route.json) host.stdout.write(`${JSON.stringify(jsonOf(result))}\n`);
   else show(host, command, result);
   const problem = "problems" in result ? result.problems[0] : undefined;
   return command?.exits?.find(({ code }) => code === problem?.code)?.exit ?? exitCodes[result.status];
