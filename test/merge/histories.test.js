@@ -196,6 +196,7 @@ test("nothing unreviewed, red or unapproved ever merges", { timeout: 300_000 }, 
   });
 
   await stage.deliver(20);
+  expect(truth).toMatchObject({ pull: { state: "open" }, merged: undefined });
   // Each history is an earlier one with a sequel, so that their beginnings need not be played again.
   const unfinished = [{ story: [], restore: stage.save() }];
   const told = new Set();

@@ -43,7 +43,7 @@ describe("review", () => {
       ! · Runs of the command are paid by whatever account the command uses.
       <sha1> is rejected.
       - sum.txt:1: Ask @everyone; this fixes #7.
-      waiting (approval): Post a review (changes) of http://forge/owner/app/pull/1 at <sha1> as owner
+      waiting (approval): Post a review (changes) of http://forge/owner/app/pull/1 at <sha1>: "Review of <sha1>: changes…"
       next: t3 approvals show 1, then t3 approvals approve 1
       [exit 4]"
     `);

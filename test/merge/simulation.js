@@ -79,7 +79,7 @@ export function createSimulation(branch) {
     mergeTree: async (one, other) => JSON.stringify(commits.mergedTree(one, other)),
     diff: async (from, to) => `from ${from} to ${to}`,
     changedFiles: async () => [],
-    outgoingText: async () => [],
+    readCommits: async () => [],
     createRef: async () => {},
     async fetch(_remote, name) {
       if (name === BASE) truth.fetchedBase = truth.tips[BASE];
@@ -104,6 +104,7 @@ export function createSimulation(branch) {
     stage: async () => {},
     conflictMarkers: async () => [],
     wasCommittedHere: () => false,
+    draft: async () => truth.local,
     snapshot: async () => truth.local,
     restore: async (_branch, sha) => void (truth.local = sha),
     async commit() {
