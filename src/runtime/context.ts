@@ -16,7 +16,7 @@ export interface Audience {
   /** True if a program may now take over this process's own input and output. */
   yieldTerminal(): boolean;
   /** Asks a person yes or no in the middle of a command. Undefined if nobody answers. */
-  confirm?(question: string, detail: string): Promise<boolean | undefined>;
+  confirm?(this: void, question: string, detail: string): Promise<boolean | undefined>;
 }
 
 /** Who is running a command, and from where. */
