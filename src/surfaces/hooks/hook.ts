@@ -1,7 +1,7 @@
 import { homeOf } from "../../core/environment.js";
 import { denial } from "../../core/guard/denials.js";
 import { judgeEdit, judgeShell } from "../../core/guard/guard.js";
-import { isManaged, type Judgement, type Surroundings } from "../../core/guard/inquiry.js";
+import { type Checkout, isManaged, type Judgement, type Surroundings } from "../../core/guard/inquiry.js";
 import type { Environment } from "../../core/ports/processes.js";
 import { messageOf, type Problem } from "../../core/problems.js";
 import type { Caller } from "../../runtime/context.js";
@@ -55,13 +55,14 @@ function awaitSkills({ conversation, snapshot }: Hearing, { edited }: Judgement)
 
 async function guard(hearing: Hearing, env: Environment, backend: () => Promise<Backend>): Promise<Reply | undefined> {
   const { event, conversation, snapshot } = hearing;
+  const seen = new Map<string, Checkout>();
   const judgement = judge(event, {
     cwd: event.cwd,
     env,
     repos: snapshot.repos,
     configuration: snapshot.configuration,
     realPath,
-    checkoutAt: (path) => findCheckout(path, snapshot.repos),
+    checkoutAt: (path) => findCheckout(path, snapshot.repos, seen),
     askGit: gitAsker(env),
     readFile: readIfThere,
   });

@@ -26,21 +26,26 @@ export function readIfThere(path: string): string | undefined {
 }
 
 export const realPath = (path: string): string =>
-  orNothing(() => realpathSync.native(path)) ??
+  (statOf(path) && orNothing(() => realpathSync.native(path))) ??
   (dirname(path) === path ? path : join(realPath(dirname(path)), basename(path)));
 
-/** The checkout that holds a path, which need not exist. */
-export function findCheckout(path: string, repos: readonly ManagedRepo[]): Checkout | undefined {
+/** The checkout that holds a path, which need not exist. A caller with many paths keeps what was read in `seen`. */
+export function findCheckout(
+  path: string,
+  repos: readonly ManagedRepo[],
+  seen = new Map<string, Checkout>(),
+): Checkout | undefined {
   if (!path.startsWith("/")) return undefined;
   let top = realPath(path);
-  for (; !statOf(join(top, ".git")); top = dirname(top)) if (top === "/") return undefined;
+  for (; !seen.has(top) && !statOf(join(top, ".git")); top = dirname(top)) if (top === "/") return undefined;
+  if (seen.has(top)) return seen.get(top);
 
   const link = /^gitdir: (.*)/.exec(readIfThere(join(top, ".git")) ?? "")?.[1];
   const gitDirectory = resolve(top, link ?? ".git");
   const commonDirectory = realPath(resolve(gitDirectory, readIfThere(join(gitDirectory, "commondir"))?.trim() ?? "."));
   const branch = /^ref: refs\/heads\/(.*)/.exec(readIfThere(join(gitDirectory, "HEAD")) ?? "")?.[1];
   const repo = repos.find((known) => known.path === top || join(known.path, ".git") === commonDirectory);
-  return { top, gitDirectory, commonDirectory, branch, repo };
+  return seen.set(top, { top, gitDirectory, commonDirectory, branch, repo }).get(top);
 }
 
 export const gitAsker =
