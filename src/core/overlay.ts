@@ -18,7 +18,8 @@ function isPattern(source: string): boolean {
   }
 }
 
-const pattern = text.refine(isPattern, "use a regular expression");
+/** Not trimmed, because a space at its end may be part of it. */
+const pattern = z.string().min(1).refine(isPattern, "use a regular expression");
 
 /** Zod can check that a hook is a function, and TypeScript checks the rest. */
 const hook = <Name extends keyof OverlayHooks>(_name: Name) =>

@@ -21,6 +21,7 @@ ROOT_URL = ${url}/
 LOCAL_ROOT_URL = ${url}/
 USE_SUB_URL_PATH = true
 DISABLE_SSH = true
+LFS_START_SERVER = true
 OFFLINE_MODE = true
 [database]
 DB_TYPE = sqlite3

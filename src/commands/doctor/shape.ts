@@ -11,7 +11,8 @@ type Findings = z.output<typeof findingsShape>;
 
 export function reportFindings(findings: readonly Finding[]): Result<Findings> {
   const value = { checks: findings.map(({ name, detail, problems }) => ({ name, ok: problems.length === 0, detail })) };
-  const problems = findings.flatMap((finding) => finding.problems);
+  const found = findings.flatMap((finding) => finding.problems);
+  const problems = [...new Map(found.map((problem) => [problem.message, problem])).values()];
   return problems.length > 0 ? { status: "failed", problems, value } : done(value);
 }
 
