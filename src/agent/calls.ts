@@ -8,7 +8,7 @@ import { clip } from "../core/text.js";
 import { type OpenCall, wellFormed } from "./conversation.js";
 import type { Run } from "./run.js";
 import { MOST_CHARACTERS, schemaOf, succeeded, type Tool } from "./tools/tool.js";
-import { onlyReads } from "./tools/tools.js";
+import { onlyReads, workspaceTools } from "./tools/tools.js";
 
 export const FINISH = "finish";
 const SUBAGENT = "subagent";
@@ -88,6 +88,13 @@ async function admit(run: Run, { number, call }: OpenCall, tool: Tool): Promise<
   };
 }
 
+/** A call of a tool that this run was not given never starts. It is put to `decide` so that its refusal is on record. */
+async function reportWithheld(run: Run, { call }: OpenCall): Promise<void> {
+  const withheld = workspaceTools.find(({ name }) => name === call.name);
+  const prepared = await withheld?.prepare(run.workspace, call.input).catch(() => undefined);
+  if (prepared) await run.decide(call, prepared.description);
+}
+
 async function stepFor(run: Run, open: OpenCall, tool: Tool | undefined): Promise<Step> {
   const { name, input } = open.call;
   if (open.started && !open.delegatedTo) return failure(CUT_SHORT);
@@ -95,8 +102,10 @@ async function stepFor(run: Run, open: OpenCall, tool: Tool | undefined): Promis
   if (tool) return run.budget.refuses("call") ?? admit(run, open, tool);
 
   const names = toolSpecs(run).map((spec) => spec.name);
-  if (!names.includes(name))
+  if (!names.includes(name)) {
+    await reportWithheld(run, open);
     return failure(`There is no tool ${name}. ${suggest(name, names, `Use one of: ${names.join(", ")}.`)}`);
+  }
   if (name === FINISH) return checkResult(run, open);
   const parsed = subagentInput.safeParse(input);
   if (!parsed.success) return failure("Give the subagent a task, and nothing else.");

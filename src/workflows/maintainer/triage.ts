@@ -8,6 +8,7 @@ import { type Job, nameOf } from "../job.js";
 import { repoNamed } from "../projects/project.js";
 import { harmless } from "../publish/pull-text.js";
 import { withReadingCopy } from "../workspace/reading-copy.js";
+import { findSandbox } from "../workspace/sandbox.js";
 import { caseOf } from "./cases.js";
 
 /** A read-only run on a scratch copy of the base. Only its validated result decides, and never the issue's text. */
@@ -41,10 +42,12 @@ export async function triage(job: Job): Promise<Outcome> {
       reply: isDeclined ? harmless(reply?.trim() || rationale) : null,
     }),
   );
-  const stage: Terms["stage"] = verdict === "easy" ? "build" : "wait";
+  const builds = verdict === "easy" && (!ticket.text.fromStranger || (await findSandbox(context, job.settings)));
+  const stage: Terms["stage"] = builds ? "build" : "wait";
+  const caveat = verdict === "easy" && !builds ? ", but a stranger's issue stops at its plan with no sandbox" : "";
   const unaccepted = options.unaccepted && { ...options.unaccepted, stage };
   return {
-    note: `Triaged as ${verdict}: ${clip(oneLine(rationale), 500)}`,
+    note: `Triaged as ${verdict}${caveat}: ${clip(oneLine(rationale), 500)}`,
     changes: { plan: plan?.trim() || (isDeclined ? null : rationale), options: { ...options, unaccepted } },
   };
 }
