@@ -21,7 +21,7 @@ test("pr create lists every rule that the change breaks, and then opens one pull
   const files = { ...sampleProject, ".github/pull_request_template.md": "## Why\n\n- [ ] Tested\n" };
   const world = await createWorld({ remote: "github", files, overlay: false });
   const gates = { migrations: "git diff --quiet $T3_BASE_SHA $T3_HEAD_SHA -- sum.txt || ls migration.sql 2>/dev/null" };
-  const repo = { ...world.repo.config, pull_request: { title_pattern: "^fix:", body_pattern: "^Risk:", gates } };
+  const repo = { ...world.repo.config, pull_request: { title_pattern: "^fix: ", body_pattern: "^Risk:", gates } };
   const validate = '({ title, files }) => (title.endsWith(".") ? [`No full stop, even for ${files}.`] : [])';
   writeFiles(world.dir, {
     "shop.ts": `export default { name: "shop", repos: [${JSON.stringify(repo)}], validate_pull_request: ${validate} };`,
@@ -30,7 +30,7 @@ test("pr create lists every rule that the change breaks, and then opens one pull
   const path = await reviewedByHand(world, fix.files);
   expect(await world.transcript("pr create T1 --title Sums.")).toMatchInlineSnapshot(`
     "$ t3 pr create T1 --title Sums.
-    ! refused: The title "Sums." does not match /^fix:/.
+    ! refused: The title "Sums." does not match /^fix: /.
     ! next: Put that right, then run t3 pr create T1, which takes --title and --body.
     ! refused: The description does not match /^Risk:/.
     ! next: Put that right, then run t3 pr create T1, which takes --title and --body.

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import * as z from "zod";
-import { requireNotionId } from "../../core/notion/address.js";
+import { requireNotionId } from "../../core/notion/require-id.js";
 import { done } from "../../core/problems.js";
 import { oneLine } from "../../core/text.js";
 import { defineCommand } from "../../runtime/command.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { requireNotionId } from "../../core/notion/address.js";
+import { requireNotionId } from "../../core/notion/require-id.js";
 import { badUsage, done, messageOf } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { connectHere } from "../../workflows/notion/connect.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { NotionWrite } from "../../core/notion/chores.js";
-import { requireNotionId } from "../../core/notion/address.js";
+import { requireNotionId } from "../../core/notion/require-id.js";
 import { badUsage, done, type Result } from "../../core/problems.js";
 import type { Layout } from "../../runtime/command.js";
 import type { Context } from "../../runtime/context.js";

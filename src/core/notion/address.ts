@@ -1,7 +1,4 @@
-import { badUsage } from "../problems.js";
-import { withoutCredential } from "../remotes.js";
-import { clip } from "../text.js";
-
+// An overlay's types reach this file, and they must check with no types for Node. So it imports nothing.
 const notionHost = /(^|\.)notion\.(so|site|com)$/;
 const anId = "[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}";
 const endingId = new RegExp(`(?:^|[/-])(${anId})/?$`, "i");
@@ -23,13 +20,3 @@ export function parseNotionUrl(typed: string): string | undefined {
 /** A URL, or a bare id. */
 export const parseNotionId = (typed: string): string | undefined =>
   new RegExp(`^${anId}$`, "i").test(typed.trim()) ? plainId(typed.trim()) : parseNotionUrl(typed);
-
-export function requireNotionId(typed: string): string {
-  const id = parseNotionId(typed);
-  if (id) return id;
-  throw badUsage(
-    "bad_notion_address",
-    `${clip(withoutCredential(typed), 200)} is not a Notion URL or id.`,
-    "In Notion, choose Share, then Copy link.",
-  );
-}

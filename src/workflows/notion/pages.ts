@@ -1,4 +1,4 @@
-import { requireNotionId } from "../../core/notion/address.js";
+import { requireNotionId } from "../../core/notion/require-id.js";
 import {
   chooseSection,
   flatten,

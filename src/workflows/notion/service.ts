@@ -1,4 +1,4 @@
-import { requireNotionId } from "../../core/notion/address.js";
+import { requireNotionId } from "../../core/notion/require-id.js";
 import type { Context } from "../../runtime/context.js";
 import type { Claim } from "../../store/claims.js";
 import { wasOverwritten } from "../../store/notion-plans.js";
