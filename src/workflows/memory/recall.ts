@@ -2,7 +2,7 @@ import { clip } from "../../core/text.js";
 import { type Memory, searchMemories } from "../../store/memories.js";
 import type { Reader } from "../../store/store.js";
 
-export const USUAL_RECALL = 5;
+const USUAL_RECALL = 5;
 const MOST_CHARACTERS = 1000;
 
 /** The memories that bear on a task, each short enough for a prompt. */
