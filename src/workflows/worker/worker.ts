@@ -96,8 +96,8 @@ export async function tickByHand(caller: Context, typed: readonly string[] | und
 }
 
 async function serveForEver(context: Context): Promise<void> {
-  // After a busy spell V8 would keep 30 MiB more for new objects, for as long as the process lives.
-  setFlagsFromString("--semi-space-growth-factor=1");
+  // The worker mostly waits. Left to itself, V8 would keep 50 MiB more after a busy spell, for no gain in speed.
+  setFlagsFromString("--semi-space-growth-factor=1 --optimize-for-size --no-opt");
   const { loop_runner_enabled } = await readSettings(context, undefined);
   const caveat = loop_runner_enabled ? "" : ", and will do nothing until loop_runner_enabled is true";
   context.audience.note(`The worker has started${caveat}.`);
