@@ -105,12 +105,13 @@ const rules = {
   erase: onlyPeople("stop or undo a run, or delete or import records"),
   tool: useTool,
   // Covers the pull request that comes with the push.
-  push: outward(({ protectedBranch, unaccepted, unlistedRemote, sensitivePaths = [] }) => {
+  push: outward(({ protectedBranch, unaccepted, unlistedRemote, fromStranger, sensitivePaths = [] }) => {
     if (unaccepted && !unaccepted.mayOpenDraft) return deny(NOT_ACCEPTED);
     if (protectedBranch) return deny("a default or protected branch changes only by merging a pull request");
     if (unlistedRemote) return ask("the overlay does not name that remote");
-    if (sensitivePaths.length === 0) return undefined;
-    return ask(`it changes what CI, git hooks, checks or agents obey: ${sensitivePaths.join(", ")}`);
+    if (sensitivePaths.length > 0)
+      return ask(`it changes what CI, git hooks, checks or agents obey: ${sensitivePaths.join(", ")}`);
+    return fromStranger ? ask("the ticket is a stranger's, and CI would run its code outside the sandbox") : undefined;
   }),
   merge: outward(({ policy, unaccepted, fromStranger, untrustedAuthors }) => {
     if (unaccepted) return deny(NOT_ACCEPTED);

@@ -24,9 +24,11 @@ export type Chore =
       overlay: string | undefined;
       url: string;
       text: string;
+      signed: boolean;
       occasion?: string | undefined;
       isAnswer?: boolean | undefined;
     }
+  | { kind: "post_review"; overlay: string; url: string; sha: string; approval: number; signed: boolean }
   | NotionChore
   | { kind: "answer"; overlay: string; url: string; ts: string }
   | { kind: "sync" | "requeue" | "tidy"; ticket: number }

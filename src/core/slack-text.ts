@@ -11,7 +11,7 @@ export const escapeText = (text: string): string =>
 
 /** Slack may turn these bare words into pings by itself. */
 export const withoutPings = (text: string): string =>
-  text.replace(/(?<!\w)@(?=(channel|here|everyone|group)\b)/gi, `@${JOINER}`);
+  text.replace(/(?<![a-z\d])@(?=(channel|here|everyone|group)(?![a-z\d]))/gi, `@${JOINER}`);
 
 function unwrap(_whole: string, target: string, label?: string): string {
   if (/^[@#!]/.test(target)) return `${target.startsWith("#") ? "#" : "@"}${label ?? target.slice(1)}`;

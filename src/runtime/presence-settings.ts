@@ -19,7 +19,7 @@ export const presenceSettings = {
   autonomy: setting(
     z.enum(["babysit", "notify", "full"]),
     "full",
-    "babysit asks before each push, notify tells you of each step that publishes, and full only sends digests.",
+    "babysit asks before each push, notify tells you of each step that publishes, and full only sends digests. It pins other settings only once you set it.",
     ["babysit"],
   ),
   on_behalf_post_mode: setting(

@@ -133,7 +133,7 @@ export interface SettingValue {
 
 const isKey = (key: string): key is SettingKey => Object.hasOwn(settingTable, key);
 
-export const settingKeys = Object.keys(settingTable).filter(isKey);
+const settingKeys = Object.keys(settingTable).filter(isKey);
 
 export const variableOf = (key: SettingKey): string => `T3_${key.toUpperCase()}`;
 

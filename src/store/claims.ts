@@ -30,17 +30,24 @@ const drifts = {
 export const describeDrift = ({ kind, url, drift }: Claim): string =>
   `Your ${kind.replaceAll("_", " ")} ${drift ? drifts[drift] : "is as it was posted"} on ${url}`;
 
+export type Drift = Pick<Claim, "drift" | "edited_to">;
+
+export const isSameDrift = (a: Drift, b: Drift): boolean => a.drift === b.drift && a.edited_to === b.edited_to;
+
+/** A new occasion would double a post that did land. */
+export const MISSING_ADVICE = "Run the command that posted it again. It looks before it sends.";
+
 /** Records a reading. A change goes on the ledger once, however many readings and readers see it. */
 export async function settleClaim(
   tx: Transaction,
   { id }: Claim,
-  reading: Pick<Claim, "ref" | "seen" | "drift">,
+  reading: Pick<Claim, "ref" | "seen"> & Drift,
 ): Promise<Claim> {
   const before = await readClaim(tx, id);
   // The post has been found since this reader saw it pending.
   if (before.ref && !reading.ref) return before;
   const state = reading.drift ? "drift" : reading.ref ? "verified" : "pending";
-  const isNews = state !== before.state || reading.drift !== before.drift;
+  const isNews = state !== before.state || !isSameDrift(reading, before);
   const changes = { ...reading, state, checked_at: tx.now, dismissed: isNews ? 0 : before.dismissed } as const;
   await tx.db.updateTable("claims").set(changes).where("id", "=", id).execute();
   const after = { ...before, ...changes };

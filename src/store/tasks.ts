@@ -59,6 +59,9 @@ export async function enqueueOnce(
   return true;
 }
 
+/** The key of the chore that finishes a post once its approval is decided. */
+export const afterApproval = (id: number): string => `after approval ${id}`;
+
 export async function readTask({ db }: Reader, id: number): Promise<Task> {
   const task = await db.selectFrom("tasks").selectAll().where("id", "=", id).executeTakeFirst();
   if (task) return task;

@@ -82,6 +82,42 @@ test("the worker posts what is approved, and nothing else, whatever its own mode
   expect(world.texts()).toEqual(["Approved"]);
 });
 
+test("the worker posts the text that was approved, whatever its own signature setting", async () => {
+  const world = await withIssue();
+  await world.json(`post ${world.url} --body Hello`, 4, { env: { T3_AGENT_SIGNATURE: "true" } });
+  await world.json("approvals approve 1");
+  await world.json("loop tick --work");
+  expect(world.texts()).toEqual(["Hello\n\nSent by an AI agent on my behalf."]);
+});
+
+test.each([false, true])(
+  "the worker posts an approving review once approved, unless the head moved: %s",
+  async (moves) => {
+    const world = await createWorkerWorld({ remote: "github" });
+    const { number, line } = await theirPull(world);
+    const reviews = () => world.hosted.state.pull(number).reviews;
+    world.agent.reply({ review: {} });
+    const { waiting } = await world.json(line, 4, { env: { T3_AGENT_SIGNATURE: "true" } });
+    await world.json("loop tick --work", 0, { env: immediate });
+    expect(reviews()).toEqual([]);
+
+    if (moves) await world.repo.push("theirs", { "more.txt": "More" });
+    await world.json(`approvals approve ${waiting.id}`);
+    await world.run("loop tick --work");
+    expect(reviews()).toMatchObject(moves ? [] : [{ state: "APPROVED", body: expect.stringContaining("an AI agent") }]);
+    const task = (await world.rows("tasks")).find(({ kind }) => kind === "post_review");
+    expect(task.state).toBe(moves ? "failed" : "completed");
+  },
+);
+
+test("a crowd is not pinged by any of Markdown's spellings", async () => {
+  const world = await withIssue("github", immediate);
+  await world.post("_@shop/team_ _@all_ &#64;shop/team @shop\\/team @all_stars");
+  expect(world.texts()[0].replaceAll("\u2060", "|")).toBe(
+    "_@|shop/team_ _@|all_ &#64;|shop/team @|shop\\/team @all_stars",
+  );
+});
+
 test("no tier, no agent and no other mode opens the gate", async () => {
   const world = await withIssue();
   for (const env of [
@@ -157,6 +193,10 @@ test("the loop puts drift in health and the statusline until it is dismissed, an
   await world.json("claims dismiss 1");
   await world.json("claims check");
   expect(await world.issueCodes()).not.toContain("drift");
+
+  world.issue.comments[0].body = "Farewell";
+  expect(await world.json("claims check")).toMatchObject([{ drift: "edited", new: true }]);
+  expect(await world.issueCodes()).toContain("drift");
 });
 
 test("what t3 posted is never the user's word, on an issue or on a pull request", async () => {

@@ -103,10 +103,14 @@ test("the example shop installs, migrates, serves and passes its checks and its 
   await shop.json("workspace clean T1");
 });
 
-test("a stranger's ticket goes past its plan, confined, and its merge waits for a person", async () => {
+test("a stranger's ticket goes past its plan, confined, and its push and merge wait for a person", async () => {
   const script = delivery(together(inspect("cat sum.txt"), shell(`${CONFINED} && echo right > sum.txt`)));
   const user = await createConfinedUser(script, { remote: "github", isPrivate: false, env: { T3_SANDBOX: "auto" } });
   await user.hosted.createIssue({ title: "Fix the sum", author: "stranger" });
+  const push = (await user.json("deliver 1", 4)).waiting;
+  expect((await user.json(`approvals show ${push.id}`)).detail).toContain("CI would run its code");
+  expect(await user.hosted.pulls()).toEqual([]);
+  await user.json(`approvals approve ${push.id}`);
   const { waiting } = await user.json("deliver 1", 4);
   expect((await user.json(`approvals show ${waiting.id}`)).detail).toContain("somebody who cannot push");
   expect(await user.codes("run --ticket T1 tests", 3, { env: { T3_SANDBOX: "off" } })).toEqual(["needs_sandbox"]);

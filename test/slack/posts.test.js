@@ -51,6 +51,17 @@ test.each(["channel", "thread"])(
   },
 );
 
+test("a post that fails after its 👍 says so in the thread", async () => {
+  const { slack, json, run } = await createSlackWorld();
+  await json(["post", slack.linkTo().replace(slack.channel, "C0NOSUCH"), "--body", "Hello"], 4);
+  await json("loop tick --loop slack");
+  const [{ ts }] = await slack.told();
+  await slack.react("owner", slack.dm, ts, "+1");
+  await run("loop tick --loop slack --work");
+  await json("loop tick --loop slack");
+  expect((await slack.told(ts)).at(-1).text).toMatch(/^Failed: Post [^]*channel_not_found/);
+});
+
 test("a process that is killed between posting and recording does not post twice", async () => {
   const { slack, json, spawn } = await createSlackWorld({ env: immediate });
   const line = `post ${slack.linkTo()} --body "See https://shop.example"`;

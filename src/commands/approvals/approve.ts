@@ -13,6 +13,7 @@ export const command = defineCommand({
     done(describeApproval(await store.write((tx) => decideApproval(tx, id, "approved")))),
   render({ summary, ticket, action }) {
     if (ticket && action !== "post") return `Approved: ${summary}\nt3 deliver ${ticket} goes on from here.`;
-    return `Approved: ${summary}\n${action === "tool" ? "t3 agent resume goes on from here." : "Run the command that asked for it again."}`;
+    if (action === "tool") return `Approved: ${summary}\nt3 agent resume goes on from here.`;
+    return `Approved: ${summary}\n${action === "post" ? "The worker posts it, or run" : "Run"} the command that asked for it again.`;
   },
 });

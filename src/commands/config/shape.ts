@@ -41,6 +41,8 @@ export async function changeSetting(
   await writeSetting(context, overlay, key, value);
   const { source } = (await explainSettings(context, named)).find((setting) => setting.key === key) ?? {};
   if (source === "environment") context.audience.note(`${variableOf(key)} is set, and overrides this.`);
+  if (source === "autonomy" && value !== undefined)
+    context.audience.note("The autonomy tier overrides this. Change that tier, or set this with --overlay NAME.");
   if (source === "overlay" && !overlay)
     context.audience.note(`The overlay ${named} has a value of its own, which overrides this.`);
   return { key, value: value ?? null, scope: overlay ? "overlay" : "global", overlay: overlay ?? null };

@@ -7,7 +7,7 @@ export type NotionWrite = { page: string; text: string } & (
 );
 
 export type NotionChore =
-  | { kind: "notion_write"; overlay: string | undefined; approval: number; write: NotionWrite }
+  | { kind: "notion_write"; overlay: string | undefined; approval: number; signed: boolean; write: NotionWrite }
   | { kind: "notion_row"; overlay: string; page: string };
 
 /** The start of the key of every task that files this row. */

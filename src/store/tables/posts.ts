@@ -17,6 +17,8 @@ export interface PostTables {
     sent: string;
     /** What the service made of it. Later readings are compared with this. */
     seen: string | null;
+    /** What somebody has edited it to, so that a second edit is news too. */
+    edited_to: string | null;
     state: "pending" | "verified" | "drift";
     drift: "altered" | "edited" | "deleted" | "missing" | null;
     /** A person has seen the drift. */
@@ -31,6 +33,6 @@ export async function createPostTables(table: TableMaker): Promise<void> {
   await table("claims", {
     id: "id", key: "text", overlay: "text?", ticket_id: "ticket?", kind: "text", url: "text", ref: "text?",
     state: "text", drift: "text?", dismissed: "integer=0", created_at: "bigint", checked_at: "bigint", sent: "text",
-    seen: "text?",
+    seen: "text?", edited_to: "text?",
   }, { unique: ["key"], indexes: [["state", "created_at"], ["url"]] });
 }

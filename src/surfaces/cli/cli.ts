@@ -1,6 +1,5 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { registry } from "../../commands/registry.js";
+import { readVersion } from "../version.js";
 import type { Host } from "./host.js";
 import { mainHelp, nounHelp } from "./overview.js";
 import { type Route, route } from "./route.js";
@@ -10,10 +9,7 @@ async function plainAnswer(
   { packageRoot }: Host,
   { name, rest, help, version, json }: Route,
 ): Promise<string | undefined> {
-  if (version) {
-    const manifest: { version: string } = JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8"));
-    return json ? JSON.stringify({ version: manifest.version }) : manifest.version;
-  }
+  if (version) return json ? JSON.stringify({ version: readVersion(packageRoot) }) : readVersion(packageRoot);
   const entry = registry.get(name);
   if (entry)
     return help ? (await import("./command-help.js")).commandHelp(name, entry.summary, await entry.load()) : undefined;

@@ -2,12 +2,15 @@ import { addAbortSignal } from "node:stream";
 import { finished } from "node:stream/promises";
 import { Server } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import manifest from "../../../package.json" with { type: "json" };
 import type { Context } from "../../runtime/context.js";
+import { readVersion } from "../version.js";
 import { callTool, listTools } from "./tools.js";
 
 function createServer(context: Context) {
-  const server = new Server({ name: "teatree", version: manifest.version }, { capabilities: { tools: {} } });
+  const server = new Server(
+    { name: "teatree", version: readVersion(context.packageRoot) },
+    { capabilities: { tools: {} } },
+  );
   server.setRequestHandler("tools/list", async () => ({ tools: await listTools() }));
   server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
     // Whoever started the server, its caller is an agent, and stdin is not there for questions.

@@ -7,6 +7,7 @@ import type { Context } from "../../runtime/context.js";
 import { readApproval } from "../../store/approvals.js";
 import type { Approval } from "../../store/schema.js";
 import { findSent, listAsks, updateSent } from "../../store/slack.js";
+import { afterApproval } from "../../store/tasks.js";
 import { readTicket } from "../../store/tickets.js";
 import { findOverlays } from "../projects/overlays.js";
 import { pendingApprovals, pendingQuestions } from "../tickets/overview.js";
@@ -33,11 +34,7 @@ async function overlayOfApproval(context: Context, { id, ticket_id, commits: [co
   if (commit)
     return (await findOverlays(context, ({ repos }) => repos.some(({ path }) => path === commit.path)))[0]?.id;
   const { db } = context.store;
-  const task = await db
-    .selectFrom("tasks")
-    .select("chore")
-    .where("key", "like", `% after approval ${id}`)
-    .executeTakeFirst();
+  const task = await db.selectFrom("tasks").select("chore").where("key", "=", afterApproval(id)).executeTakeFirst();
   return task?.chore && "overlay" in task.chore ? task.chore.overlay : undefined;
 }
 

@@ -8,6 +8,7 @@ import { answerQuestion } from "../../store/questions.js";
 import type { Approval } from "../../store/schema.js";
 import { listAsks, type SentMessage, updateAccount, updateSent } from "../../store/slack.js";
 import type { Transaction } from "../../store/store.js";
+import { afterApproval, latestTask } from "../../store/tasks.js";
 import { readTicket } from "../../store/tickets.js";
 import { obey } from "./orders.js";
 import { type Inbox, type Saying, tell } from "./tell.js";
@@ -99,7 +100,10 @@ async function followApproval(inbox: Inbox, sent: SentMessage, { ts, thumbs }: S
   if (!sent.approval_id || !(hasThumb || sent.last_reply)) return;
   if (hasThumb) await approve(asPerson(inbox.context), sent.approval_id);
   const { state, summary } = await readApproval(inbox.context.store, sent.approval_id);
-  if (outcomes[state])
+  const task = await latestTask(inbox.context.store, { key: afterApproval(sent.approval_id) });
+  if (task?.state === "failed")
+    await tell(inbox, `${sent.key} failed`, { text: clip(`Failed: ${summary}\n${task.error}`, 3000), thread: ts });
+  else if (outcomes[state])
     await tell(inbox, `${sent.key} ${state}`, { text: `${outcomes[state]}: ${summary}`, thread: ts });
 }
 

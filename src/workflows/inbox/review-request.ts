@@ -8,6 +8,7 @@ import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { type Claim, claimsAt } from "../../store/claims.js";
 import { withLock } from "../../store/locks.js";
+import { afterApproval } from "../../store/tasks.js";
 import { postTo } from "../posts/post.js";
 import { requirePlace } from "../projects/overlays.js";
 import { openProject, type Project, type Repo } from "../projects/project.js";
@@ -75,7 +76,7 @@ async function findUnsentBatch({ store }: Context, url: string, sent: readonly s
     .where("state", "in", openTaskStates)
     .execute();
   return tasks
-    .filter(({ key }) => !denied.some(({ id }) => key === `post after approval ${id}`))
+    .filter(({ key }) => !denied.some(({ id }) => key === afterApproval(id)))
     .flatMap(({ chore }) =>
       chore?.kind === "post" && chore.url === url && chore.occasion === OCCASION ? chore.text : [],
     )

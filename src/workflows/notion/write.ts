@@ -11,8 +11,8 @@ import { readApproval } from "../../store/approvals.js";
 import { type Claim, claimsAt, describeDrift } from "../../store/claims.js";
 import { withLock } from "../../store/locks.js";
 import type { Draft } from "../../store/notion-plans.js";
-import { enqueueOnce } from "../../store/tasks.js";
-import { type Destination, publishAs } from "../posts/publish.js";
+import { afterApproval, enqueueOnce } from "../../store/tasks.js";
+import { asWhenAsked, type Destination, publishAs } from "../posts/publish.js";
 import { blocksAt, fingerprints } from "./blocks.js";
 import { commentOn, isOnPage, markerLine } from "./comments.js";
 import { type Connection, reconnect } from "./connect.js";
@@ -117,15 +117,26 @@ async function attempt(connection: Connection, write: NotionWrite): Promise<Writ
 
 /** Every change to a page comes through here. If it has to wait for a person, the worker is left a task to finish it. */
 export async function writeToNotion(connection: Connection, write: NotionWrite): Promise<Written | Parked> {
-  const { context, overlay } = connection;
+  const { context, overlay, settings } = connection;
   const outcome = await withLock(context, `notion ${write.page}`, () => attempt(connection, write));
   if ("waiting" in outcome) {
-    const chore = { kind: "notion_write", overlay: overlay?.id, approval: outcome.waiting.id ?? 0, write } as const;
-    const key = `notion write after approval ${chore.approval}`;
+    const approval = outcome.waiting.id ?? 0;
+    const chore = {
+      kind: "notion_write",
+      overlay: overlay?.id,
+      approval,
+      signed: settings.agent_signature,
+      write,
+    } as const;
+    const key = afterApproval(approval);
     await context.store.write((tx) => enqueueOnce(tx, { kind: chore.kind, key, chore, machine: context.machine }));
-  } else if (outcome.claim?.drift === "altered") {
+  } else if (outcome.claim?.drift) {
     const { id } = outcome.claim;
-    throw failed("write_not_confirmed", `${describeDrift(outcome.claim)}.`, `Look at the page. This is claim ${id}.`);
+    throw failed(
+      "write_not_confirmed",
+      `${describeDrift(outcome.claim)}.`,
+      `Look at the page. This is claim ${id}. --occasion WORD appends or comments the same text once more.`,
+    );
   }
   return outcome;
 }
@@ -133,12 +144,12 @@ export async function writeToNotion(connection: Connection, write: NotionWrite):
 /** The task acts on its own approval alone. Were it to act afresh, it could undo whatever has been written since. */
 export async function finishWrite(
   context: Context,
-  { overlay, approval, write }: Extract<NotionChore, { kind: "notion_write" }>,
+  { overlay, approval, signed, write }: Extract<NotionChore, { kind: "notion_write" }>,
 ): Promise<Parked | undefined> {
   const { state } = await readApproval(context.store, approval);
   if (state !== "pending" && state !== "approved") return undefined;
   const connection = await reconnect(context, overlay);
-  const settings = { ...connection.settings, on_behalf_post_mode: "ask" } as const;
+  const settings = { ...connection.settings, ...asWhenAsked({ signed }) };
   const outcome = await writeToNotion({ ...connection, settings }, write);
   return "waiting" in outcome && outcome.waiting.id === approval ? outcome : undefined;
 }

@@ -1,6 +1,15 @@
 import { asFailure, Failure, type Problem } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
-import { type Claim, describeDrift, readClaim, selectClaims, settleClaim } from "../../store/claims.js";
+import {
+  type Claim,
+  describeDrift,
+  type Drift,
+  isSameDrift,
+  MISSING_ADVICE,
+  readClaim,
+  selectClaims,
+  settleClaim,
+} from "../../store/claims.js";
 import { within } from "../projects/overlays.js";
 import type { Scanner } from "../worker/scanners/scanner.js";
 import { postServices } from "./destinations.js";
@@ -12,24 +21,27 @@ const PER_TICK = 100;
 export const driftProblem = (claim: Claim): Problem => ({
   code: "drift",
   message: `${describeDrift(claim)}.`,
-  next: "Look at it there. t3 post with --occasion WORD posts the same text once more.",
+  next:
+    claim.drift === "missing"
+      ? MISSING_ADVICE
+      : "Look at it there. t3 post with --occasion WORD posts the same text once more.",
 });
 
-async function look(context: Context, claim: Claim): Promise<Claim["drift"]> {
+async function look(context: Context, claim: Claim): Promise<Drift> {
   const { ref, seen, kind, drift, created_at } = claim;
   // Only running the post again can tell whether an interrupted one landed.
-  if (!ref) return context.now() - created_at > HOUR_MS ? "missing" : null;
+  if (!ref) return { drift: context.now() - created_at > HOUR_MS ? "missing" : null, edited_to: null };
   const service = postServices.find(({ kinds }) => kinds.includes(kind));
   if (!service) throw new Error(`No service reads a ${kind}.`);
   const text = await service.reread(within(context, claim.overlay), { ...claim, ref });
-  if (text === undefined) return "deleted";
-  if (text !== seen) return "edited";
-  return drift === "altered" ? drift : null;
+  if (text === undefined) return { drift: "deleted", edited_to: null };
+  if (text !== seen) return { drift: "edited", edited_to: text };
+  return { drift: drift === "altered" ? drift : null, edited_to: null };
 }
 
 async function recheck(context: Context, claim: Claim): Promise<Claim> {
   const drift = await look(context, claim);
-  return context.store.write((tx) => settleClaim(tx, claim, { ref: claim.ref, seen: claim.seen, drift }));
+  return context.store.write((tx) => settleClaim(tx, claim, { ref: claim.ref, seen: claim.seen, ...drift }));
 }
 
 const recentClaims = ({ store, now }: Context, overlay?: string) =>
@@ -45,7 +57,7 @@ export async function checkClaims(context: Context, { id, overlay }: { id?: numb
   for (const before of id ? [await readClaim(context.store, id)] : await recentClaims(context, overlay)) {
     try {
       const claim = before.drift === "deleted" && !id ? before : await recheck(context, before);
-      checked.push({ claim, isNews: Boolean(claim.drift) && claim.drift !== before.drift });
+      checked.push({ claim, isNews: Boolean(claim.drift) && !isSameDrift(claim, before) });
     } catch (error) {
       context.signal.throwIfAborted();
       for (const problem of asFailure(error).problems)

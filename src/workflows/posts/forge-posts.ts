@@ -14,8 +14,9 @@ import type { Destination } from "./publish.js";
 const CLOCK_SKEW_MS = 5 * 60_000;
 const MAX_CHARACTERS = 60_000;
 
-/** A mention of everybody, or of a team, notifies people whom the user never meant to. */
-const crowd = /(?<![\w/])@(?=(all|everyone|here|channel)(?![\w-])|[\w.-]+\/[\w.-])/gi;
+/** A mention of everybody, or of a team, notifies people whom the user never meant to. Markdown has several spellings of it. */
+const crowd =
+  /(?<![\p{L}\p{N}/])(?:@|&#0*64;|&#x0*40;|&commat;)(?=(?:all|everyone|here|channel)(?![\p{L}\p{N}-]|_+[\p{L}\p{N}])|[\w.-]+\\?\/[\w.-])/giu;
 
 export interface ForgePlace {
   repo: Repo;
@@ -40,7 +41,7 @@ export const holds = (held: string, text: string) => plain(held) === plain(text)
 /** Code that names a package such as @types/node stays fit to copy. The adapters defuse quick actions. */
 export function prepare(words: string): string {
   const text = inert(words.replace(/\r\n?/g, "\n")).trimEnd();
-  const prepared = outsideCode(text).search(crowd) < 0 ? text : text.replace(crowd, "@\u2060");
+  const prepared = outsideCode(text).search(crowd) < 0 ? text : text.replace(crowd, "$&\u2060");
   if (prepared.length <= MAX_CHARACTERS) return prepared;
   throw badUsage(
     "post_too_long",

@@ -4,10 +4,10 @@ import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
 import type { Claim } from "../../store/claims.js";
-import { enqueueOnce } from "../../store/tasks.js";
+import { afterApproval, enqueueOnce } from "../../store/tasks.js";
 import { within } from "../projects/overlays.js";
 import { locateDestination } from "./destinations.js";
-import { publishAs } from "./publish.js";
+import { asWhenAsked, publishAs } from "./publish.js";
 
 export interface PostRequest {
   url: string;
@@ -22,24 +22,24 @@ async function attempt(context: Context, { url, text, occasion, isAnswer }: Post
   const { destination, project } = await locateDestination(context, url);
   const overlay = project?.overlay.id;
   const settings = { ...(await readSettings(context, overlay)), ...pinned };
-  return { overlay, outcome: await publishAs({ context, project, settings, occasion, isAnswer }, destination, text) };
+  const outcome = await publishAs({ context, project, settings, occasion, isAnswer }, destination, text);
+  return { overlay, signed: settings.agent_signature, outcome };
 }
 
 /** Posts to any URL that t3 knows. If that has to wait for a person, the worker is left a task to finish it. */
 export async function postTo(context: Context, request: PostRequest): Promise<Claim | Parked> {
-  const { overlay, outcome } = await attempt(context, request, {});
+  const { overlay, signed, outcome } = await attempt(context, request, {});
   if ("waiting" in outcome) {
-    const chore: PostChore = { ...request, kind: "post", overlay };
-    const key = `post after approval ${outcome.waiting.id}`;
+    const chore: PostChore = { ...request, kind: "post", overlay, signed };
+    const key = afterApproval(outcome.waiting.id ?? 0);
     await context.store.write((tx) => enqueueOnce(tx, { kind: chore.kind, key, chore, machine: context.machine }));
   }
   return outcome;
 }
 
-/** The worker's part. A person has been asked, so it waits for their answer whatever its own settings say. */
 export async function postOnceApproved(context: Context, chore: PostChore): Promise<Parked | undefined> {
   try {
-    const { outcome } = await attempt(within(context, chore.overlay), chore, { on_behalf_post_mode: "ask" });
+    const { outcome } = await attempt(within(context, chore.overlay), chore, asWhenAsked(chore));
     return "waiting" in outcome ? outcome : undefined;
   } catch (error) {
     if (hasCode(error, "approval_denied")) return undefined;

@@ -102,7 +102,11 @@ export async function publishAs(
       // One may still be pending from before posts became immediate.
       for (const approval of await listApprovals(tx, asker, ["pending", "approved"]))
         if (approval.target === target) await spendApproval(tx, approval.id);
-      return settleClaim(tx, claim, { ref: posted.ref, seen: posted.text, drift });
+      return settleClaim(tx, claim, { ref: posted.ref, seen: posted.text, drift, edited_to: null });
     });
   });
 }
+
+/** A person has been asked about one text, so the worker waits for their answer on it, whatever its own settings say. */
+export const asWhenAsked = ({ signed }: { signed: boolean }) =>
+  ({ on_behalf_post_mode: "ask", agent_signature: signed }) as const;

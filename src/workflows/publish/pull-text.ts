@@ -13,8 +13,8 @@ const JOINER = "\u2060";
 /** Text that reads the same but mentions nobody and closes no issue. Code is left alone, as forges leave it. */
 export const harmless = (text: string): string =>
   inert(text).replace(
-    /(```[^]*?```|`[^`\n]+`)|(?<!\w)@(?=\w)|\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?|reopen(?:s|ed)?)(?=:?\s+(?:\S*[#!]\d|https?:))/gi,
-    (match, code?: string) => code ?? match.charAt(0) + JOINER + match.slice(1),
+    /(```[^]*?```|`[^`\n]+`)|(?<![a-z\d])(?:@|&#0*64;|&#x0*40;|&commat;)(?=\w)|\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?|reopen(?:s|ed)?)(?=:?\s+(?:\S*[#!]\d|https?:))/gi,
+    (match, code?: string) => code ?? match.replace(/^(&.*;|.)/, `$&${JOINER}`),
   );
 
 function issueLink({ ticket, project }: Job, { repo }: Checkout): string | undefined {

@@ -53,6 +53,7 @@ export async function publish(job: Job, checkouts: Checkout[]): Promise<Outcome 
   const { what, commits, target: shas } = describePushes(pushes);
   const target = {
     policy: settings,
+    fromStranger: ticket.text.fromStranger,
     protectedBranch: parts.some(({ checkout }) => checkout.worktree.base === ticket.branch),
     sensitivePaths: (await Promise.all(pushes.map(sensitivePaths))).flat(),
   };

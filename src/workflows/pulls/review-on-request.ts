@@ -42,8 +42,7 @@ async function reviewTicket(job: Job): Promise<Reviewed> {
 async function reviewAndPost(job: Job, located: LocatedPull, post: boolean): Promise<Progress> {
   const verdict = await reviewPull(job, located);
   if ("waiting" in verdict || !post) return progressOf(verdict);
-  const parked = await inReviewTurn(job, () => postReview(job, located, verdict));
-  if (!parked) await moveOn(job, "mark_reviewed_externally", `Posted the review of ${located.pull.url}`);
+  const parked = await postReview(job, located, verdict);
   return { review: verdict, posted: !parked, waiting: parked?.waiting };
 }
 

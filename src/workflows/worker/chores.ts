@@ -17,6 +17,7 @@ import { jobFor } from "../job.js";
 import { postOnceApproved } from "../posts/post.js";
 import { within } from "../projects/overlays.js";
 import { locatePull } from "../pulls/locate.js";
+import { finishReview } from "../pulls/post-review.js";
 import { reviewJob, reviewPull } from "../pulls/review-pull.js";
 import { syncTicket } from "../pulls/sync.js";
 import { cleanIfUnused } from "../workspace/cleanup.js";
@@ -120,6 +121,8 @@ export async function doChore(context: Context, chore: Chore): Promise<Parked | 
       return review(within(context, chore.overlay), chore.url);
     case "post":
       return postOnceApproved(context, chore);
+    case "post_review":
+      return finishReview(within(context, chore.overlay), chore);
     case "answer":
       return (await import("../inbox/answerer.js")).answerMention(within(context, chore.overlay), chore);
     case "notion_write":

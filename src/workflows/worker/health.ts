@@ -5,7 +5,7 @@ import { isOutage } from "../../core/retries.js";
 import { clip, dollars, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
-import { describeDrift, listDrift } from "../../store/claims.js";
+import { describeDrift, listDrift, MISSING_ADVICE } from "../../store/claims.js";
 import { readLoops } from "../../store/loops.js";
 import { findWorker } from "../../store/presence.js";
 import { listHolds, readDaySpend } from "../../store/spending.js";
@@ -135,7 +135,11 @@ const unconfirmedWrites: Check = async ({ store, now }) => {
 
 const drift: Check = async ({ store }) =>
   (await listDrift(store)).map((claim) =>
-    yellow("drift", `Drift: ${describeDrift(claim)}.`, `t3 claims dismiss ${claim.id}`),
+    yellow(
+      "drift",
+      `Drift: ${describeDrift(claim)}.`,
+      claim.drift === "missing" ? MISSING_ADVICE : `t3 claims dismiss ${claim.id}`,
+    ),
   );
 
 /** Nothing here is stored, so an issue clears itself as soon as its cause has gone. */

@@ -21,7 +21,7 @@ const poolOfKind: Record<StepName | Chore["kind"], "writing" | "merging" | "chor
   triage: "writing", scope: "writing", start: "writing", plan: "writing", code: "writing", test: "writing",
   review: "writing", ship: "writing", retro: "writing", review_pull: "writing", answer: "writing",
   clear: "merging", merge: "merging", cleanup: "merging",
-  reply: "chores", notion_write: "chores", notion_row: "chores",
+  reply: "chores", post_review: "chores", notion_write: "chores", notion_row: "chores",
   admit: "chores", post: "chores", sync: "chores", requeue: "chores", tidy: "chores", housekeep: "chores", backup: "chores",
 };
 

@@ -66,7 +66,7 @@ export async function runProjectCode(
   return (await job.context.adapters.processes()).supervise({ ...launch, timeoutMs, ...options });
 }
 
-export function failureOf(
+function failureOf(
   job: Pick<Job, "settings">,
   command: string,
   { code, log, timedOut }: Exit,
