@@ -38,7 +38,7 @@ test("no text is a query in the index's own language", async () => {
     fc.string({ unit: "binary" }),
   );
   const isHarmless = async (pieces) =>
-    void expect(await searchMemories(store, "shop", [""], pieces.join(""), 5)).toEqual([]);
+    expect(await searchMemories(store, "shop", [""], pieces.join(""), 5)).toEqual([]);
   await fc.assert(fc.asyncProperty(fc.array(piece), isHarmless), { seed: 1 });
 });
 

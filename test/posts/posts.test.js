@@ -104,7 +104,8 @@ test.each([false, true])(
     if (moves) await world.repo.push("theirs", { "more.txt": "More" });
     await world.json(`approvals approve ${waiting.id}`);
     await world.run("loop tick --work");
-    expect(reviews()).toMatchObject(moves ? [] : [{ state: "APPROVED", body: expect.stringContaining("an AI agent") }]);
+    const posted = reviews().map(({ state, body }) => [state, body.includes("an AI agent")]);
+    expect(posted).toEqual(moves ? [] : [["APPROVED", true]]);
     const task = (await world.rows("tasks")).find(({ kind }) => kind === "post_review");
     expect(task.state).toBe(moves ? "failed" : "completed");
   },

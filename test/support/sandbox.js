@@ -58,7 +58,7 @@ export async function startListener({ path, answer = () => "answered" } = {}) {
     response.end(answer(request));
   });
   await once(server.listen(path ? { path } : { port: 0, host: "127.0.0.1" }), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   const { port } = server.address();
   return { server, visits, port, url: `http://127.0.0.1:${port}` };
 }
