@@ -118,6 +118,48 @@ describe("the guard", () => {
     }
   });
 
+  test("a push is scanned with the history that the same command brings in", async () => {
+    const { engaged, topic, repo, commit, git } = await createStage({ files: { ".gitignore": ".env\n" } });
+    const { bash } = engaged();
+    commit(repo.path, { "key.txt": `${token}\n` });
+    commit(repo.path, { "key.txt": "gone\n" });
+    git(repo.path, "branch", "leaky");
+    commit(topic, { "a.txt": "a\n" });
+    writeFiles(topic, { "a.txt": "b\n" });
+    const table = {
+      "key.txt": [
+        "git checkout -b fresh leaky && git push -u origin fresh",
+        "git switch -c fresh main && git push -u origin fresh",
+        "git switch leaky && git switch -c fresh && git push -u origin fresh",
+        "git reset --hard leaky && git push -f origin topic",
+        "git reset leaky && git push -f origin topic",
+        "git branch fresh leaky && git push origin fresh",
+        "git branch -m leaky fresh && git push origin fresh",
+        "git worktree add -b fresh ../fresh leaky && git push origin fresh",
+        "git tag v1 leaky && git push origin v1",
+        "git tag v1 leaky && git push --tags",
+        "git merge main && git push",
+        "git rebase main && git push",
+        "git rebase --onto leaky origin/main && git push",
+      ],
+      "do not exist yet": [
+        "git checkout - && git push -u origin HEAD",
+        "git add -f .env && git commit -m env && git push",
+        "git pull . leaky && git push",
+      ],
+    };
+    for (const [sign, commands] of Object.entries(table))
+      for (const command of commands) expect((await bash(command)).denied ?? "allowed", command).toContain(sign);
+    for (const command of [
+      "git checkout -b x && git commit -am m && git push -u origin x",
+      "git fetch && git rebase origin/main && git push",
+      "git pull --rebase origin main && git push",
+      "git pull && git push",
+      "git reset a.txt && git tag v1 && git push origin v1",
+    ])
+      expect(await bash(command), command).toMatchObject({ code: 0, denied: undefined });
+  });
+
   test("a push that needs approval is sent to t3 push, and one that git would route to main is stopped", async () => {
     const { engaged, topic, commit, git, json } = await createStage();
     const { bash } = engaged();

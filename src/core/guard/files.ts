@@ -48,6 +48,10 @@ const writers = new Map<string, Writer>(
       valued: "-ivFf",
       targets: (options) => (valuesOf(options, "-i").includes("inplace") ? afterScript("-f")(options) : []),
     },
+    black: {
+      valued: "-lt --config",
+      targets: (options) => (hasFlag(options, "--check --diff") ? [] : options.operands),
+    },
     chmod: { targets: ({ operands }) => operands.filter((word) => !/^([0-7]+|[ugoa]*[+=-][rwxXst]*)$/.test(word)) },
     cp: copier,
     curl: { valued: "-oXHdFu --output", targets: (options) => valuesOf(options, "-o --output") },
@@ -71,6 +75,13 @@ const writers = new Map<string, Writer>(
     rmdir: {},
     rsync: copier,
     ruby: interpreter,
+    ruff: {
+      valued: "--config --select --ignore",
+      targets: (options) =>
+        hasFlag(options, "--fix") || (options.operands[0] === "format" && !hasFlag(options, "--check --diff"))
+          ? orHere({ ...options, operands: options.operands.slice(1) })
+          : [],
+    },
     sed,
     sort: { valued: "-okt", targets: (options) => valuesOf(options, "-o") },
     sponge: {},

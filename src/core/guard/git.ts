@@ -22,10 +22,17 @@ interface Verb {
   switchesTo?(options: Options): string | undefined;
   /** The branches that it moves or deletes. */
   moves?(options: Options): string[];
+  /** The revisions whose history it puts under a branch or a tag. */
+  brings?(options: Options): string[];
 }
 
 const flagged = (names: string) => (options: Options) => hasFlag(options, names);
 const committing = { changes: true, commits: true, runsHooks: true } as const;
+const orElse = (revisions: string[], fallback: string) => (revisions.length > 0 ? revisions : [fallback]);
+const mergedIn = (options: Options) => [...orElse(options.operands, "@{u}"), ...valuesOf(options, "--onto")];
+
+/** What these name may have changed by the time that this part of the command runs. */
+const isShifting = (revision: string) => !isKnown(revision) || /^-$|_HEAD\b|@\{(?!u(pstream)?\})/.test(revision);
 
 const switching: Verb = {
   valued: "-bBcC --orphan --create --force-create",
@@ -36,21 +43,34 @@ const switching: Verb = {
     valuesOf(options, "-b -B -c -C --orphan --create --force-create")[0] ??
     (options.operands.length === 1 && !options.afterDashes ? options.operands[0] : undefined),
   moves: (options) => valuesOf(options, "-B -C --force-create"),
+  brings: (options) =>
+    hasFlag(options, "-b -B -c -C --create --force-create")
+      ? orElse(options.operands, "HEAD")
+      : options.operands.filter(isShifting),
 };
 
 const verbs = new Map<string, Verb>(
   Object.entries({
+    add: {},
     am: { ...committing, harmless: flagged("--abort") },
     apply: { changes: true, harmless: flagged("--check --stat --numstat --summary") },
     branch: {
       valued: "-u",
+      brings(options) {
+        const { operands } = options;
+        if (operands.length === 0 || hasFlag(options, "-d -D --delete -l --list")) return [];
+        return orElse(
+          hasFlag(options, "-m -M --move -c -C --copy") ? operands.slice(0, -1) : operands.slice(1),
+          "HEAD",
+        );
+      },
       moves: (options) =>
         hasFlag(options, "-d -D --delete -m -M --move")
           ? options.operands
           : options.operands.slice(0, hasFlag(options, "-f --force") ? 1 : 0),
     },
     checkout: switching,
-    "cherry-pick": { ...committing, harmless: flagged("--abort") },
+    "cherry-pick": { ...committing, brings: mergedIn, harmless: flagged("--abort") },
     clean: { changes: true, harmless: flagged("-n --dry-run -X") },
     commit: {
       ...committing,
@@ -59,25 +79,37 @@ const verbs = new Map<string, Verb>(
     },
     config: { valued: "-f --file --type" },
     fetch: {
+      brings: ({ operands: [from, ...refspecs] }) =>
+        from === "." ? refspecs.map((refspec) => refspec.replace(/^\+|:.*/g, "")) : [],
       moves: ({ operands: [, ...refspecs] }) =>
         refspecs.map((refspec) => refspec.split(":")).flatMap(([from, to]) => (to && to !== from ? to : [])),
     },
     merge: {
       ...committing,
       valued: "-mFsX ?S --message",
+      brings: mergedIn,
       harmless: (options, isBase) =>
         hasFlag(options, "--abort") || (hasFlag(options, "--ff-only") && options.operands.every(isBase)),
     },
     mv: { changes: true, harmless: flagged("-n --dry-run") },
-    pull: { ...committing, valued: "-sX", harmless: ({ operands }, isBase) => operands.slice(1).every(isBase) },
+    pull: {
+      ...committing,
+      valued: "-sX",
+      brings: ({ operands }) => (operands.length > 0 ? [] : ["@{u}"]),
+      harmless: ({ operands }, isBase) => operands.slice(1).every(isBase),
+    },
     push: { valued: "-o --push-option --repo --receive-pack --exec", runsHooks: true },
     rebase: {
       ...committing,
       valued: "-sXx --onto --exec",
+      brings: mergedIn,
       harmless: flagged("--abort"),
       moves: ({ operands }) => operands.slice(1),
     },
-    reset: { changes: true },
+    reset: {
+      changes: true,
+      brings: ({ operands, afterDashes }) => (operands.length === 1 && !afterDashes?.length ? operands : []),
+    },
     restore: { changes: true },
     revert: { ...committing, valued: "-m", harmless: flagged("--abort") },
     rm: { changes: true, harmless: flagged("-n --dry-run") },
@@ -87,12 +119,24 @@ const verbs = new Map<string, Verb>(
       moves: ({ operands: [verb, , refspec = ""] }) => (verb === "push" ? refspec.split(":").slice(-1) : []),
     },
     switch: switching,
-    "update-ref": { valued: "-m", moves: ({ operands }) => operands.slice(0, 1) },
+    tag: {
+      valued: "-mFu --message --file",
+      brings: ({ operands }) => (operands.length > 0 ? [operands[1] ?? "HEAD"] : []),
+    },
+    "update-ref": {
+      valued: "-m",
+      moves: ({ operands }) => operands.slice(0, 1),
+      brings: ({ operands }) => operands.slice(1, 2),
+    },
+    worktree: {
+      valued: "-bB --reason",
+      brings: ({ operands: [verb, , start = "HEAD"] }) => (verb === "add" ? [start] : []),
+    },
   } satisfies Record<string, Verb>),
 );
 
 /** Git never lets an alias take the name of a command, so these common ones need no looking up. */
-const others = /^(add|blame|diff|grep|log|ls-files|merge-base|remote|rev-list|rev-parse|show|status|tag|worktree)$/;
+const others = /^(blame|diff|grep|log|ls-files|merge-base|remote|rev-list|rev-parse|show|status)$/;
 
 /** How hook managers are told to do nothing. */
 const hookSwitches =
@@ -126,6 +170,13 @@ const followAlias = (call: Call, alias: string, args: string[], cwd: string, con
 function advance(inquiry: Inquiry, call: Call, checkout: Managed, name: string, options: Options, isBase: IsBase) {
   const progress = inquiry.progressOf(checkout);
   const verb = verbs.get(name);
+  const brought = verb?.brings?.(options) ?? [];
+  progress.isUnforeseeable ||= brought.some(isShifting);
+  // An earlier part of the command may have switched branch.
+  const head = /^(HEAD|@)(?=$|[~^@])|^(?=@\{)/;
+  progress.brought.push(...brought.map((revision) => revision.replace(head, () => progress.branch ?? "HEAD")));
+  // Ignored files are not among the changes that the gates foresee.
+  progress.hasEdits ||= name === "add" && hasFlag(options, "-f --force");
   const target = verb?.switchesTo?.(options);
   if (target !== undefined) {
     // A new branch that starts elsewhere, or files from another commit, bring content that has not been seen.
@@ -137,7 +188,12 @@ function advance(inquiry: Inquiry, call: Call, checkout: Managed, name: string, 
     );
     progress.messages.push([...valuesOf(options, "-m --message --trailer"), ...files].join("\n\n"));
     progress.isUnforeseeable ||= progress.hasEdits;
-  } else if (verb?.commits) progress.isUnforeseeable ||= name !== "pull" && !options.operands.every(isBase);
+  } else if (name === "pull") {
+    // What a remote has is published already, unlike what a folder has.
+    const [from] = options.operands;
+    progress.isUnforeseeable ||=
+      from !== undefined && !(isKnown(from) && inquiry.around.askGit(checkout.top, "remote", "get-url", from));
+  } else if (verb?.commits) progress.isUnforeseeable ||= !options.operands.every(isBase);
   else if (name === "apply" || name === "stash" || name === "checkout") progress.hasEdits = true;
 }
 

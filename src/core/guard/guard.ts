@@ -19,7 +19,7 @@ function openInquiry(around: Surroundings, text: string): Inquiry {
     commands: [],
     edited: [],
     progressOf({ top, branch }) {
-      const known = progress.get(top) ?? { branch, messages: [], hasEdits: false, isUnforeseeable: false };
+      const known = progress.get(top) ?? { branch, messages: [], brought: [], hasEdits: false, isUnforeseeable: false };
       progress.set(top, known);
       return known;
     },

@@ -47,6 +47,8 @@ export interface Push {
   branch: string;
   /** The messages of commits that the same command makes first, which therefore do not exist yet. */
   pendingMessages: string[];
+  /** Commits that the same command first puts under a branch or a tag, as by a merge or a reset. */
+  brought: string[];
 }
 
 export interface Judgement {
@@ -61,6 +63,8 @@ export interface Judgement {
 export interface Progress {
   branch: string | undefined;
   messages: string[];
+  /** The revisions that it has put under a branch or a tag. */
+  brought: string[];
   hasEdits: boolean;
   /** It has commits whose content cannot be told beforehand. */
   isUnforeseeable: boolean;

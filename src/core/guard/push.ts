@@ -35,8 +35,14 @@ export function judgePush(
   const [named = valuesOf(options, "--repo")[0], ...given] = options.operands;
   if (![named ?? "", ...given].every(isKnown)) return "unclear_push";
   const remote = named ?? ((progress.branch && routeOf(progress.branch).remote) || "origin");
-  const tagged = hasFlag(options, "--tags")
-    ? ask("rev-list", "--tags", "--simplify-by-decoration", "--not", "--remotes")?.split("\n")
+  // One that names nothing yet is a path, is about to be fetched, or is made from another of them.
+  const brought = progress.brought
+    .filter(isKnown)
+    .flatMap((revision) => ask("rev-parse", "--verify", "--quiet", `${revision}^{commit}`) || []);
+  const hasTags = hasFlag(options, "--tags");
+  if (hasTags && progress.isUnforeseeable) return "unscanned_push";
+  const tagged = hasTags
+    ? [...(ask("rev-list", "--tags", "--simplify-by-decoration", "--not", "--remotes")?.split("\n") ?? []), ...brought]
     : undefined;
   const refspecs = [...given.filter((word) => word !== "tag"), ...(tagged ?? []).filter(Boolean)];
   if (given.length === 0 && !tagged) {
@@ -55,7 +61,7 @@ export function judgePush(
     if (from.includes("*")) return "unclear_push";
     if (progress.isUnforeseeable) return "unscanned_push";
     const source = isHead ? own : from;
-    inquiry.pushes.push({ cwd: top, remote, source, branch, pendingMessages: [...progress.messages] });
+    inquiry.pushes.push({ cwd: top, remote, source, branch, pendingMessages: [...progress.messages], brought });
   }
   return undefined;
 }

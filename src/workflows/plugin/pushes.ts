@@ -38,13 +38,17 @@ async function lacksPermission(context: Context, { remote, branch }: Push, sha: 
 
 /** Why a plain `git push` of a feature branch must not run. */
 export async function vetPlainPush(caller: Context, push: Push): Promise<Problem[]> {
-  const { cwd, remote, source, branch, pendingMessages } = push;
+  const { cwd, remote, source, branch, pendingMessages, brought } = push;
   const context = { ...caller, cwd };
   const git = (await context.adapters.git()).repository(cwd);
   // A branch that the same command creates starts at the head.
   const tip = (await git.resolve(`${source}^{commit}`)) ?? (await git.resolve("HEAD"));
-  const shas = [...(tip ? [tip] : []), ...(pendingMessages.length > 0 ? [await foresee(context, push)] : [])];
-  for (const sha of shas.toReversed()) {
+  const shas = [
+    ...brought,
+    ...(tip ? [tip] : []),
+    ...(pendingMessages.length > 0 ? [await foresee(context, push)] : []),
+  ];
+  for (const sha of new Set(shas.toReversed())) {
     const leaks = await checkOutgoing(context, { cwd, remote, sha, branch });
     if (leaks.length > 0) return leaks.map((leak) => ({ ...leak, next: `${leak.next} Then run t3 push.` }));
     const refusals = await lacksPermission(context, push, sha);
