@@ -11,8 +11,17 @@ const NETWORK_TIMEOUT_MS = 15 * 60_000;
 const gitVariables =
   /^(GIT_(AUTHOR_|COMMITTER_|CONFIG_|SSH|SSL_|EXEC_PATH)\w*|EMAIL|SSH_AUTH_SOCK|GPG_TTY|GNUPGHOME|XDG_RUNTIME_DIR|DBUS_\w+|DISPLAY)$/;
 
-/** Hooks and file monitors are programs that an agent could have written. Housekeeping would outlive the call. */
-const safeConfig = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
+/**
+ * Hooks, file monitors and a nested repository's filters are programs that an agent could have written.
+ * Housekeeping would outlive the call.
+ */
+const safeConfig = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "submodule.recurse=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+];
 
 export interface Call {
   input?: string;

@@ -1,7 +1,15 @@
-import { copyFileSync, cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { copyFileSync, cpSync, existsSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { GitWorktree, WorktreeStatus } from "../../core/ports/git.js";
 import { type Call, type GitCaller, gitFailure, records } from "./exec.js";
+import {
+  foreignSubmodules,
+  isForeign,
+  ownSubmodules,
+  repositoriesUnder,
+  STAY_OUTSIDE,
+  withChanges,
+} from "./submodules.js";
 
 /** How many fields come before the path in a `--porcelain=v2` line, by the line's first character. */
 const fieldsBeforePath: Record<string, number> = { "1": 8, u: 10, "?": 1, "!": 1 };
@@ -13,15 +21,6 @@ const readIfThere = (file: string) => (existsSync(file) ? readFileSync(file, "ut
 
 const commitsMadeIn = (gitDirectory: string) =>
   [...readIfThere(join(gitDirectory, "logs/HEAD")).matchAll(/^\w+ (\w+) .*\tcommit/gm)].map(([, sha = ""]) => sha);
-
-/** Submodules' own repositories, which stay here after a submodule is removed or deinitialised. */
-function repositoriesUnder(folder: string): string[] {
-  if (!existsSync(folder)) return [];
-  if (existsSync(join(folder, "HEAD"))) return [folder, ...repositoriesUnder(join(folder, "modules"))];
-  return readdirSync(folder, { withFileTypes: true })
-    .filter((entry) => entry.isDirectory())
-    .flatMap(({ name }) => repositoriesUnder(join(folder, name)));
-}
 
 export function openWorktree(path: string, gitDirectory: string, git: GitCaller): GitWorktree {
   const isMerging = () => existsSync(join(gitDirectory, "MERGE_HEAD"));
@@ -50,18 +49,26 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
 
     async status() {
       // Spelled out in full, because the user's configuration can hide untracked files.
-      const everything = ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=none", "--no-renames"];
+      const everything = ["--untracked-files=all", "--ignored=matching", STAY_OUTSIDE, "--no-renames"];
       const lines = records(await git.must(["status", "--porcelain=v2", "--branch", "-z", ...everything]));
       const header = (name: string) => lines.find((line) => line.startsWith(`# branch.${name} `))?.split(" ")[2];
       const paths = (...kinds: string[]) =>
         lines
           .filter((line) => kinds.includes(line.charAt(0)))
           .map((line) => line.split(" ").slice(fieldsBeforePath[line.charAt(0)]).join(" "));
+      const own = await ownSubmodules(path, gitDirectory, git);
+      const edited = await withChanges(own);
+      const outermost = own
+        .map((submodule) => submodule.path)
+        .filter((outer, _, all) => !all.some((other) => outer.startsWith(`${other}/`)));
+      const holdingEdits = outermost.filter((outer) => edited.some((inner) => `${inner}/`.startsWith(`${outer}/`)));
+      // Git ends a nested repository's name with a slash only where nothing is tracked under that name.
+      const changed = paths("1", "u").map((file) => (isForeign(path, file, own) ? `${file}/` : file));
       return {
         head: header("oid") ?? "",
         branch: header("head") === "(detached)" ? undefined : header("head"),
         merging: isMerging(),
-        changed: paths("1", "u"),
+        changed: [...new Set([...changed, ...holdingEdits])],
         untracked: paths("?"),
         ignored: paths("!"),
       } satisfies WorktreeStatus;
@@ -141,7 +148,7 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
       // An index made afresh has no flags.
       const env = { GIT_INDEX_FILE: join(gitDirectory, "t3-snapshot-index") };
       await git.must(["read-tree", "HEAD"], { env });
-      const differing = new Set(records(await git.must(["diff", "--name-only", "-z"], { env })));
+      const differing = new Set(records(await git.must(["diff", "--name-only", STAY_OUTSIDE, "-z"], { env })));
       return flagged.filter((file) => differing.has(file));
     },
 
@@ -150,11 +157,9 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
       const withCommits = [];
       for (const repository of repositoriesUnder(modules))
         if (await hasOwnCommits(repository)) withCommits.push(relative(modules, repository));
-      if (!existsSync(join(path, ".gitmodules"))) return withCommits;
-      // One that was added as an existing clone keeps its whole repository among its files.
-      const script = `if [ -d .git ] || [ -n "$(git status --porcelain --ignored -uall)" ]; then echo "$displaypath"; fi`;
-      const withFiles = records(await git.must(["submodule", "--quiet", "foreach", "--recursive", script]), "\n");
-      return [...new Set([...withCommits, ...withFiles])];
+      const own = await ownSubmodules(path, gitDirectory, git);
+      const withFiles = await withChanges(own, "--ignored");
+      return [...new Set([...withCommits, ...withFiles, ...(await foreignSubmodules(path, git, own))])];
     },
   };
 }
