@@ -190,6 +190,12 @@ describe("supervise", () => {
     expect((await processes.supervise(setUp().shell("true & wait"))).code).toBe(0);
   });
 
+  test("a program can open its output by name", async () => {
+    const script = "set -e; echo one >/dev/stderr; echo two | tee /dev/stdout; echo three >/dev/stderr; exit 3";
+    const exit = await processes.supervise(setUp().shell(script));
+    expect(exit).toMatchObject({ code: 3, stdout: "two\ntwo\n", stderr: "one\nthree\n" });
+  });
+
   test("a missing program exits 127 and is named", async () => {
     const exit = await processes.supervise(setUp().shell("", { program: "no-such-program" }));
     expect(exit).toMatchObject({ code: 127, log: expect.stringContaining("no-such-program") });

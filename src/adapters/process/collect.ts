@@ -12,6 +12,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A running child that leads a process group of its own. */
 type Child = ChildProcessWithoutNullStreams & { pid: number };
+type Streams = Pick<Child, "stdout" | "stderr">;
 
 export const exitCodeOf = ({ signalCode, exitCode }: ChildProcess): number =>
   signalCode ? 128 + constants.signals[signalCode] : Number(exitCode);
@@ -24,7 +25,7 @@ async function withinGrace(work: Promise<unknown>): Promise<void> {
 }
 
 /** Reads both streams until they close. An error thrown by the listener goes to `onError`, not to the event loop. */
-function readOutput(child: Child, { onLine }: Launch, keep: number, onError: (error: unknown) => void) {
+function readOutput(streams: Streams, { onLine }: Launch, keep: number, onError: (error: unknown) => void) {
   const kept = { stdout: createTail(keep), stderr: createTail(keep), log: createTail(KEPT_CHARACTERS) };
   const read = async (stream: "stdout" | "stderr") => {
     const lines = createLineSplitter((line) => {
@@ -34,21 +35,27 @@ function readOutput(child: Child, { onLine }: Launch, keep: number, onError: (er
         onError(error);
       }
     });
-    child[stream].setEncoding("utf8").on("data", (text: string) => {
+    streams[stream].setEncoding("utf8").on("data", (text: string) => {
       kept[stream].add(text);
       kept.log.add(text);
       if (onLine) lines.add(text);
     });
-    await once(child[stream], "close").catch(onError);
+    await once(streams[stream], "close").catch(onError);
     lines.end();
   };
   return { ...kept, closed: Promise.all([read("stdout"), read("stderr")]) };
 }
 
 /** Collects a child's output until it has ended. `sweep` ends whatever it leaves behind. */
-export async function collect(child: Child, launch: Launch, keep: number, sweep?: () => void): Promise<Exit> {
+export async function collect(
+  child: Child,
+  streams: Streams,
+  launch: Launch,
+  keep: number,
+  sweep?: () => void,
+): Promise<Exit> {
   const broken = new AbortController();
-  const output = readOutput(child, launch, keep, (error) => broken.abort(error));
+  const output = readOutput(streams, launch, keep, (error) => broken.abort(error));
   // A program need not read its input.
   child.stdin.on("error", () => {}).end(launch.input);
 
@@ -77,7 +84,7 @@ export async function collect(child: Child, launch: Launch, keep: number, sweep?
   sweep?.();
   // A daemon that got away, such as an SSH control master, may hold the pipes open for ever.
   await withinGrace(output.closed);
-  for (const stream of child.stdio) stream?.destroy();
+  for (const stream of [...child.stdio, streams.stdout, streams.stderr]) stream?.destroy();
   await output.closed;
   for (const abort of aborts) abort.throwIfAborted();
 

@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { accessSync, closeSync, constants, openSync, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
@@ -8,6 +8,7 @@ import type { Launch, Processes } from "../../core/ports/processes.js";
 import { failed } from "../../core/problems.js";
 import { collect, exitCodeOf, KEPT_CHARACTERS } from "./collect.js";
 import { identify, isAlive, processesMarked, signal } from "./identity.js";
+import { openOutputPipes } from "./pipes.js";
 
 /**
  * Descriptor 3 is a pipe that t3 holds open. If it closes, t3 has died, and the watcher ends the process group and
@@ -59,22 +60,25 @@ export const processes: Processes = {
     const { program, args, cwd, env } = launch;
     // In a group of its own, git finishes its write instead of leaving a lock behind when t3's group is killed.
     const child = await start(launch, () => spawn(program, args, { cwd, env, detached: true }));
-    return collect(child, launch, Infinity);
+    return collect(child, child, launch, Infinity);
   },
 
   async supervise(launch) {
     launch.signal?.throwIfAborted();
     const { program, args, cwd, env } = launch;
     const mark = `${newMark()}=1`;
-    const child = await start(launch, () =>
-      spawn("/bin/sh", ["-c", WATCHER, "t3", mark, program, ...args], {
-        cwd,
-        env,
-        detached: true,
-        stdio: ["pipe", "pipe", "pipe", "pipe"],
-      }),
-    );
-    return collect(child, launch, KEPT_CHARACTERS, () => {
+    const pipes = process.platform === "linux" ? await openOutputPipes() : undefined;
+    const child = await start(
+      launch,
+      () =>
+        spawn("/bin/sh", ["-c", WATCHER, "t3", mark, program, ...args], {
+          cwd,
+          env,
+          detached: true,
+          stdio: ["pipe", ...(pipes?.writers ?? (["pipe", "pipe"] as const)), "pipe"],
+        }) as ChildProcessWithoutNullStreams,
+    ).finally(() => pipes?.release());
+    return collect(child, pipes?.readers ?? child, launch, KEPT_CHARACTERS, () => {
       killMarked(mark);
       signal(-child.pid, "SIGKILL");
     });
