@@ -249,3 +249,10 @@ test("a background run outlives its starter, beats, and is stopped with all that
   expect((await user.json("agent resume openrouter 1")).answer).toBe("Stopped early.");
   expect(identify(Number(child))).toBe(`${child}@ended`);
 });
+
+test("a config file's model is skipped for a provider that it does not belong to", async () => {
+  const world = await createWorld({ files: { ".teaagent/config.json": JSON.stringify({ model: "gpt-4o-mini" }) } });
+  const providers = await world.json("model providers");
+  const chosen = Object.fromEntries(providers.map(({ name, model }) => [name, model]));
+  expect(chosen).toMatchObject({ gpt: "gpt-4o-mini", claude: "claude-sonnet-5-5" });
+});

@@ -28,6 +28,16 @@ export async function survey(context: Context, where: Where): Promise<Surroundin
 
 const isRunNumber = (model: string | undefined) => /^\d{1,9}$/.test(model ?? "");
 
+/** Whether the tables have a model under other providers only. One that lists no models may serve anybody's. */
+function isAnothers(model: string, provider: string, { models: overrides }: Settings): boolean {
+  const providers = listProviders(overrides);
+  const offeredBy = (name: string) => Object.values(providers.get(name)?.models ?? {});
+  // The table of prices names each maker's models after it.
+  const lists = (name: string) =>
+    offeredBy(name).includes(model) || (model.startsWith(`${name}-`) && modelFacts(model).priced);
+  return offeredBy(provider).length > 0 && !lists(provider) && [...providers.keys()].some(lists);
+}
+
 /** A named model wins, then the one for the task that is `routed`, then the config file's, then the provider's own. */
 export function chooseModel(
   context: Context,
@@ -38,7 +48,8 @@ export function chooseModel(
   const provider = asked.provider ?? config.provider;
   if (!provider)
     throw badUsage("bad_usage", "No provider was named.", "Add --provider, with one of t3 model providers.");
-  const configured = (config.provider ?? provider) === provider ? config.model : undefined;
+  const applies = config.provider ? config.provider === provider : !isAnothers(config.model ?? "", provider, settings);
+  const configured = applies ? config.model : undefined;
   if (provider === "replay") {
     const recording = asked.model ?? configured;
     const model =
