@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { clip, oneLine } from "../core/text.js";
 import { readBytes } from "./files.js";
 import type { Workspace } from "./workspace.js";
@@ -17,8 +17,8 @@ const MOST_GUIDE_CHARACTERS = 32_000;
 /** A repository could link any of these files to one of the user's. */
 function readInside(workspace: Workspace, path: string): string | undefined {
   const place = workspace.locate(path);
-  const bytes = place.outside ? undefined : readBytes(place);
-  return bytes && new TextDecoder().decode(bytes);
+  if (place.outside || !statSync(place.real, { throwIfNoEntry: false })?.isFile()) return undefined;
+  return new TextDecoder().decode(readBytes(place));
 }
 
 function listSkills(workspace: Workspace): string[] {

@@ -210,6 +210,13 @@ describe("context", () => {
     expect([last.tools, last.messages.slice(0, 2)]).toEqual([first.tools, first.messages]);
   });
 
+  test("a folder named AGENTS.md or SKILL.md is passed over", async () => {
+    const files = { "AGENTS.md/notes": "Use tabs.", ".agents/skills/release/SKILL.md/notes": "The steps." };
+    const agent = await createAgent([say("ok")], { files });
+    await agent.run({ task });
+    expect(agent.requests[0].body.messages[0].content).not.toMatch(/AGENTS\.md|SKILL\.md/);
+  });
+
   test("an AGENTS.md that links outward is not read", async () => {
     const agent = await createAgent([say("ok")]);
     symlinkSync("../secret.txt", join(agent.root, "AGENTS.md"));
