@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { createUser, delivery, inspect, shell, write } from "../agent/user.js";
+import { createUser, delivery, finish, inspect, shell, write } from "../agent/user.js";
 import { useClaude } from "../support/claude.js";
 import { useCodex } from "../support/codex.js";
 import { startPostgres } from "../support/postgres.js";
@@ -40,7 +40,7 @@ test("setup, hooks, gates and checks are all confined, and commit hooks can stil
     remote: "path",
     overlay: {
       setup: [CONFINED],
-      checks: [CONFINED, reachOut, "! git branch made"],
+      checks: [CONFINED, reachOut, "echo seen | tee /dev/stdout >/dev/stderr", "! git branch made"],
       pull_request: { gates: { confined: CONFINED } },
     },
   });
@@ -207,4 +207,13 @@ test("Claude Code reaches the ticket's service and the user's registry, and anot
     "right\n",
     "from the registry\n",
   ]);
+});
+
+test("a repository that takes a tracked file's place is sent back to the agent, which can mend it", async () => {
+  const author = "-c user.name=owner -c user.email=owner@example.com";
+  const nest = shell(`rm sum.txt && git init -q sum.txt && git -C sum.txt ${author} commit -q --allow-empty -m Nest`);
+  const mend = shell("rm -rf sum.txt && echo right > sum.txt");
+  const user = await createConfinedUser(delivery(nest, finish({ summary: "Nested it." }), mend));
+  expect((await user.json("deliver ../ticket.md")).state).toBe("delivered");
+  expect(user.model.requests[3].raw).toMatch(/A git repository cannot be committed.*Remove sum\.txt\//);
 });

@@ -45,7 +45,7 @@ export async function commitWork(job: Job, checkout: Checkout, message: string):
   const nested = paths.filter((path) => path.endsWith("/"));
   if (nested.length > 0)
     return {
-      source: "hook",
+      source: "gate",
       text: `A git repository cannot be committed inside ${repo.name}. Remove ${listed(nested)}.`,
     };
 
