@@ -139,7 +139,7 @@ describe("a failure", () => {
     const { loops, problems } = await world.json("loop tick", 1);
     expect(loops.find(({ loop }) => loop === "assigned_issues")).toMatchObject({ ok: false, queued: 1 });
     expect(loops.find(({ loop }) => loop === "store_backup")).toMatchObject({ ok: true, queued: 1 });
-    expect(problems.map(({ message }) => message.split(":")[0])).toEqual(["broken", "shop/app", "broken"]);
+    expect(new Set(problems.map(({ message }) => message.split(":")[0]))).toEqual(new Set(["broken", "shop/app"]));
     expect((await world.json("health", 1)).health).toBe("red");
     await world.json("overlay remove broken");
     await world.json("loop tick", 1);

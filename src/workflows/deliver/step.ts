@@ -47,7 +47,7 @@ const complaints: Record<Feedback["source"], { code: string; summary: string }> 
   review: { code: "review_rejected", summary: "The review asked for changes" },
   ci: { code: "checks_failed", summary: "CI failed" },
   reviewer: { code: "changes_requested", summary: "A reviewer commented on the pull request" },
-  gate: { code: "gate_refused", summary: "The pull request does not pass its gates" },
+  gate: { code: "gate_refused", summary: "The work does not pass its gates" },
   hook: { code: "hook_refused", summary: "A git hook refused" },
   leak: { code: "leak_found", summary: "The work has something in it that may not be published" },
   conflict: { code: "conflict", summary: "The branch conflicts with its base" },
