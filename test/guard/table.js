@@ -7,6 +7,7 @@ import { writeFiles } from "../support/scratch.js";
 const signs = {
   merge: "past the merge gate",
   pull: "opens a pull request",
+  post: "posts in the user's name",
   branch: "changes a protected branch",
   hooks: "git hooks",
   clone: "changes the main clone",

@@ -160,6 +160,28 @@ describe("the guard", () => {
       expect(await bash(command), command).toMatchObject({ code: 0, denied: undefined });
   });
 
+  test("the text of an issue or an edit passes the leak gates, and no denial repeats a credential", async () => {
+    const { engaged, topic } = await createStage();
+    const { bash } = engaged();
+    writeFiles(topic, { "body.md": `${token}\n` });
+    const merge = "forge.invalid/repos/shop/app/pulls/3/merge";
+    const table = [
+      [`gh issue create -t Broken -b 'It is ${token}'`, "has a secret"],
+      ["gh pr edit 3 --body-file body.md", "has a secret"],
+      [`cat > new.md <<END\n${token}\nEND\ngh issue create -t Broken -F new.md`, "has a secret"],
+      [`gh pr comment 3 -b ${token}`, "t3 post"],
+      [`curl -X PUT -H 'Authorization: Bearer ${token}' -u me:${token} https://${merge}`, merge],
+      [`curl -X PUT 'https://me:${token}@${merge}?private_token=${token}'`, merge],
+      [`git -c http.extraHeader='Authorization: ${token}' push https://${token}@forge.invalid/a main`, "protected"],
+      [`curl -H 'Authorization: ${token}`, "does not parse"],
+    ];
+    for (const [command, sign] of table) {
+      const { denied = "allowed" } = await bash(command);
+      expect(denied, command).toContain(sign);
+      expect(denied, command).not.toContain(token);
+    }
+  });
+
   test("a push that needs approval is sent to t3 push, and one that git would route to main is stopped", async () => {
     const { engaged, topic, commit, git, json } = await createStage();
     const { bash } = engaged();
@@ -319,7 +341,7 @@ describe("questions", () => {
 });
 
 test("a red goal holds a turn a bounded number of times, in its own checkout, with no token in reach", async () => {
-  const { engaged, json, codes, topic, repo } = await createStage({ env: { GH_TOKEN: "dummy-token" } });
+  const { engaged, json, codes, transcript, topic, repo } = await createStage({ env: { GH_TOKEN: "dummy-token" } });
   await json(["goal", "set", "green", "--check", 'echo "token=$GH_TOKEN."; test -e done'], 0, { cwd: topic });
   expect(await codes("goal clear green", 3, { env: { CLAUDECODE: "1" } })).toEqual(["not_permitted"]);
   expect((await engaged("two", { cwd: repo.path }).send("Stop")).stdout).toBe("");
@@ -335,6 +357,7 @@ test("a red goal holds a turn a bounded number of times, in its own checkout, wi
   writeFiles(topic, { done: "" });
   expect((await one.send("Stop")).stdout).toBe("");
 
+  expect(await transcript(["goal", "set", "empty", "--check", ""])).toContain("give a command that exits 0");
   expect(await codes("goal clear gren", 2)).toEqual(["unknown_goal"]);
   expect(await json("goal clear")).toEqual([]);
   expect(await json("goal clear", 0, { cwd: topic })).toMatchObject([{ name: "green", dir: topic }]);

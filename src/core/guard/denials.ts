@@ -1,5 +1,6 @@
 import { authorize } from "../permissions.js";
 import type { Problem } from "../problems.js";
+import { withoutCredential } from "../remotes.js";
 import { UNKNOWN } from "../shell/expand.js";
 import { clip, oneLine } from "../text.js";
 
@@ -15,6 +16,7 @@ const IN_A_WORKTREE =
 const denials = {
   raw_merge: [`merges past the merge gate, and ${reasonOf("agent", "merge")}`, "t3 ticket merge"],
   raw_pull_request: ["opens a pull request past the checks and the review", "t3 pr create"],
+  raw_post: ["posts in the user's name, past their approval and the leak gates", "t3 post URL --body TEXT"],
   protected_branch: [
     `changes a protected branch, and ${reasonOf("worker", "push", { protectedBranch: true })}`,
     "Commit on the ticket's branch, then run t3 pr create and t3 ticket merge.",
@@ -42,8 +44,12 @@ const denials = {
 
 export type Offence = keyof typeof denials;
 
-/** `subject` is the words of the call, or the path. */
+/** `subject` is the path, or the words that identify the call. Leave out the values of flags, which may be secrets. */
 export function denial(code: Offence, ...subject: readonly string[]): Problem {
   const [why, next] = denials[code];
-  return { code, message: `\`${clip(oneLine(subject.join(" ").replaceAll(UNKNOWN, "…")), 160)}\` ${why}.`, next };
+  return {
+    code,
+    message: `\`${clip(oneLine(subject.map(withoutCredential).join(" ").replaceAll(UNKNOWN, "…")), 160)}\` ${why}.`,
+    next,
+  };
 }

@@ -30,7 +30,8 @@ const installer: Writer = {
     const [verb = "", dependency] = options.operands;
     const saves =
       dependency && /^(i|install|add|rm|remove|uninstall)$/.test(verb) && !hasFlag(options, "-g --global --no-save");
-    return saves ? [join(valuesOf(options, "-C --prefix --dir")[0] ?? ".", "package.json")] : [];
+    const bumps = verb === "version" && dependency;
+    return saves || bumps ? [join(valuesOf(options, "-C --prefix --dir")[0] ?? ".", "package.json")] : [];
   },
 };
 const sed: Writer = {
@@ -51,6 +52,15 @@ const writers = new Map<string, Writer>(
     black: {
       valued: "-lt --config",
       targets: (options) => (hasFlag(options, "--check --diff") ? [] : options.operands),
+    },
+    cargo: {
+      valued: "-p --package",
+      targets: (options) =>
+        /^(fmt|fix|add|remove)$/.test(options.operands[0] ?? "") &&
+        !hasFlag(options, "--check --dry-run") &&
+        !options.afterDashes?.includes("--check")
+          ? ["."]
+          : [],
     },
     chmod: { targets: ({ operands }) => operands.filter((word) => !/^([0-7]+|[ugoa]*[+=-][rwxXst]*)$/.test(word)) },
     cp: copier,
@@ -100,6 +110,13 @@ const writers = new Map<string, Writer>(
     unzip: {
       valued: "-d",
       targets: (options) => (hasFlag(options, "-l -p -t") ? [] : [valuesOf(options, "-d")[0] ?? "."]),
+    },
+    uv: {
+      valued: "--directory --project",
+      targets: (options) =>
+        /^(add|remove)$/.test(options.operands[0] ?? "")
+          ? [join(valuesOf(options, "--directory --project")[0] ?? ".", "pyproject.toml")]
+          : [],
     },
     wget: { valued: "-O --output-document", targets: (options) => valuesOf(options, "-O --output-document") },
     yarn: installer,

@@ -11,16 +11,19 @@ const verbs = new Map<string, [RegExp, Offence][]>(
     gh: [
       [/^pr merge$/, "raw_merge"],
       [/^pr (create|new)$/, "raw_pull_request"],
+      [/^(pr (comment|review)|issue comment)$/, "raw_post"],
       [/^(pr (checkout|co)$|co )/, "main_clone"],
     ],
     glab: [
       [/^mr (merge|accept)$/, "raw_merge"],
       [/^mr (create|new|for|new-for|create-for)$/, "raw_pull_request"],
+      [/^(mr|issue) (note|comment)$/, "raw_post"],
       [/^mr checkout$/, "main_clone"],
     ],
     tea: [
       [/^(pulls?|pr) (merge|m)$/, "raw_merge"],
       [/^(pulls?|pr) (create|c)$/, "raw_pull_request"],
+      [/^(comment|c) |^(pulls?|pr) (review|approve|lgtm|a|reject)$/, "raw_post"],
     ],
     hub: [
       [/^merge /, "raw_merge"],
@@ -31,15 +34,34 @@ const verbs = new Map<string, [RegExp, Offence][]>(
 
 const CLIENT_VALUES = `-RtbFBHdml --repo --hostname --login --title --body --body-file --description --subject --message`;
 
+const TEXT_FLAGS = "-t -b -d -c --title --body --description --comment";
+
+/** Commands that publish a text and that t3 has no counterpart of. */
+const publishing = /^(issues?|pr|pulls?|mr) (create|new|edit|update|close|reopen)$/;
+
+/** How the forges' APIs address a repository. An unknown part may hold several segments, or the API's root. */
+const repositoryPaths = [
+  /(^|\/)repos\/([^/]+\/[^/]+|[^/]*\0[^/]*)/,
+  /(^\/?|\/api\/v4\/|\0\/)projects\/.+/,
+  /(^\/?|\/api\/v3\/|api\.github\.com\/|\0\/)repositories\/[^/]+/,
+];
+
+const inRepository = ({ source }: RegExp) =>
+  new RegExp(`(${repositoryPaths.map((start) => start.source).join("|")})/(${source})`);
+
 /** The writes of the REST APIs of GitHub, GitLab and Gitea. A named `branch` counts only if it is protected. */
 const endpoints: [methods: RegExp, path: RegExp, Offence][] = [
-  [/PUT|POST|\0/, /\/(pulls|merge_requests)\/[^/]+\/merge$|(^|\/)repos\/.+\/merges$|\/merge_trains\//, "raw_merge"],
-  [/POST|\0/, /(^|\/)(repos|repositories|projects)\/.+\/(pulls|merge_requests)$/, "raw_pull_request"],
-  [/PATCH|DELETE/, /\/(git\/refs\/heads|branches)\/(?<branch>.+?)(\/protection.*)?$/, "protected_branch"],
+  [/PUT|POST|\0/, inRepository(/(pulls|merge_requests)\/[^/]+\/merge$|merges$|merge_trains\//), "raw_merge"],
+  [/POST|\0/, inRepository(/(pulls|merge_requests)$/), "raw_pull_request"],
+  [
+    /PATCH|DELETE/,
+    inRepository(/(git\/refs\/heads|(repository\/)?branches)\/(?<branch>.+?)(\/protection.*)?$/),
+    "protected_branch",
+  ],
 ];
 
 /** These commit a file on the branch that a field names, or else on the default one. */
-const fileEndpoints = /(^|\/)repos\/.+\/contents\/|\/repository\/(files\/|commits$)/;
+const fileEndpoints = inRepository(/contents\/|repository\/(files\/|commits$)/);
 
 const mutations: [RegExp, Offence][] = [
   [
@@ -78,7 +100,13 @@ const httpClients = new Map<string, HttpClient>(
   }),
 );
 
-function judgeRequest({ around }: Inquiry, call: Call, client: HttpClient, args: string[], repo: ManagedRepo) {
+function judgeRequest(
+  { around, problems }: Inquiry,
+  call: Call,
+  client: HttpClient,
+  args: string[],
+  repo: ManagedRepo,
+) {
   const options = readOptions(args, `${client.method} ${client.body} ${client.other}`);
   const words = [...options.operands, ...valuesOf(options, "--url")];
   const items = client === httpie ? words.filter((word) => /^[\w.[\]-]+:?=(?!=)/.test(word)) : [];
@@ -88,24 +116,39 @@ function judgeRequest({ around }: Inquiry, call: Call, client: HttpClient, args:
   const sends = fields.length > 0 && !hasFlag(options, "-G --get");
   const method = named?.toUpperCase() ?? (sends ? "POST" : "GET");
 
-  for (const path of words.map((word) => word.replace(/\/*([?#].*)?$/s, ""))) {
+  function offenceAt(path: string): Offence | undefined {
     if (/(^|\/)graphql$/.test(path)) {
       const files = fields.map((field) => around.readFile(pathFrom(call.cwd, field.replace(/^(\w+=)?@/, ""))));
       const query = [...fields, ...files, call.stdin].join("\n");
       if (/\bmutation\b/.test(query)) return mutations.find(([pattern]) => pattern.test(query))?.[1];
     }
-    if (method !== "GET" && fileEndpoints.test(path)) {
+    // With its start unknown, a path may be any repository's.
+    const whole = path.startsWith(UNKNOWN) ? `repos/${path}` : path;
+    if (method !== "GET" && fileEndpoints.test(whole)) {
       const branch = /\bbranch"?[=:]\s*"?([^"&\s]+)/.exec([...fields, call.stdin].join(" "))?.[1];
       if (!branch || isProtected(repo, branch)) return "protected_branch";
     }
-    // With its start unknown, a path may be any repository's.
-    const whole = path.replace(UNKNOWN, (mark, at: number) => (at === 0 ? `repos/${mark}` : mark));
     for (const [methods, pattern, offence] of endpoints) {
       const match = methods.test(method) ? pattern.exec(whole) : null;
       if (match && (!match.groups?.branch || isProtected(repo, match.groups.branch))) return offence;
     }
+    return undefined;
   }
-  return undefined;
+
+  for (const path of words.map((word) => word.replace(/\/*([?#].*)?$/s, ""))) {
+    const offence = offenceAt(path);
+    if (offence) problems.push(denial(offence, call.program, method, path.replace(/^[^/]*@/, "")));
+  }
+}
+
+/** All that a client's command would publish, as far as it can be told. */
+function textOf({ around, text }: Inquiry, { args, cwd, stdin }: Call): string {
+  const files = valuesOf(readOptions(args, CLIENT_VALUES), "-F --body-file").filter((file) => file !== "-");
+  const contents = files.map((file) => around.readFile(pathFrom(cwd, file)) ?? "");
+  const inline = valuesOf(readOptions(args, TEXT_FLAGS), TEXT_FLAGS);
+  // A file that is named twice may be written by this same command.
+  const isWrittenHere = files.some((file) => text.indexOf(file) !== text.lastIndexOf(file));
+  return [...inline, ...contents, stdin, isWrittenHere ? text : ""].join("\n");
 }
 
 /** The repository that a call is about: the one that it runs in or names or, outside any, the one it started from. */
@@ -137,19 +180,16 @@ export function judgeForge(inquiry: Inquiry, call: Call): void {
   const [table, client] = [verbs.get(program), httpClients.get(program)];
   const repo = (table ?? client) && repoOf(inquiry, call);
   if (!repo) return;
-  const stop = (offence: Offence | undefined) => {
-    if (offence) inquiry.problems.push(denial(offence, program, ...args));
-  };
-  if (client) return stop(judgeRequest(inquiry, call, client, args, repo));
+  if (client) return judgeRequest(inquiry, call, client, args, repo);
 
   const [noun = "", verb = "", ...rest] = readOptions(args, "-R --repo --hostname --login").operands;
-  if (noun === "api") return stop(judgeRequest(inquiry, call, api, args, repo));
+  if (noun === "api") return judgeRequest(inquiry, call, api, args, repo);
   if (hasFlag(readOptions(args, CLIENT_VALUES), "-h --help --disable-auto --dry-run")) return;
   const offence = table?.find(([pattern]) => pattern.test(`${noun} ${verb}`))?.[1];
-  if (offence)
-    return stop(
-      offence !== "main_clone" || inquiry.around.checkoutAt(call.cwd)?.top === repo.path ? offence : undefined,
-    );
+  if (offence === "main_clone" && inquiry.around.checkoutAt(call.cwd)?.top !== repo.path) return;
+  if (offence === "raw_post" && rest[0] === "list") return;
+  if (offence) return void inquiry.problems.push(denial(offence, program, noun, verb));
+  if (publishing.test(`${noun} ${verb}`)) inquiry.texts.push({ cwd: repo.path, text: textOf(inquiry, call) });
 
   if (noun === "alias" && verb === "set") inquiry.aliases.set(`${program} ${rest[0]}`, rest[1] ?? "");
   const alias = inquiry.aliases.get(`${program} ${noun}`) ?? aliasOf(inquiry, program, noun);

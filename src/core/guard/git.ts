@@ -231,7 +231,8 @@ export function judgeGit(inquiry: Inquiry, call: Call): string | undefined {
 
   if (verbs.has(name)) {
     const offence = judgeVerb(inquiry, { ...call, cwd }, checkout, globals.operands, config);
-    if (offence) inquiry.problems.push(denial(offence, "git", ...call.args));
+    const { flags, operands } = readOptions(args, verbs.get(name)?.valued);
+    if (offence) inquiry.problems.push(denial(offence, "git", name, ...flags.keys(), ...operands));
   } else if (name && !others.test(name) && isKnown(name)) {
     const inline = config.findLast((entry) => entry.startsWith(`alias.${name}=`))?.replace(/^[^=]*=/, "");
     const alias =

@@ -16,6 +16,7 @@ function openInquiry(around: Surroundings, text: string): Inquiry {
     aliases: new Map(),
     problems: [],
     pushes: [],
+    texts: [],
     commands: [],
     edited: [],
     progressOf({ top, branch }) {
@@ -33,7 +34,7 @@ function judgeT3(inquiry: Inquiry, { program, args, variables, isBare }: Call): 
   const words = isT3(program) ? args : program === "node" && isT3(args[0]) ? args.slice(1) : undefined;
   if (!words) return;
   if (isBare || agentMarks.some((mark) => variables.get(mark) === ""))
-    inquiry.problems.push(denial("hides_agent", "t3", ...words));
+    inquiry.problems.push(denial("hides_agent", "t3", ...words.slice(0, 2)));
   else inquiry.commands.push(words);
 }
 
@@ -72,8 +73,8 @@ export function judgeShell(command: string, around: Surroundings): Judgement {
     },
     write: (path) => judgeWrite(inquiry, path),
     unreadable(script, cwd) {
-      if (/\b(git|gh|glab|tea|curl|t3)\b/.test(script) && isManaged(around.checkoutAt(cwd)))
-        inquiry.problems.push(denial("unreadable", script));
+      const guarded = /\b(git|gh|glab|tea|curl|t3)\b/.exec(script)?.[0];
+      if (guarded && isManaged(around.checkoutAt(cwd))) inquiry.problems.push(denial("unreadable", guarded, "…"));
     },
   });
   return inquiry;

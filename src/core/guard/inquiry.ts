@@ -51,9 +51,16 @@ export interface Push {
   brought: string[];
 }
 
+/** A text that may go to the forge of the repository at `cwd` if it passes the gates. */
+export interface OutgoingText {
+  cwd: string;
+  text: string;
+}
+
 export interface Judgement {
   problems: Problem[];
   pushes: Push[];
+  texts: OutgoingText[];
   /** The arguments of each call of t3, for the registry to say who may make it. */
   commands: string[][];
   edited: Managed[];

@@ -55,12 +55,14 @@ export function createBackend(caller: HookCaller, open: (caller: Caller) => Prom
     (opened ??= open({ ...caller, actor: "agent", audience, signal: new AbortController().signal, now: Date.now }));
   return {
     refresh: async () => (await import("../../workflows/plugin/take-snapshot.js")).takeSnapshot(await context()),
-    async vet({ commands, pushes }) {
+    async vet({ commands, pushes, texts }) {
       const problems = (await Promise.all(commands.map(vetCommand))).flat();
       for (const push of pushes)
         problems.push(
           ...(await (await import("../../workflows/plugin/pushes.js")).vetPlainPush(await context(), push)),
         );
+      for (const text of texts)
+        problems.push(...(await (await import("../../workflows/plugin/pushes.js")).vetText(await context(), text)));
       return problems;
     },
     track: async (hearing) => (await import("./tracking.js")).track(await context(), hearing),

@@ -41,7 +41,13 @@ function judge(event: HookEvent, around: Surroundings): Judgement {
   if (/^(Write|(Multi|Notebook)?Edit)$/.test(tool))
     return judgeEdit(inputOf(event, "file_path", "notebook_path"), JSON.stringify(event.tool_input), around);
   const offences = forgeTools.filter(([pattern]) => pattern.test(tool) && isManaged(around.checkoutAt(event.cwd)));
-  return { problems: offences.map(([, offence]) => denial(offence, tool)), pushes: [], commands: [], edited: [] };
+  return {
+    problems: offences.map(([, offence]) => denial(offence, tool)),
+    pushes: [],
+    texts: [],
+    commands: [],
+    edited: [],
+  };
 }
 
 function awaitSkills({ conversation, snapshot }: Hearing, { edited }: Judgement): Problem[] {
@@ -66,9 +72,10 @@ async function guard(hearing: Hearing, env: Environment, backend: () => Promise<
     askGit: gitAsker(env),
     readFile: readIfThere,
   });
-  const { pushes, commands, edited } = judgement;
+  const { pushes, texts, commands, edited } = judgement;
   let problems = judgement.problems.length > 0 ? judgement.problems : awaitSkills(hearing, judgement);
-  if (problems.length === 0 && pushes.length + commands.length > 0) problems = await (await backend()).vet(judgement);
+  if (problems.length === 0 && pushes.length + texts.length + commands.length > 0)
+    problems = await (await backend()).vet(judgement);
   if (problems.length > 0) return deny(explain(problems));
   conversation.remember("edited", ...edited.map(({ top }) => top));
   // Saying "allow" would skip the user's own permission prompt.

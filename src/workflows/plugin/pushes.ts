@@ -1,8 +1,9 @@
-import type { Push } from "../../core/guard/inquiry.js";
+import type { OutgoingText, Push } from "../../core/guard/inquiry.js";
 import { authorize } from "../../core/permissions.js";
 import type { Problem } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
+import { leaksInText } from "../leaks/gates.js";
 import { checkOutgoing } from "../leaks/outgoing.js";
 import { requirePlace } from "../projects/overlays.js";
 import { openProject } from "../projects/project.js";
@@ -17,10 +18,14 @@ async function foresee(context: Context, { cwd, pendingMessages }: Push): Promis
   return worktree.snapshot(files, pendingMessages.join("\n\n"));
 }
 
+async function locate(context: Context) {
+  const { overlay, root } = await requirePlace(context);
+  return { overlay, repo: (await openProject(context, overlay)).repos.find(({ config }) => config.path === root) };
+}
+
 /** A plain push goes ahead where t3's own would have needed nobody's approval. It asks nothing of the network. */
 async function lacksPermission(context: Context, { remote, branch }: Push, sha: string): Promise<Problem[]> {
-  const { overlay, root } = await requirePlace(context);
-  const repo = (await openProject(context, overlay)).repos.find(({ config }) => config.path === root);
+  const { overlay, repo } = await locate(context);
   if (!repo) return [];
   const tracked = (name: string) => repo.git.resolve(`refs/remotes/${repo.hosting.remote}/${name}`);
   const bases = await Promise.all([repo.config.base ?? "HEAD", "main", "master"].map(tracked));
@@ -55,4 +60,10 @@ export async function vetPlainPush(caller: Context, push: Push): Promise<Problem
     if (refusals.length > 0) return refusals;
   }
   return [];
+}
+
+/** Why a forge's own client must not publish this text. */
+export async function vetText(caller: Context, { cwd, text }: OutgoingText): Promise<Problem[]> {
+  const context = { ...caller, cwd };
+  return leaksInText(context, await locate(context), "The text", text);
 }
