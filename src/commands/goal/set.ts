@@ -10,7 +10,11 @@ export const command = defineCommand({
   needs: "configure",
   input: z.object({
     name: goalName.describe("What to call it. Setting a name again replaces that goal"),
-    check: z.string().trim().min(1).describe("A shell command that exits 0 once the goal is met"),
+    check: z
+      .string()
+      .trim()
+      .min(1, "give a command that exits 0 once the goal is met")
+      .describe("A shell command that exits 0 once the goal is met"),
   }),
   positional: ["name"],
   output: goalShape,

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Goal } from "../../workflows/plugin/goals.js";
 import { isoTime } from "../shapes.js";
 
-export const goalName = z.string().trim().min(1).max(200);
+export const goalName = z.string().trim().min(1, "give the goal a name").max(200, "use at most 200 characters");
 
 export const goalShape = z.object({ name: z.string(), check: z.string(), dir: z.string(), created_at: z.string() });
 
