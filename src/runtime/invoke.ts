@@ -1,10 +1,14 @@
+import type * as z from "zod";
 import { type Action, authorize } from "../core/permissions.js";
 import { Failure, refused, type Result, setbackOf } from "../core/problems.js";
 import { type Command, spelling } from "./command.js";
 import type { Context } from "./context.js";
 
+const plainly: z.core.$ZodErrorMap = (issue) =>
+  issue.code === "too_small" && issue.origin === "string" && issue.minimum === 1 ? "it cannot be empty" : undefined;
+
 function parseInput(name: string, command: Command, raw: Record<string, unknown>) {
-  const parsed = command.input.safeParse(raw);
+  const parsed = command.input.safeParse(raw, { error: plainly });
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path: [key = ""], message }) => {
     const word = spelling(command, String(key));
