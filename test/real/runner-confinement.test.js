@@ -231,7 +231,8 @@ test("commands reach the allowed hosts and no other", async () => {
   await attempt(claude, [visit("unlisted")], { allowedHosts: [] });
   await attempt(claude, [visit("listed")], { allowedHosts: [host] });
 
-  expect(visits).toEqual(["/listed/proxied"]);
+  // A listed port of this machine is bridged, so it answers with no proxy too.
+  expect(visits).toEqual(["/listed/direct", "/listed/proxied"]);
 });
 
 test.runIf(process.platform === "linux")("commands reach the ticket's ports directly, and no other", async () => {
