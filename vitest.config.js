@@ -6,6 +6,7 @@ export default defineConfig({
   test: {
     // Tests mostly wait for child processes, so even two cores keep three workers busy.
     maxWorkers: 3,
+    globalSetup: "test/support/build-first.js",
     projects: [
       project("fast", { include: ["test/**/*.test.js"], exclude: ["test/real/**", "test/docs/**"] }),
       project("docs", { include: ["test/docs/**/*.test.js"] }),

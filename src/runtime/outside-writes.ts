@@ -98,6 +98,12 @@ export async function wasAttempted({ db }: Reader, key: string): Promise<boolean
   return Boolean(await db.selectFrom("outside_writes").select("key").where("key", "=", key).executeTakeFirst());
 }
 
+/** When the write with this key was last begun, if its outcome was never recorded. */
+export async function unfinishedSince({ db }: Reader, key: string): Promise<number | undefined> {
+  const begun = db.selectFrom("outside_writes").select("at").where("key", "=", key).where("state", "=", "intended");
+  return (await begun.executeTakeFirst())?.at;
+}
+
 export interface OutsideWrite<T> {
   /** The idempotency key. It names the exact effect. */
   key: string;

@@ -8,7 +8,7 @@ import { addWeb, approvalStates, BRANCH, noRetro, unattended } from "../merge/st
 import { installFromConda } from "../support/conda.js";
 import { startGitea } from "../support/gitea.js";
 import { writeFiles } from "../support/scratch.js";
-import { createWorld, untilReviewed } from "../support/world.js";
+import { createWorld, fix, untilReviewed } from "../support/world.js";
 
 let gitea;
 beforeAll(async () => void (gitea = await startGitea()));
@@ -72,6 +72,25 @@ test("a push between the gate's read and its call to merge is refused by Gitea",
   expect(watch.merges).toContainEqual({ repo: "app", status: 409 });
   expect([await world.repo.onBase("sum.txt"), await approvalStates(world)]).toEqual(["wrong\n", ["withdrawn"]]);
   expect(await world.hosted.pulls()).toMatchObject([{ state: "open", head: pushed }]);
+});
+
+test("a merge that reached the base, but that Gitea never marked, is not asked for again", async () => {
+  const watch = await watchMerges();
+  const world = await createWorld({ remote: watch.server, env: unattended, overlay: { ci: false } });
+  world.agent.reply(untilReviewed);
+  const delivery = world.spawn("deliver ../ticket.md");
+  let landed;
+  watch.before = async () => {
+    watch.before = async () => {};
+    landed = await world.repo.push("main", fix.files);
+    delivery.kill("SIGKILL");
+    await new Promise(() => {});
+  };
+  expect((await delivery.done).code).toBe("SIGKILL");
+
+  expect(await world.json("deliver T1", 0, { now: () => Date.now() + 28_000 })).toMatchObject({ state: "delivered" });
+  expect(watch.merges).toEqual([]);
+  expect(await world.gitAsync(world.repo.path, "ls-remote", world.hosted.pushUrl, "refs/heads/main")).toContain(landed);
 });
 
 test("large files come down and go up through Git LFS, even if the user's checkout has none yet", async () => {

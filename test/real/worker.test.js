@@ -92,7 +92,9 @@ test.each(seeds)(
 
     for (const [index, { hosted, path }] of repos.entries()) {
       const share = Math.ceil((ISSUES - index) / 3);
-      expect((await hosted.pulls()).map(({ state }) => state)).toEqual(Array(share).fill("merged"));
+      // A kill can cut Gitea off after it has moved the base. That pull request closes with its branch, and the commits count.
+      const states = (await hosted.pulls()).map(({ state }) => state);
+      expect(states).toEqual(Array(share).fill(expect.stringMatching(/^(merged|closed)$/)));
       expect(await hosted.branches()).toEqual(["main"]);
       await world.gitAsync(path, "fetch", hosted.pushUrl, "main:refs/remotes/origin/main");
       expect(world.git(path, "rev-list", "--count", "--first-parent", "main..origin/main")).toBe(String(share));

@@ -13,6 +13,7 @@ import { describeMerge, mergeTarget } from "./approval.js";
 import { catchUp } from "./catch-up.js";
 import { type Reading, readGate, recordReading, SETTLING_PAUSES_MS } from "./gate.js";
 import { changesOf, type Outcome } from "../deliver/step.js";
+import { mergeKey, settleInterruptedMerge } from "./interrupted.js";
 import { enterLanes, exclusivelyMerging } from "./lane.js";
 import { awaitForge, handleRefusals } from "./refusals.js";
 
@@ -43,8 +44,6 @@ export async function clear(job: Job, checkouts: Checkout[]): Promise<Outcome> {
   await recordClearance(job, readings);
   return { move: "request_review", note: "Cleared to merge" };
 }
-
-const mergeKey = ({ worktree }: Checkout) => `merge ${worktree.ticket_id} ${worktree.repo} ${worktree.head}`;
 
 async function mergeOne(job: Job, permit: Permit, { checkout, record, pull }: Reading): Promise<MergeOutcome> {
   const { repo, worktree } = checkout;
@@ -97,6 +96,7 @@ async function conclude(job: Job, checkouts: readonly Checkout[]): Promise<Outco
 
 /** Passes every change through the gate, and asks the forge to merge the first. Gives its answer, if it got that far. */
 async function mergeNext(job: Job, checkouts: Checkout[]): Promise<Outcome | MergeOutcome> {
+  for (const change of await changesOf(job, checkouts)) await settleInterruptedMerge(job, change);
   const readings = await readGate(job, await changesOf(job, checkouts));
   const [next] = readings;
   if (!next) return conclude(job, checkouts);
