@@ -37,8 +37,9 @@ test("no text is a query in the index's own language", async () => {
     fc.constantFrom('"', "*", " OR ", "NEAR(", "words:", "-", "\0", "×", "・"),
     fc.string({ unit: "binary" }),
   );
-  const isHarmless = async (pieces) =>
+  const isHarmless = async (pieces) => {
     expect(await searchMemories(store, "shop", [""], pieces.join(""), 5)).toEqual([]);
+  };
   await fc.assert(fc.asyncProperty(fc.array(piece), isHarmless), { seed: 1 });
 });
 

@@ -148,8 +148,8 @@ describe("update", () => {
     const [config, self] = [await world.addRepo("config", { "shop.jsonc": overlay }), await world.addRepo("t3")];
     await world.json(["overlay", "add", join(config.path, "shop.jsonc")]);
     for (const repo of [config, self]) await repo.push("main", { "new.txt": "new\n" });
-    async function update({ packageRoot = self.path, from, dryRun = false } = {}) {
-      const { updates, problems } = await updateAll({ ...world.context, packageRoot }, from, dryRun);
+    async function update({ from, dryRun = false } = {}) {
+      const { updates, problems } = await updateAll({ ...world.context, packageRoot: self.path }, from, dryRun);
       return [...updates.map(({ name, outcome }) => `${name} ${outcome}`), ...problems.map(({ code }) => code)];
     }
     return { world, config, self, update };
@@ -171,6 +171,15 @@ describe("update", () => {
     expect(await update()).toEqual(["t3 updated", "shop updated"]);
     expect([join(config.path, "new.txt"), join(self.path, "installed")].map(existsSync)).toEqual([true, true]);
     expect(await update()).toEqual(["t3 current", "shop current"]);
+  });
+
+  test("has npm install what it is given", async () => {
+    const { world, update } = await setUp();
+    const prefix = join(world.dir, "global");
+    Object.assign(world.env, { npm_config_prefix: prefix, npm_config_offline: "true" });
+    writeFiles(world.dir, { "release/package.json": '{"name": "teatree", "version": "9.0.0"}' });
+    expect(await update({ from: join(world.dir, "release") })).toEqual(["t3 updated", "shop updated"]);
+    expect(readFileSync(join(prefix, "lib/node_modules/teatree/package.json"), "utf8")).toContain("9.0.0");
   });
 
   test("never touches an edit, a commit of the user's or another branch", async () => {
