@@ -2,12 +2,12 @@ import { execFile, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { chown, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { vi } from "vitest";
 import { installFromConda, unprivileged } from "./conda.js";
+import { freePort } from "./free-port.js";
 
 const VERSION = "1.25.5";
 
@@ -36,14 +36,6 @@ LEVEL = Warn
 
 /** Runs its arguments, and ends their whole process group when standard input closes: when the tests have died. */
 const TIED_TO_STDIN = 'exec 3<&0; (read _ <&3; kill -KILL 0) & exec "$@"';
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
-}
 
 /** A real Gitea on loopback, with the same driver as the fakes. `subPath`, such as "/git", ends its URL. */
 export async function startGitea({ subPath = "" } = {}) {

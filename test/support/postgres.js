@@ -1,13 +1,13 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chown, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
 import { vi } from "vitest";
 import { installFromConda, unprivileged } from "./conda.js";
+import { freePort } from "./free-port.js";
 
 const VERSION = "18.6";
 
@@ -16,14 +16,6 @@ const PASSWORD = "dummy p@ss/word";
 
 /** Runs its arguments until standard input closes: when the tests ask, or have died. */
 const UNTIL_STDIN_CLOSES = '"$@" & read _; kill -QUIT $!; wait';
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
-}
 
 /** A real Postgres on loopback that asks for a password. `bin` holds its client programs. */
 export async function startPostgres() {

@@ -245,3 +245,15 @@ export interface HostedForge extends Forge {
   /** Refuses, with the code `head_moved`, unless `sha` is the head. */
   postReview(number: number, review: NewReview): Promise<void>;
 }
+
+export type IssueMethods = Pick<
+  HostedForge,
+  | "createIssue"
+  | "readIssue"
+  | "listIssues"
+  | "blockedBy"
+  | "listComments"
+  | "postComment"
+  | "addLabels"
+  | "removeLabel"
+>;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Blocker, Comment, HostedForge, IssueSummary, Target } from "../../../core/ports/forge.js";
+import type { Blocker, Comment, IssueMethods, IssueSummary, Target } from "../../../core/ports/forge.js";
 import { badUsage } from "../../../core/problems.js";
 import { type Api, type Query, route } from "../api.js";
 import { labelMethods } from "../labels.js";
@@ -67,18 +67,6 @@ interface IssueDialect {
   /** What names a label in a path. */
   labelKey: "id" | "name";
 }
-
-type IssueMethods = Pick<
-  HostedForge,
-  | "createIssue"
-  | "readIssue"
-  | "listIssues"
-  | "blockedBy"
-  | "listComments"
-  | "postComment"
-  | "addLabels"
-  | "removeLabel"
->;
 
 /** A pull request is an issue too, so a target's number is enough. */
 export function issueMethods(

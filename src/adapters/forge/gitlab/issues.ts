@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { HostedForge, IssueSummary, Target } from "../../../core/ports/forge.js";
+import type { IssueMethods, IssueSummary, Target } from "../../../core/ports/forge.js";
 import { badUsage } from "../../../core/problems.js";
 import { type Api, route } from "../api.js";
 import { labelMethods } from "../labels.js";
@@ -40,18 +40,6 @@ const issueSchema = z
   }));
 
 const linksSchema = z.array(namedSchema.extend({ link_type: z.string() }));
-
-type IssueMethods = Pick<
-  HostedForge,
-  | "createIssue"
-  | "readIssue"
-  | "listIssues"
-  | "blockedBy"
-  | "listComments"
-  | "postComment"
-  | "addLabels"
-  | "removeLabel"
->;
 
 export function issueMethods(api: Api): IssueMethods {
   async function relabel(target: Target, field: "add_labels" | "remove_labels", names: string[]) {
