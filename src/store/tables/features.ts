@@ -1,3 +1,4 @@
+import { createExperimentTables, experimentJsonColumns, type ExperimentTables } from "./experiments.js";
 import { createMaintainerTables, maintainerJsonColumns, type MaintainerTables } from "./maintainer.js";
 import type { TableMaker } from "./maker.js";
 import { createNotionTables, notionJsonColumns, type NotionTables } from "./notion.js";
@@ -7,12 +8,18 @@ import { createSlackTables, type SlackTables } from "./slack.js";
 
 // The tables that one feature has to itself. Those that everything shares are in ../schema.ts.
 
-export type FeatureTables = MaintainerTables & NotionTables & PluginTables & PostTables & SlackTables;
+export type FeatureTables = ExperimentTables &
+  MaintainerTables &
+  NotionTables &
+  PluginTables &
+  PostTables &
+  SlackTables;
 
-export const featureJsonColumns = [...maintainerJsonColumns, ...notionJsonColumns];
+export const featureJsonColumns = [...experimentJsonColumns, ...maintainerJsonColumns, ...notionJsonColumns];
 
 export async function createFeatureTables(table: TableMaker): Promise<void> {
   for (const create of [
+    createExperimentTables,
     createMaintainerTables,
     createNotionTables,
     createPluginTables,
