@@ -28,6 +28,7 @@ export const command = defineCommand({
     by_ticket: z.array(line),
     by_phase: z.array(line),
     by_model: z.array(line),
+    by_day: z.array(line),
   }),
 
   async run(input, context) {

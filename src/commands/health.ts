@@ -8,7 +8,7 @@ export const command = defineCommand({
   details:
     "Red means that work has stopped until you act, and exits 1. An issue clears itself when its cause has gone.",
   needs: "read",
-  input: z.object({}),
+  input: z.object({ quick: z.boolean().default(false).describe("Leave out the overlays' own checks") }),
   output: z.object({
     health: z.enum(["green", "yellow", "red"]),
     issues: z.array(
@@ -16,8 +16,8 @@ export const command = defineCommand({
     ),
   }),
 
-  async run(_input, context) {
-    const issues = [...(await knownIssues(context)), ...(await overlayIssues(context))];
+  async run({ quick }, context) {
+    const issues = [...(await knownIssues(context)), ...(quick ? [] : await overlayIssues(context))];
     const value = { health: verdictOf(issues), issues };
     const problems = issues
       .filter(({ level }) => level === "red")

@@ -4,7 +4,13 @@ import { done } from "../core/problems.js";
 import { clip, oneLine } from "../core/text.js";
 import { defineCommand } from "../runtime/command.js";
 import { listCases, offers } from "../workflows/maintainer/digest.js";
-import { newestUnfinished, pendingApprovals, pendingQuestions, selectTickets } from "../workflows/tickets/overview.js";
+import {
+  newestUnfinished,
+  pendingApprovals,
+  pendingQuestions,
+  plansToRead,
+  selectTickets,
+} from "../workflows/tickets/overview.js";
 import { lines, namedOverlay, paragraphs, waitingShape } from "./shapes.js";
 
 const SHOWN = 20;
@@ -18,6 +24,7 @@ export const command = defineCommand({
     maintainer: z
       .array(z.object({ ticket: z.string(), summary: z.string() }))
       .describe("The maintainer's work that waits for you to accept it"),
+    plans: z.array(z.object({ ticket: z.string(), title: z.string() })).describe("Those that stopped at --until plan"),
     in_flight: z
       .array(
         z.object({
@@ -54,6 +61,7 @@ export const command = defineCommand({
       maintainer: (await listCases(context, { overlay })).flatMap(({ ticket, offer, issue, title }) =>
         offer ? { ticket, summary: `A ${offers[offer][0]} for #${issue}: ${title}` } : [],
       ),
+      plans: (await plansToRead(context.store, overlay)).map(({ id, title }) => ({ ticket: ticketName(id), title })),
       in_flight: (await newestUnfinished(context, overlay, SHOWN)).map(({ id, title, state, activity }) => ({
         ticket: ticketName(id),
         title,
@@ -66,7 +74,7 @@ export const command = defineCommand({
     });
   },
 
-  render({ approvals, questions, maintainer, in_flight, counts }, { strong, faint, state, table }) {
+  render({ approvals, questions, maintainer, plans, in_flight, counts }, { strong, faint, state, table }) {
     const needs = [
       ...approvals.map(({ id, ticket, summary }) => [ticket ?? "", `t3 approvals show ${id}`, summary]),
       ...questions.map(({ id, ticket, question }) => [
@@ -75,12 +83,13 @@ export const command = defineCommand({
         clip(oneLine(question), 300),
       ]),
       ...maintainer.map(({ ticket, summary }) => [ticket, `t3 maintainer show ${ticket}`, summary]),
+      ...plans.map(({ ticket, title }) => [ticket, `t3 ticket show ${ticket}`, `A plan for: ${title}`]),
       ...in_flight
         .filter(({ stuck }) => stuck)
         .map(({ ticket, activity, waiting }) => [ticket, `t3 ticket show ${ticket}`, waiting?.message ?? activity]),
     ];
     const flying = in_flight
-      .filter(({ ticket, stuck }) => !stuck && !maintainer.some((ready) => ready.ticket === ticket))
+      .filter(({ ticket, stuck }) => !stuck && ![...maintainer, ...plans].some((ready) => ready.ticket === ticket))
       .map((row) => [row.ticket, state(row.state), clip(row.title, 50), row.activity]);
     const totals = ticketStates.flatMap((name) => (counts[name] ? `${counts[name]} ${name}` : []));
     if (totals.length === 0) return "No tickets yet. Start one with t3 deliver TICKET, or watch one with t3 demo.";

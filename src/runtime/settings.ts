@@ -154,6 +154,13 @@ function jsonOrWord(text: string): unknown {
   }
 }
 
+/** Every value that a setting can have, if they are few. */
+export function choicesOf(key: SettingKey): string[] {
+  const { schema } = settingTable[key];
+  if (schema instanceof z.ZodBoolean) return ["true", "false"];
+  return schema instanceof z.ZodEnum ? schema.options.map(String) : [];
+}
+
 /** Reads a value typed as JSON or as a bare word. `where` names it in an error. */
 export function parseSetting(key: SettingKey, text: string, where: string = key): unknown {
   const { schema, about } = settingTable[key];
@@ -169,8 +176,7 @@ export function parseSetting(key: SettingKey, text: string, where: string = key)
   };
   const parsed = schema.safeParse(schema instanceof z.ZodBoolean ? switches[text.toLowerCase()] : jsonOrWord(text));
   if (parsed.success) return parsed.data;
-  const words =
-    schema instanceof z.ZodBoolean ? ["true", "false"] : schema instanceof z.ZodEnum ? schema.options.map(String) : [];
+  const words = choicesOf(key);
   const why = words.length > 0 ? `use ${words.join(" or ")}` : parsed.error.issues[0]?.message;
   throw badUsage("bad_setting", `${where} cannot be ${text}: ${why}.`, suggest(text, words, about));
 }

@@ -15,6 +15,9 @@ export const readDaySpend = ({ db }: Reader, day: number) =>
     .where("lane", "=", "metered")
     .executeTakeFirstOrThrow();
 
+/** Every time zone's day starts on a quarter of an hour, so runs that are grouped by these can be put into days. */
+export const QUARTER_MS = 15 * 60_000;
+
 /** Each run's row holds only its own use, even when it resumed a conversation, so they can simply be added up. */
 export function sumRuns({ db }: Reader, since: number, overlay: string | undefined) {
   const total = <Name extends string>(column: Name) =>
@@ -22,6 +25,7 @@ export function sumRuns({ db }: Reader, since: number, overlay: string | undefin
   return db
     .selectFrom("runs")
     .select(["ticket_id", "phase", "model", "lane", sql<number>`cast(count(*) as integer)`.as("runs")])
+    .select(sql<number>`cast(started_at / ${sql.lit(QUARTER_MS)} as integer)`.as("quarter"))
     .select([total("cost_usd"), total("input_tokens"), total("cache_read_tokens"), total("output_tokens")])
     .where("started_at", ">=", since)
     .$if(overlay !== undefined, (query) =>
@@ -34,7 +38,7 @@ export function sumRuns({ db }: Reader, since: number, overlay: string | undefin
           .where("overlay", "=", overlay ?? ""),
       ),
     )
-    .groupBy(["ticket_id", "phase", "model", "lane"])
+    .groupBy(["ticket_id", "phase", "model", "lane", "quarter"])
     .execute();
 }
 

@@ -2,9 +2,22 @@ import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { readApproval } from "../../store/approvals.js";
+import { type Commit, latestEvidence } from "../../store/evidence.js";
+import type { Reader } from "../../store/store.js";
 import { readTicket } from "../../store/tickets.js";
 import { lines, paragraphs } from "../shapes.js";
 import { approvalInput, approvalShape, describeApproval } from "./shape.js";
+
+const judged = ["checks", "review", "e2e"] as const;
+
+async function evidenceOf(reader: Reader, commit: Commit) {
+  const found = [];
+  for (const kind of judged) {
+    const row = await latestEvidence(reader, commit, kind);
+    if (row) found.push({ kind, passed: Boolean(row.passed), detail: row.detail });
+  }
+  return found;
+}
 
 export const command = defineCommand({
   needs: "read",
@@ -13,7 +26,15 @@ export const command = defineCommand({
   output: approvalShape.extend({
     title: z.string(),
     detail: z.string(),
-    commits: z.array(z.object({ repo: z.string(), base: z.string(), sha: z.string(), diff: z.string() })),
+    commits: z.array(
+      z.object({
+        repo: z.string(),
+        base: z.string(),
+        sha: z.string(),
+        diff: z.string(),
+        evidence: z.array(z.object({ kind: z.enum(judged), passed: z.boolean(), detail: z.string() })),
+      }),
+    ),
   }),
 
   async run({ id }, context) {
@@ -23,6 +44,9 @@ export const command = defineCommand({
     const commits = approval.commits.map(async ({ path, ...commit }) => ({
       ...commit,
       diff: await git.repository(path).diff(commit.base, commit.sha),
+      evidence: ticket
+        ? await evidenceOf(context.store, { ticket_id: ticket.id, repo: commit.repo, head: commit.sha })
+        : [],
     }));
     return done({
       ...describeApproval(approval),

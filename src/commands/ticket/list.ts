@@ -2,13 +2,19 @@ import * as z from "zod";
 import { ticketName, ticketStates } from "../../core/machines/ticket.js";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { selectTickets } from "../../workflows/tickets/overview.js";
+import { mentions, selectTickets } from "../../workflows/tickets/overview.js";
 import { isoTime, namedOverlay } from "../shapes.js";
 
 export const command = defineCommand({
   needs: "read",
   input: z.object({
     state: z.array(z.enum(ticketStates)).optional().describe("Only tickets in this state"),
+    search: z.string().max(200).optional().describe("Words that its name, title, repository or branch must hold"),
+    before: z
+      .string()
+      .regex(/^T\d{1,9}$/, "name a ticket, such as T50")
+      .optional()
+      .describe("Only tickets older than this one"),
     limit: z.int().positive().default(50).describe("The most to show"),
   }),
   output: z.array(
@@ -23,10 +29,12 @@ export const command = defineCommand({
     }),
   ),
 
-  async run({ state, limit }, context) {
+  async run({ state, search, before, limit }, context) {
     const rows = await selectTickets(context.store, await namedOverlay(context))
       .select(["id", "title", "state", "hold", "repo", "source", "moved_at"])
       .$if(state !== undefined, (query) => query.where("state", "in", state ?? []))
+      .$if(before !== undefined, (query) => query.where("id", "<", Number(before?.slice(1))))
+      .where((eb) => eb.and((search?.match(/\S+/g) ?? []).map(mentions)))
       .orderBy("id", "desc")
       .limit(limit + 1)
       .execute();

@@ -5,20 +5,21 @@ import { defineCommand } from "../../runtime/command.js";
 import { listRuns } from "../../store/runs.js";
 import { listWorktrees } from "../../store/worktrees.js";
 import { findTicket } from "../../workflows/tickets/find.js";
-import { withActivity } from "../../workflows/tickets/overview.js";
+import { bookkeeping, withActivity } from "../../workflows/tickets/overview.js";
 import { isoTime, lines, paragraphs, readStanding, renderWaiting, standingShape, ticketInput } from "../shapes.js";
-
-/** Bookkeeping that only `--json` shows. */
-const minor = /^(write\.done|run\.started|worktree\.moved|pull_request\.moved)$/;
 
 export const command = defineCommand({
   needs: "read",
-  input: z.object({ ticket: ticketInput }),
+  input: z.object({
+    ticket: ticketInput,
+    events: z.int().positive().optional().describe("Only this many of its latest events"),
+  }),
   positional: ["ticket"],
   output: standingShape.extend({
     source: z.string(),
     overlay: z.string(),
     activity: z.string(),
+    hold: z.string().nullable(),
     branch: z.string().nullable(),
     plan: z.string().nullable(),
     rounds: z.int(),
@@ -46,18 +47,20 @@ export const command = defineCommand({
   async run(input, context) {
     const { store } = context;
     const ticket = await findTicket(context, input.ticket);
-    const { id, source, overlay, branch, plan, rounds } = ticket;
+    const { id, source, overlay, hold, branch, plan, rounds } = ticket;
     const activity = (await withActivity(context, [ticket]))[0]?.activity;
     const events = await store.db
       .selectFrom("events")
       .select(["at", "kind", "actor", "message", "data"])
       .where("ticket_id", "=", id)
-      .orderBy("id")
+      .orderBy("id", "desc")
+      .$if(input.events !== undefined, (query) => query.limit(input.events ?? 0))
       .execute();
     return done({
       ...(await readStanding(context, id, activity?.waiting)),
       source,
       overlay,
+      hold,
       branch,
       plan,
       rounds,
@@ -72,7 +75,7 @@ export const command = defineCommand({
         outcome,
         cost_usd,
       })),
-      timeline: events.map((event) => ({ ...event, at: isoTime(event.at) })),
+      timeline: events.reverse().map((event) => ({ ...event, at: isoTime(event.at) })),
     });
   },
 
@@ -87,7 +90,7 @@ export const command = defineCommand({
       ["cost", dollars(ticket.cost_usd)],
     ];
     const timeline = ticket.timeline
-      .filter(({ kind }) => !minor.test(kind))
+      .filter(({ kind }) => !bookkeeping.includes(kind))
       .flatMap(({ at, actor, message }) =>
         message
           .split("\n")

@@ -4,6 +4,7 @@ import type { TableMaker } from "./maker.js";
 import { createNotionTables, notionJsonColumns, type NotionTables } from "./notion.js";
 import { createPluginTables, type PluginTables } from "./plugin.js";
 import { createPostTables, type PostTables } from "./posts.js";
+import { createPromptTables, type PromptTables } from "./prompts.js";
 import { createSlackTables, type SlackTables } from "./slack.js";
 
 // The tables that one feature has to itself. Those that everything shares are in ../schema.ts.
@@ -24,6 +25,7 @@ export async function createFeatureTables(table: TableMaker): Promise<void> {
     createNotionTables,
     createPluginTables,
     createPostTables,
+    createPromptTables,
     createSlackTables,
   ])
     await create(table);

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Environment } from "../../core/ports/processes.js";
-import { inert } from "../../core/text.js";
+import { inert, localDay, twoDigits } from "../../core/text.js";
 import type { Layout } from "../../runtime/command.js";
 import type { Output } from "./host.js";
 
@@ -27,7 +27,8 @@ const waiting = /^(waiting|pending|pending_approval|parked|yellow|paused|taken_o
 
 const widthOf = (cell: string) => (cell.includes("\u001b") ? stripVTControlCharacters(cell) : cell).length;
 
-const twoDigits = (number: number) => String(number).padStart(2, "0");
+export const toneOf = (state: string): "green" | "red" | "yellow" | "cyan" =>
+  good.test(state) ? "green" : bad.test(state) ? "red" : waiting.test(state) ? "yellow" : "cyan";
 
 export function createLayout(paint: Paint): Layout {
   const lineStyle = (line: string) =>
@@ -35,15 +36,13 @@ export function createLayout(paint: Paint): Layout {
   return {
     strong: (text) => paint("bold", text),
     faint: (text) => paint("dim", text),
-    state: (text) =>
-      paint(good.test(text) ? "green" : bad.test(text) ? "red" : waiting.test(text) ? "yellow" : "cyan", text),
+    state: (text) => paint(toneOf(text), text),
     diff: (text) => text.replace(/^.+$/gm, (line) => (lineStyle(line) ? paint(lineStyle(line) ?? "bold", line) : line)),
 
     time(iso) {
       // `Intl` would add twenty milliseconds to every command that shows a time.
       const date = new Date(iso);
-      const day = [date.getFullYear(), date.getMonth() + 1, date.getDate()].map(twoDigits).join("-");
-      return `${day} ${[date.getHours(), date.getMinutes()].map(twoDigits).join(":")}`;
+      return `${localDay(date)} ${[date.getHours(), date.getMinutes()].map(twoDigits).join(":")}`;
     },
 
     table(rows, headings) {

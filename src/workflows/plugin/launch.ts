@@ -76,7 +76,8 @@ export async function openClaude(
     `--append-system-prompt=${text}`,
     ...(prompt ? ["--", prompt] : []),
   ];
-  const env = { ...context.env, T3_HOME: context.home };
+  // With the dashboard's password, the agent could approve its own work.
+  const env = { ...context.env, T3_HOME: context.home, T3_ADMIN_PASSWORD: undefined };
   const code = await runInForeground({ context }, { program, args, cwd, env, signal: context.signal });
   if (code !== 0) throw failed("agent_failed", `Claude Code ended with exit code ${code}.`, "See its output above.");
   return { conversation: conversation.id, phase, skills: skills.map(({ name }) => name) };

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { isFinished, ticketName, ticketStates } from "../../core/machines/ticket.js";
 import { openTaskStates } from "../../core/machines/task.js";
 import type { Waiting } from "../../core/problems.js";
@@ -9,6 +10,9 @@ import type { Reader } from "../../store/store.js";
 type Brief = Pick<Ticket, "id" | "state" | "hold"> & Partial<Pick<Ticket, "options">>;
 
 export const AWAITS_ACCEPTANCE = "waiting for you to accept it";
+
+/** Kinds of event that only `--json` and `--all` show. */
+export const bookkeeping = ["write.done", "run.started", "worktree.moved", "pull_request.moved"];
 
 export interface Activity {
   /** What the ticket is doing, or why it is doing nothing. */
@@ -71,6 +75,22 @@ export async function withActivity<T extends Brief>(context: Context, tickets: r
 
 export const selectTickets = ({ db }: Reader, overlay: string | undefined) =>
   db.selectFrom("tickets").$if(overlay !== undefined, (query) => query.where("overlay", "=", overlay ?? ""));
+
+/** True of a ticket whose name, title, repository or branch holds the word. */
+export const mentions = (word: string) =>
+  sql<boolean>`lower('T' || id || ' ' || title || ' ' || repo || ' ' || coalesce(branch, ''))
+    like lower(${`%${word.replace(/[!%_]/g, "!$&")}%`}) escape '!'`;
+
+/** Tickets that were delivered as far as a plan, which waits for a person to read it. */
+export async function plansToRead(reader: Reader, overlay: string | undefined) {
+  const planned = await selectTickets(reader, overlay)
+    .select(["id", "title", "options", "feedback"])
+    .where("state", "=", "planned")
+    .where("hold", "is", null)
+    .orderBy("id")
+    .execute();
+  return planned.filter(({ options, feedback }) => options.until === "plan" && !options.unaccepted && !feedback);
+}
 
 /** An approval that belongs to no ticket shows under every overlay. */
 export const pendingApprovals = (reader: Reader, overlay: string | undefined, all = false) =>

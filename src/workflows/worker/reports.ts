@@ -1,9 +1,10 @@
 import { type Account, effectiveTokens, startOfCycle } from "../../core/budget.js";
 import { hasMerged, ticketName } from "../../core/machines/ticket.js";
+import { localDay } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
 import { totalCost } from "../../store/runs.js";
-import { sumRuns } from "../../store/spending.js";
+import { QUARTER_MS, sumRuns } from "../../store/spending.js";
 import { pendingApprovals, pendingQuestions, selectTickets } from "../tickets/overview.js";
 import { knownIssues } from "./health.js";
 
@@ -47,6 +48,7 @@ export async function reportCost(context: Context, overlay: string | undefined, 
     by_ticket: addUp(groups, ({ ticket_id }) => (ticket_id ? ticketName(ticket_id) : "no ticket")),
     by_phase: addUp(groups, ({ phase }) => phase),
     by_model: addUp(groups, ({ model }) => model ?? "unknown"),
+    by_day: addUp(groups, ({ quarter }) => localDay(new Date(quarter * QUARTER_MS))),
   };
 }
 
