@@ -29,6 +29,7 @@ function createAdapters({ env, signal, packageRoot }: Caller): Adapters {
     postgres: async (url) =>
       (await import("./adapters/database/postgres.js")).createPostgres(url, await processes(), env, signal),
 
+    graph: async (file) => (await import("./adapters/graph/grafeo.js")).openGraph(file),
     sourceParser: async () => (await import("./adapters/syntax/ast-grep.js")).parseSource,
     secretScanner: async () => (await import("./adapters/secrets/secretlint.js")).scanForSecrets,
     hostedForge: async (repo, token, options) => (await forges[repo.kind]())(repo, token, signal, options),

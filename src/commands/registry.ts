@@ -1,6 +1,7 @@
 import { agent } from "./topics/agent.js";
 import type { Entry } from "./topics/entry.js";
 import { gates } from "./topics/gates.js";
+import { graph } from "./topics/graph.js";
 import { maintainer } from "./topics/maintainer.js";
 import { merging } from "./topics/merging.js";
 import { notion } from "./topics/notion.js";
@@ -22,6 +23,7 @@ export const topics: Record<string, Record<string, Entry>> = {
   "In your name": { ...posts, ...slack, ...notion },
   Agent: agent,
   "Claude Code": plugin,
+  Graph: graph,
   Setup: setup,
 };
 
@@ -33,6 +35,7 @@ export const registry: ReadonlyMap<string, Entry> = new Map(
 /** Other spellings of a command's first word. */
 export const aliases: ReadonlyMap<string, string> = new Map([
   ["config_setting", "config"],
+  ["graphqlite", "graph"],
   ["loops", "loop"],
 ]);
 

@@ -9,6 +9,7 @@ import { readSettings, type Settings } from "../runtime/settings.js";
 import { readConfig } from "./agent/config-file.js";
 import { examineModel, type ModelRequested } from "./agent/models.js";
 import { runnerName } from "./deliver/runners.js";
+import { smokeGraph } from "./graph/query.js";
 import { examineSlack } from "./inbox/setup.js";
 import { runHealthCheck, skillFiles } from "./projects/overlay-code.js";
 import { currentPlace } from "./projects/overlays.js";
@@ -99,10 +100,16 @@ export async function examineProvider(context: Context, asked: ModelRequested): 
   return findings;
 }
 
-/** All that `examine` tries, and the provider that was named or configured. */
+export async function examineGraph(context: Context): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  await attempter(findings)("graph", async () => (await smokeGraph(context)).engine);
+  return findings;
+}
+
+/** All that `examine` tries, the graph engine, and the provider that was named or configured. */
 export async function examineAll(context: Context, asked: ModelRequested): Promise<Finding[]> {
   const { root, provider } = await readConfig(context, asked);
-  const findings = await examine({ ...context, cwd: root });
+  const findings = [...(await examine({ ...context, cwd: root })), ...(await examineGraph(context))];
   return (asked.provider ?? provider) ? [...findings, ...(await examineProvider(context, asked))] : findings;
 }
 

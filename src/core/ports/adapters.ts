@@ -3,6 +3,7 @@ import type { RunnerSpec } from "../runner-spec.js";
 import type { Agent } from "./agent.js";
 import type { Forge, ForgeOptions, HostedForge, HostedRepo } from "./forge.js";
 import type { Git, GitRepository } from "./git.js";
+import type { Graph } from "./graph.js";
 import type { LocalForgeRecords } from "./local-forge.js";
 import type { Loopback } from "./loopback.js";
 import type { Model, ModelChoice } from "./model.js";
@@ -31,6 +32,8 @@ export interface Adapters {
   git(): Promise<Git>;
   loopback(): Promise<Loopback>;
   postgres(adminUrl: string): Promise<PostgresServer>;
+  /** In memory, unless there is a file. */
+  graph(file: string | undefined): Promise<Graph>;
   sourceParser(): Promise<SourceParser>;
   secretScanner(): Promise<SecretScanner>;
   hostedForge(repo: HostedRepo, token: string, options: ForgeOptions): Promise<HostedForge>;

@@ -1,4 +1,5 @@
 import { createExperimentTables, experimentJsonColumns, type ExperimentTables } from "./experiments.js";
+import { createGraphTables, type GraphTables } from "./graph.js";
 import { createMaintainerTables, maintainerJsonColumns, type MaintainerTables } from "./maintainer.js";
 import type { TableMaker } from "./maker.js";
 import { createNotionTables, notionJsonColumns, type NotionTables } from "./notion.js";
@@ -9,7 +10,8 @@ import { createSlackTables, type SlackTables } from "./slack.js";
 
 // The tables that one feature has to itself. Those that everything shares are in ../schema.ts.
 
-export type FeatureTables = ExperimentTables &
+export type FeatureTables = GraphTables &
+  ExperimentTables &
   MaintainerTables &
   NotionTables &
   PluginTables &
@@ -21,6 +23,7 @@ export const featureJsonColumns = [...experimentJsonColumns, ...maintainerJsonCo
 export async function createFeatureTables(table: TableMaker): Promise<void> {
   for (const create of [
     createExperimentTables,
+    createGraphTables,
     createMaintainerTables,
     createNotionTables,
     createPluginTables,

@@ -2,6 +2,7 @@ import { hasCode, messageOf } from "../../core/problems.js";
 import { shortSha } from "../../core/text.js";
 import { remark } from "../../runtime/context.js";
 import { latestEvidence, recordEvidence } from "../../store/evidence.js";
+import { recordTouchedFiles } from "../../store/touched-files.js";
 import type { Job } from "../job.js";
 import { isDependencyFile } from "../projects/detect.js";
 import { startServices } from "../services/stack.js";
@@ -53,7 +54,7 @@ export async function runCheck(job: Job, checkout: Checkout, command: string): P
   return failure;
 }
 
-export function recordChecks(
+export async function recordChecks(
   { context }: Job,
   { worktree, repo }: Checkout,
   commands: readonly string[],
@@ -63,7 +64,11 @@ export function recordChecks(
   const finding = failure
     ? { passed: false, message: `${failure.command} failed in ${where}`, detail: failure.log }
     : { passed: true, message: `${commands.join(", ")} passed in ${where}`, detail: commands.join("\n") };
-  return context.store.write((tx) => recordEvidence(tx, worktree, "checks", finding));
+  const touched = await repo.git.changedFiles(worktree.base_sha, worktree.head);
+  await context.store.write(async (tx) => {
+    await recordTouchedFiles(tx, worktree, touched);
+    await recordEvidence(tx, worktree, "checks", finding);
+  });
 }
 
 /** The commands that passed at the head, wherever they were named. */

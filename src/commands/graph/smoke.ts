@@ -1,0 +1,15 @@
+import * as z from "zod";
+import { done } from "../../core/problems.js";
+import { defineCommand } from "../../runtime/command.js";
+import { smokeGraph } from "../../workflows/graph/query.js";
+import { lines } from "../shapes.js";
+import { answerShape, databaseInput, renderAnswer } from "./shape.js";
+
+export const command = defineCommand({
+  needs: "read",
+  alsoNeeds: ({ database }) => (database ? ["work"] : []),
+  input: z.object({ database: databaseInput }),
+  output: answerShape.extend({ engine: z.string() }),
+  run: async ({ database }, context) => done(await smokeGraph(context, database)),
+  render: (value, layout) => lines(`${value.engine} wrote a node and read it back.`, renderAnswer(value, layout)),
+});
