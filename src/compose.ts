@@ -82,7 +82,12 @@ export function createContext(caller: Caller): Context {
     machine: hostname(),
     store: openStore({ home, actor, now, onEvent: (event) => audience.event(event) }),
     adapters: createAdapters(caller),
-    surfaces: { mcp: async (context) => (await import("./surfaces/mcp/server.js")).serveMcp(context) },
+    surfaces: {
+      tui: async (context, flags) => (await import("./surfaces/tui/tui.js")).runTui(context, flags),
+      ui: async (context) => (await import("./surfaces/tui/browser.js")).browse(context),
+      complete: async (context, line) => (await import("./surfaces/cli/complete.js")).complete(context, line),
+      mcp: async (context) => (await import("./surfaces/mcp/server.js")).serveMcp(context),
+    },
     open: (changes) => createContext({ ...caller, ...changes }),
   };
 }

@@ -9,6 +9,7 @@ import { plugin } from "./topics/plugin.js";
 import { posts } from "./topics/posts.js";
 import { setup } from "./topics/setup.js";
 import { slack } from "./topics/slack.js";
+import { terminal } from "./topics/terminal.js";
 import { tickets } from "./topics/tickets.js";
 import { unattended } from "./topics/unattended.js";
 import { workspaces } from "./topics/workspaces.js";
@@ -24,6 +25,7 @@ export const topics: Record<string, Record<string, Entry>> = {
   Agent: agent,
   "Claude Code": plugin,
   Graph: graph,
+  Terminal: terminal,
   Setup: setup,
 };
 

@@ -39,6 +39,8 @@ export interface Command<Input extends z.ZodObject = z.ZodObject, Output extends
   escapesItself?: boolean;
   /** For a command that can wait: the input that continues it once a person has decided. */
   resume?(input: z.output<Input>, value: z.output<Output>): z.input<Input>;
+  /** The arguments of a command that the command line runs next, and whose exit code it gives. */
+  leadsTo?(value: z.output<Output>): string[] | null;
 }
 
 export const defineCommand = <Input extends z.ZodObject, Output extends z.ZodType>(

@@ -1,6 +1,9 @@
+import type { Readable, Writable } from "node:stream";
 import type { Actor } from "../core/permissions.js";
 import type { Adapters } from "../core/ports/adapters.js";
+import type { AgentEvent } from "../core/ports/agent.js";
 import type { Environment } from "../core/ports/processes.js";
+import type { Result, Waiting } from "../core/problems.js";
 import type { LedgerEvent } from "../store/schema.js";
 import type { Store } from "../store/store.js";
 
@@ -17,6 +20,14 @@ export interface Audience {
   yieldTerminal(): boolean;
   /** Asks a person yes or no in the middle of a command. Undefined if nobody answers. */
   confirm?(this: void, question: string, detail: string): Promise<boolean | undefined>;
+  /** Takes all that the built-in agent says and does, in place of notes and activity about it. */
+  follow?(this: void, event: AgentEvent, costUsd: number): void;
+}
+
+export interface Streams {
+  stdin: Readable & { isTTY?: boolean; setRawMode?(isRaw: boolean): void };
+  stdout: Writable & { isTTY?: boolean; columns?: number };
+  stderr: Streams["stdout"];
 }
 
 /** Who is running a command, and from where. */
@@ -32,7 +43,21 @@ export interface Caller {
   quotaReserve?: number | undefined;
   signal: AbortSignal;
   audience: Audience;
+  /** Those of the command line, for a surface that talks to a person there. */
+  streams?: (() => Streams) | undefined;
   now(this: void): number;
+}
+
+/** A word that may come next in a command line. */
+export interface Suggestion {
+  word: string;
+  about: string;
+}
+
+/** How each line of a terminal session ended. */
+export interface Transcript {
+  lines: { line: string; exit: number }[];
+  waiting: Waiting | null;
 }
 
 export interface Context extends Caller {
@@ -43,7 +68,12 @@ export interface Context extends Caller {
   store: Store;
   adapters: Adapters;
   /** The other ways in, for the commands that open them. Each resolves when it has closed. */
-  surfaces: { mcp(context: Context): Promise<void> };
+  surfaces: {
+    tui(context: Context, flags: object): Promise<Result<Transcript>>;
+    ui(context: Context): Promise<string[] | undefined>;
+    complete(context: Context, line: string): Promise<Suggestion[]>;
+    mcp(context: Context): Promise<void>;
+  };
   /** A separate context, whose store its user must close. */
   open(changes: Partial<Caller>): Context;
 }

@@ -1,8 +1,9 @@
 import { type Command, flagOf } from "../../runtime/command.js";
-import { type Field, fieldsOf } from "./flags.js";
+import { type Field, fieldsOf, sharedFlags } from "./flags.js";
 import { columns } from "./overview.js";
 
-const wrap = (text: string) => text.replace(/(.{1,100})(?: |$)/g, "$1\n").trimEnd();
+export const wrap = (text: string, width = 100): string =>
+  text.replace(new RegExp(`(.{1,${width}})(?: |$)`, "g"), "$1\n").trimEnd();
 
 function placeholder({ key, required, many }: Field): string {
   const word = key.toUpperCase() + (many ? "…" : "");
@@ -26,11 +27,10 @@ function flagRow({ key, type, choices, many, fallback, about }: Field): [string,
 
 export function commandHelp(name: string, summary: string, command: Command): string {
   const { positionals, flags } = fieldsOf(command);
-  const rows: [string, string][] = [
+  const rows: (readonly [string, string])[] = [
     ...positionals.map(({ key, about }): [string, string] => [key.toUpperCase(), about]),
     ...flags.map(flagRow),
-    ["--overlay NAME", "The overlay, when the directory does not tell"],
-    ["--json", "Print one JSON value"],
+    ...sharedFlags,
   ];
   const usage = `Usage: ${["t3", name, ...positionals.map(placeholder), "[FLAGS]"].join(" ")}`;
   const exits = command.exits?.map(({ exit, meaning }) => [String(exit), meaning] as const);

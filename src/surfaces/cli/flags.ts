@@ -50,13 +50,19 @@ export function fieldsOf({ input, positional = [] }: Command): { positionals: Fi
   };
 }
 
+/** Every command has these. */
+export const sharedFlags = [
+  ["--overlay NAME", "The overlay, when the directory does not tell"],
+  ["--json", "Print one JSON value"],
+] as const;
+
 /** Text that merely starts with a dash, such as "- a list" or "-1", is a value. */
 const flagPattern = /^(--?[a-z][\w-]*)(?:=([^]*))?$/i;
 
 /** A letter stands for the same flag in every command that has that flag. */
 const shortFlags = new Map([["-m", "--message"]]);
 
-const valueOf = ({ type }: Field, text: string) =>
+export const valueOf = ({ type }: Field, text: string) =>
   type === "number" && text.trim() && !Number.isNaN(Number(text)) ? Number(text) : text;
 
 /** Turns arguments into a command's input. `invoke` validates it. */

@@ -13,9 +13,9 @@ import type { Host } from "./host.js";
 import { createLayout, disarm, painterFor } from "./layout.js";
 import { commandsOf } from "./overview.js";
 import { createProgress, type Progress } from "./progress.js";
-import type { Route } from "./route.js";
+import { type Route, route as routeOf } from "./route.js";
 
-function show(host: Host, command: Command | undefined, result: Result<unknown>): void {
+export function show(host: Host, command: Command | undefined, result: Result<unknown>): void {
   const text =
     result.value !== undefined &&
     command?.render(
@@ -32,7 +32,7 @@ function show(host: Host, command: Command | undefined, result: Result<unknown>)
   }
 }
 
-async function loadCommand(name: string, [word = ""]: readonly string[] = []): Promise<Command> {
+export async function loadCommand(name: string, [word = ""]: readonly string[] = []): Promise<Command> {
   const entry = registry.get(name);
   if (entry) return entry.load();
   const typed = `${name} ${word}`.trim();
@@ -99,9 +99,10 @@ export async function runCommand(host: Host, route: Route): Promise<number> {
   let context: Context | undefined;
   let result: Result<unknown>;
   try {
-    const audience = createProgress(host, route);
+    const audience = host.progress ?? createProgress(host, route);
     const actor = isAgentShell(env) ? "agent" : "person";
-    const caller = { actor, cwd, env, packageRoot, signal, audience, now: Date.now } as const;
+    const streams = () => ({ stdin: host.stdin, stdout: route.json ? host.stderr : host.stdout, stderr: host.stderr });
+    const caller = { actor, cwd, env, packageRoot, signal, audience, streams, now: Date.now } as const;
     if (!route.name && route.rest.length > 1) route = await overlayCommand(await host.open(caller), route);
     command = await loadCommand(route.name, route.rest);
     const input = parseFlags(route.name, command, route.rest);
@@ -115,6 +116,8 @@ export async function runCommand(host: Host, route: Route): Promise<number> {
   if (env.T3_DEBUG && "cause" in result) host.stderr.write(`${inspect(result.cause)}\n`);
   if (route.json) host.stdout.write(`${JSON.stringify(jsonOf(result))}\n`);
   else show(host, command, result);
+  const argv = result.status === "done" && !route.json && command?.leadsTo?.(result.value);
+  if (argv) return runCommand(host, routeOf(argv));
   const problem = "problems" in result ? result.problems[0] : undefined;
   return command?.exits?.find(({ code }) => code === problem?.code)?.exit ?? exitCodes[result.status];
 }

@@ -55,6 +55,8 @@ function consentFor(context: Context, started: Started, asksInPerson: boolean): 
     if (shown.length > 0 && same.length === 0) return false;
     for (const other of same.filter((approval) => approval.subject !== subject))
       await context.store.write((tx) => withdrawApprovals(tx, other.subject, ["pending", "approved"]));
+    const used = { kind: "tool.preapproved", run: started.run.id, message: titleFor(id), data: { call_id: id } };
+    await context.store.write((tx) => tx.log(used));
     return unused.delete(id);
   }
   return async ({ call }, request) =>
@@ -100,6 +102,7 @@ function watch({ audience }: Context): (event: AgentEvent) => void {
   let cost = 0;
   return (event) => {
     if ("usage" in event) cost += event.usage.costUsd;
+    if (audience.follow) return audience.follow(event, cost);
     said = event.kind === "text" ? tail(said + event.delta, 60) : "";
     if (event.kind === "retry") audience.note(`Trying again: ${event.reason}`);
     if (event.kind === "tool_started") audience.note(titleFor(titleOf(event.call)));
