@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Action, authorize, type Target, type Verdict } from "../core/permissions.js";
-import { failed, refused, type Waiting } from "../core/problems.js";
+import { Failure, failed, refused, type Waiting } from "../core/problems.js";
 import {
   type ApprovalRequest,
   type Asker,
@@ -10,8 +11,13 @@ import {
   spendApproval,
   subjectOf,
 } from "../store/approvals.js";
+import type { Schema } from "../store/schema.js";
 import type { Reader, Transaction } from "../store/store.js";
 import type { Context } from "./context.js";
+
+/** How long a server is given to finish a request that was never answered. */
+const GRACE_MS = 30_000;
+const FIRST_PAUSE_MS = 250;
 
 /** Proof that `authorize` allowed a write, or that a person approved it. */
 export interface Permit {
@@ -93,36 +99,63 @@ async function requireStanding(tx: Transaction, { approval }: Permit): Promise<v
   throw refused("approval_gone", `Approval ${approval} has just been ${state}: ${summary}.`, "Run the command again.");
 }
 
+const readAttempt = ({ db }: Reader, key: string) =>
+  db.selectFrom("outside_writes").select(["state", "at"]).where("key", "=", key).executeTakeFirst();
+
 /** Whether t3 has ever set out to make the write with this key. */
-export async function wasAttempted({ db }: Reader, key: string): Promise<boolean> {
-  return Boolean(await db.selectFrom("outside_writes").select("key").where("key", "=", key).executeTakeFirst());
+export const wasAttempted = async (reader: Reader, key: string): Promise<boolean> =>
+  Boolean(await readAttempt(reader, key));
+
+/**
+ * A request outlives the process that sent it. If the one with this key was never answered, this looks until its effect
+ * shows or its time is up, and gives the last look. Otherwise it gives undefined without looking.
+ */
+export async function awaitUnanswered<T>(
+  { store, now, signal }: Context,
+  key: string,
+  look: () => Promise<T | undefined>,
+): Promise<{ effect: T | undefined } | undefined> {
+  const attempt = await readAttempt(store, key);
+  if (attempt?.state !== "intended") return undefined;
+  let effect = await look();
+  let left = Math.min(GRACE_MS, attempt.at + GRACE_MS - now());
+  for (let pause = FIRST_PAUSE_MS; left > 0 && effect === undefined; left -= pause, pause *= 2) {
+    await sleep(Math.min(pause, left), undefined, { signal });
+    effect = await look();
+  }
+  return { effect };
 }
 
-/** When the write with this key was last begun, if its outcome was never recorded. */
-export async function unfinishedSince({ db }: Reader, key: string): Promise<number | undefined> {
-  const begun = db.selectFrom("outside_writes").select("at").where("key", "=", key).where("state", "=", "intended");
-  return (await begun.executeTakeFirst())?.at;
-}
+/** After a timeout, a broken connection or a gateway's error, the server may still be at work on the request. */
+const wasAnswered = (error: unknown): boolean =>
+  error instanceof Failure && !error.problems.some(({ code }) => code.endsWith("_unreachable"));
 
 export interface OutsideWrite<T> {
   /** The idempotency key. It names the exact effect. */
   key: string;
   description: string;
+  /** A second request would change nothing, so an unanswered one need not be waited for. */
+  isRepeatable?: boolean;
   act(): Promise<void>;
   /** Looks at the outside world, and gives the effect if it is there. */
   readBack(): Promise<T | undefined>;
+}
+
+async function findEarlierEffect<T>(context: Context, write: OutsideWrite<T>): Promise<T | undefined> {
+  if (!(await wasAttempted(context.store, write.key))) return undefined;
+  const awaited = write.isRepeatable ? undefined : await awaitUnanswered(context, write.key, () => write.readBack());
+  return awaited ? awaited.effect : write.readBack();
 }
 
 /**
  * The one way out: record the intent, act, read back, record the outcome. If the intent is on record already, or
  * the reply is lost, it looks before it acts or fails, so that nothing is done twice.
  */
-export async function writeOutside<T>({ store }: Context, permit: Permit, write: OutsideWrite<T>): Promise<T> {
+export async function writeOutside<T>(context: Context, permit: Permit, write: OutsideWrite<T>): Promise<T> {
   const { key, description } = write;
-  const record = (state: "intended" | "done") =>
-    store.write(async (tx) => {
+  const record = (state: Schema["outside_writes"]["state"]) =>
+    context.store.write(async (tx) => {
       if (state === "intended") await requireStanding(tx, permit);
-      const earlier = await wasAttempted(tx, key);
       await tx.db
         .insertInto("outside_writes")
         .values({ key, state, ticket_id: permit.ticket, at: tx.now })
@@ -130,16 +163,16 @@ export async function writeOutside<T>({ store }: Context, permit: Permit, write:
         .execute();
       const data = { key, approval: permit.approval };
       await tx.log({ kind: `write.${state}`, ticket: permit.ticket, message: description, data });
-      return earlier;
     });
 
-  const attemptedBefore = await record("intended");
-  let effect = attemptedBefore ? await write.readBack() : undefined;
+  let effect = await findEarlierEffect(context, write);
   if (effect === undefined) {
+    await record("intended");
     try {
       await write.act();
     } catch (error) {
       effect = await write.readBack().catch(() => undefined);
+      if (effect === undefined && wasAnswered(error) && !context.signal.aborted) await record("failed");
       if (effect === undefined) throw error;
     }
     effect ??= await write.readBack();

@@ -3,6 +3,7 @@ import { everyKind, everyProperty, everyValue } from "../support/notion/samples.
 import { createNotionWorld, immediately } from "../support/notion/server.js";
 import { richText } from "../support/notion/workspace.js";
 import { writeFiles } from "../support/scratch.js";
+import { afterTheGrace } from "../support/world.js";
 
 const WORK = "loops tick --loop task_queue --work";
 
@@ -69,7 +70,10 @@ describe.each([
     await crashAtWrite(plan, 1, `${line(page)} Shipped`);
     expect(await world.json("claims list")).toMatchObject([{ state: "pending" }]);
     for (const _ of [1, 2])
-      expect((await world.json(`${line(page)} Shipped`)).claim).toMatchObject({ id: 1, state: "verified" });
+      expect((await world.json(`${line(page)} Shipped`, 0, afterTheGrace)).claim).toMatchObject({
+        id: 1,
+        state: "verified",
+      });
     await world.json(WORK);
     expect(said(notion, page)).toEqual(["Shipped"]);
     expect(notion.writes().filter(({ method }) => method !== "DELETE")).toHaveLength(1);
@@ -90,7 +94,7 @@ describe.each([
     notion.atWrite(1, () => ({ status: 200, body: { id: "0".repeat(32), results: [{ id: "0".repeat(32) }] } }));
     const { code } = await world.run(`${line(page)} Shipped`);
     expect([code, notion.node(old).trashed]).toEqual([line(page).startsWith("post") ? 1 : 16, undefined]);
-    await world.json(`${line(page)} Shipped`);
+    await world.json(`${line(page)} Shipped`, 0, afterTheGrace);
     expect(said(notion, page)).toEqual(["Shipped"]);
   });
 });
@@ -140,7 +144,7 @@ describe("replacing a section", () => {
     const line = replace(`- a\n  - b\n    - c\n${items.map((item) => `- ${item}`).join("\n")}`);
     await crashAtWrite(plan, n, line);
     expect(notion.lines(page)).toContain(n < 4 ? "Old" : "Item 100");
-    await world.json(line);
+    await world.json(line, 0, afterTheGrace);
     expect(notion.lines(page)).toEqual(["Intro", "Status", "a", "  b", "    c", ...items, "Risks", "None"]);
   });
 

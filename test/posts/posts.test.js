@@ -111,6 +111,19 @@ test.each([false, true])(
   },
 );
 
+test("an approving review that is then edited is drift, once", async () => {
+  const world = await createWorkerWorld({ remote: "github", env: immediate });
+  const { number, line } = await theirPull(world);
+  const news = async () => (await world.json("claims check")).flatMap((claim) => (claim.new ? claim.drift : []));
+  world.agent.reply({ review: {} });
+  await world.json(line);
+  const { reviews } = world.hosted.state.pull(number);
+  expect([reviews[0].state, await news()]).toEqual(["APPROVED", []]);
+
+  reviews[0].body = "Never mind.";
+  expect([await news(), await news()]).toEqual([["edited"], []]);
+});
+
 test("a crowd is not pinged by any of Markdown's spellings", async () => {
   const world = await withIssue("github", immediate);
   await world.post("_@shop/team_ _@all_ &#64;shop/team @shop\\/team @all_stars");

@@ -7,6 +7,7 @@ import { languages } from "../../src/core/notion/languages.js";
 import { everyKind, everyProperty, everyValue } from "../support/notion/samples.js";
 import { createNotionWorld, immediately } from "../support/notion/server.js";
 import { projectRoot, writeFiles } from "../support/scratch.js";
+import { afterTheGrace } from "../support/world.js";
 
 /** The official client's type for each request's body, less the id that goes in the path. */
 const requestTypes = {
@@ -84,5 +85,5 @@ test("a process that is killed between adding and removing leaves both, and the 
   });
   const running = world.spawn(line);
   expect([(await running.done).code, notion.lines(page)]).toEqual(["SIGKILL", ["Status", "New", "Old"]]);
-  expect([(await world.spawn(line).done).code, notion.lines(page)]).toEqual([0, ["Status", "New"]]);
+  expect([(await world.run(line, afterTheGrace)).code, notion.lines(page)]).toEqual([0, ["Status", "New"]]);
 });

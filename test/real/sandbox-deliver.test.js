@@ -185,6 +185,24 @@ test("Codex delivers a ticket as the only agent installed", async () => {
   expect(new Set((await user.json("audit list")).map(({ runner }) => runner))).toEqual(new Set(["codex"]));
 });
 
+test.each([
+  ["Claude Code", claude.startModel, claude.finish, useClaude],
+  ["Codex", codex.startResponsesModel, codex.finish, useCodex],
+])("%s asks a question, and the answer resumes its conversation", async (_, startModel, finish, use) => {
+  const user = await createConfinedUser([], { env: { T3_AGENT: undefined } });
+  const model = await startModel([
+    finish({ plan: "Not yet.", question: "Which sum?" }),
+    finish({ plan: "The first." }),
+  ]);
+  Object.assign(user.env, await use(user, model));
+  const { waiting } = await user.json("deliver ../ticket.md --until plan", 4);
+  expect(await user.json("questions list")).toMatchObject([{ id: waiting.id, question: "Which sum?" }]);
+
+  await user.json(["questions", "answer", String(waiting.id), "The first one"]);
+  expect(await user.json("deliver T1 --until plan")).toMatchObject({ state: "planned" });
+  expect(JSON.stringify(model.requests[1].body)).toMatch(/Not yet\..*The first one/);
+});
+
 test("Claude Code reaches the ticket's service and the user's registry, and another model reviews its work", async () => {
   const registry = await startListener({ answer: () => "from the registry" });
   const user = await createConfinedUser(delivery().slice(2), {

@@ -51,6 +51,14 @@ test.each(["channel", "thread"])(
   },
 );
 
+test("a post is signed only if asked", async () => {
+  const { slack, json } = await createSlackWorld({ env: immediate });
+  await json(["post", slack.linkTo(), "--body", "Plain"]);
+  await json(["post", slack.linkTo(), "--body", "Signed"], 0, { env: { T3_AGENT_SIGNATURE: "true" } });
+  const texts = (await slack.history(slack.channel)).map(({ text }) => text);
+  expect(texts.toSorted()).toEqual(["Plain", "Signed\n\nSent by an AI agent on my behalf."]);
+});
+
 test("a post that fails after its 👍 says so in the thread", async () => {
   const { slack, json, run } = await createSlackWorld();
   await json(["post", slack.linkTo().replace(slack.channel, "C0NOSUCH"), "--body", "Hello"], 4);

@@ -29,6 +29,9 @@ export const rejection = {
 export const untilReviewed = { plan: {}, code: fix, review: {} };
 export const wholeDelivery = { ...untilReviewed, retro: {} };
 
+/** Options for a rerun that comes when an unanswered request is no longer waited for. */
+export const afterTheGrace = { now: () => Date.now() + 30_000 };
+
 /** Scripts rely on every `--json` output being what `capabilities` says that it is. */
 async function parseOutput(argv, { code, stdout }) {
   const json = JSON.parse(stdout);

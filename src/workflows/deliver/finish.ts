@@ -84,6 +84,7 @@ async function deleteRemoteBranch(job: Job, { repo: name, head }: PullRequest): 
   await writeOutside(job.context, await tidyPermit(job, description), {
     key: `delete branch ${job.ticket.id} ${name} ${head}`,
     description,
+    isRepeatable: true,
     act: () => repo.exclusively(() => repo.git.deleteBranch(branch, head, remote)),
     readBack: async () => (await repo.fetch(branch)) !== head || undefined,
   });

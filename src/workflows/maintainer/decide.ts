@@ -51,6 +51,7 @@ async function markDraftsReady(job: Job): Promise<void> {
     await writeOutside(job.context, await tidyPermit(job, description), {
       key: `ready ${url} ${head}`,
       description,
+      isRepeatable: true,
       act: () => forge.markReady(number),
       readBack: async () => !(await forge.readPull(number)).draft || undefined,
     });

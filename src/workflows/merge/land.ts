@@ -66,6 +66,8 @@ async function mergeOne(job: Job, permit: Permit, { checkout, record, pull }: Re
   return writeOutside(job.context, permit, {
     key: mergeKey(checkout),
     description: `Ask for ${record.url} to be merged at ${shortSha(worktree.head)}`,
+    // `settleInterruptedMerge` has done the waiting, before the gate read its facts.
+    isRepeatable: true,
     async act() {
       outcome = await forge.merge(record.number, request);
     },

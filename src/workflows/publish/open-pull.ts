@@ -55,6 +55,7 @@ export async function ensurePull(
   const pull = await writeOutside(context, permit, {
     key,
     description: `Open a pull request in ${repo.name}`,
+    isRepeatable: repo.hosting.kind !== "hosted",
     act: async () => (await repo.forge()).createPull(wanted),
     readBack: () => findOpen(repo, wanted),
   });
@@ -73,6 +74,7 @@ export async function rewritePull(
   return writeOutside(context, permit, {
     key: `describe ${pull.url} ${fingerprint(text)}`,
     description: `Update the description of ${pull.url}`,
+    isRepeatable: true,
     act: () => forge.editPull(pull.number, text).then(() => void (wasSent = true)),
     readBack: () =>
       forge
@@ -96,6 +98,7 @@ async function endHandOff(
     await writeOutside(context, permit, {
       key: `ready ${pull.url}`,
       description: `Mark ${pull.url} as ready`,
+      isRepeatable: true,
       act: () => forge.markReady(pull.number),
       readBack: () => forge.readPull(pull.number).then((live) => (live.draft ? undefined : live)),
     });

@@ -91,6 +91,7 @@ export async function push(
   const tip = await writeOutside(context, permit, {
     key: `push ${repo.config.path} ${remote.name} ${branch} ${sha}`,
     description: `Push ${shortSha(sha)} to ${repo.name}`,
+    isRepeatable: true,
     async act() {
       isBehind = !(await repo.exclusively(() => repo.git.push(remote, branch, sha, lease)));
     },

@@ -98,6 +98,7 @@ async function closePull(job: Job, record: PullRequest): Promise<void> {
   const pull = await writeOutside(job.context, await tidyPermit(job, description), {
     key: closeKey(record),
     description,
+    isRepeatable: true,
     act: () => forge.closePull(number),
     readBack: () => forge.readPull(number).then((found) => (found.state === "open" ? undefined : found)),
   });
