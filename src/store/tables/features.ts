@@ -16,6 +16,7 @@ export type FeatureTables = GraphTables &
   NotionTables &
   PluginTables &
   PostTables &
+  PromptTables &
   SlackTables;
 
 export const featureJsonColumns = [...experimentJsonColumns, ...maintainerJsonColumns, ...notionJsonColumns];
