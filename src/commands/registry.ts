@@ -1,4 +1,5 @@
 import { agent } from "./topics/agent.js";
+import { dashboard, prompts } from "./topics/dashboard.js";
 import type { Entry } from "./topics/entry.js";
 import { gates } from "./topics/gates.js";
 import { graph } from "./topics/graph.js";
@@ -16,14 +17,14 @@ import { workspaces } from "./topics/workspaces.js";
 
 /** The commands, grouped as help shows them. */
 export const topics: Record<string, Record<string, Entry>> = {
-  Tickets: tickets,
+  Tickets: { ...tickets, ...dashboard },
   Merging: merging,
   Gates: gates,
   Workspaces: workspaces,
   Unattended: { ...unattended, ...maintainer },
   "In your name": { ...posts, ...slack, ...notion },
   Agent: agent,
-  "Claude Code": plugin,
+  "Claude Code": { ...plugin, ...prompts },
   Graph: graph,
   Terminal: terminal,
   Setup: setup,

@@ -19,7 +19,9 @@ export const command = defineCommand({
   needs: "read",
   input: z.object({}),
   output: z.object({
-    approvals: z.array(z.object({ id: z.int(), ticket: z.string().nullable(), summary: z.string() })),
+    approvals: z.array(
+      z.object({ id: z.int(), ticket: z.string().nullable(), title: z.string().nullable(), summary: z.string() }),
+    ),
     questions: z.array(z.object({ id: z.int(), ticket: z.string().nullable(), question: z.string() })),
     maintainer: z
       .array(z.object({ ticket: z.string(), summary: z.string() }))
@@ -48,9 +50,10 @@ export const command = defineCommand({
       .groupBy("state")
       .execute();
     return done({
-      approvals: (await pendingApprovals(context.store, overlay)).map(({ id, ticket_id, summary }) => ({
+      approvals: (await pendingApprovals(context.store, overlay)).map(({ id, ticket_id, title, summary }) => ({
         id,
         ticket: ticket_id ? ticketName(ticket_id) : null,
+        title,
         summary,
       })),
       questions: (await pendingQuestions(context.store, overlay)).map(({ id, ticket_id, question }) => ({

@@ -97,6 +97,7 @@ export const pendingApprovals = (reader: Reader, overlay: string | undefined, al
   reader.db
     .selectFrom("approvals")
     .select(["id", "ticket_id", "action", "state", "summary", "target", "created_at"])
+    .select((eb) => eb.selectFrom("tickets").select("title").whereRef("tickets.id", "=", "ticket_id").as("title"))
     .$if(overlay !== undefined, (query) =>
       query.where((eb) =>
         eb("ticket_id", "is", null).or("ticket_id", "in", selectTickets(reader, overlay).select("id")),
