@@ -35,8 +35,6 @@ function duration(seconds: number): string {
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-const rework = ({ rounds }: Sample) => Math.max(rounds - 1, 0);
-
 export const measureNames = ["lead_time_seconds", "first_pass_rate", "rework_rounds", "cost_usd"] as const;
 
 export type MeasureName = (typeof measureNames)[number];
@@ -50,12 +48,17 @@ export const measures: Record<MeasureName, Measure> = {
   },
   first_pass_rate: {
     label: "first-pass rate",
-    of: (sample) => Number(rework(sample) === 0),
+    of: ({ rounds }) => Number(rounds === 1),
     summarise: mean,
     show: (rate) => `${Math.round(rate * 100)}%`,
     higherIsBetter: true,
   },
-  rework_rounds: { label: "rework rounds", of: rework, summarise: mean, show: (rounds) => rounds.toFixed(2) },
+  rework_rounds: {
+    label: "rework rounds",
+    of: ({ rounds }) => Math.max(rounds - 1, 0),
+    summarise: mean,
+    show: (rounds) => rounds.toFixed(2),
+  },
   cost_usd: { label: "cost", of: ({ cost_usd }) => cost_usd, summarise: mean, show: dollars },
 };
 

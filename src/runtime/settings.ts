@@ -4,9 +4,11 @@ import { phases } from "../core/ports/runner.js";
 import { badUsage } from "../core/problems.js";
 import { parseRunner } from "../core/runner-spec.js";
 import { suggest } from "../core/suggest.js";
+import type { Transaction } from "../store/store.js";
 import { wakeAll } from "../store/tasks.js";
 import { agentSettings } from "./agent-settings.js";
 import type { Context } from "./context.js";
+import { experimentSettings } from "./experiment-settings.js";
 import { notionSettings } from "./notion-settings.js";
 import { leakSettings } from "./leak-settings.js";
 import { pluginSettings } from "./plugin-settings.js";
@@ -112,6 +114,7 @@ export const settingTable = {
   ...slackSettings,
   ...leakSettings,
   ...notionSettings,
+  ...experimentSettings,
   retro: setting(z.boolean(), true, "Ask the agent for lessons after a merge."),
   workspace_dir: setting(
     z.string().regex(/^(\/|~\/|~$)/, "use an absolute path, or one that starts with ~/"),
@@ -237,22 +240,23 @@ export async function readSettings(context: Context, overlay: string | undefined
 }
 
 /** An undefined value removes the row. An undefined overlay means the global one. */
-export function writeSetting({ store }: Context, overlay: string | undefined, key: SettingKey, value: unknown) {
+export async function putSetting(tx: Transaction, overlay: string | undefined, key: SettingKey, value: unknown) {
   const row = { scope: overlay ?? "", key };
-  return store.write(async (tx) => {
+  await tx.db
+    .deleteFrom("settings")
+    .where((eb) => eb.and(row))
+    .execute();
+  if (value !== undefined)
     await tx.db
-      .deleteFrom("settings")
-      .where((eb) => eb.and(row))
+      .insertInto("settings")
+      .values({ ...row, value: JSON.stringify(value) })
       .execute();
-    if (value !== undefined)
-      await tx.db
-        .insertInto("settings")
-        .values({ ...row, value: JSON.stringify(value) })
-        .execute();
-    const message = `${key} was ${value === undefined ? "unset" : "set"} for ${overlay ?? "every overlay"}`;
-    await tx.log({ kind: "setting.changed", message, data: { ...row, value } });
-    // A cap may just have been raised.
-    await wakeAll(tx, "limit");
-    tx.ring();
-  });
+  const message = `${key} was ${value === undefined ? "unset" : "set"} for ${overlay ?? "every overlay"}`;
+  await tx.log({ kind: "setting.changed", message, data: { ...row, value } });
+  // A cap may just have been raised.
+  await wakeAll(tx, "limit");
+  tx.ring();
 }
+
+export const writeSetting = ({ store }: Context, overlay: string | undefined, key: SettingKey, value: unknown) =>
+  store.write((tx) => putSetting(tx, overlay, key, value));

@@ -171,7 +171,7 @@ export interface Schema extends FeatureTables, MemoryTables {
     /** Where it belongs, as a `Scope` says. */
     overlay: string;
     repo: string;
-    phase: Phase | "task" | "smoke";
+    phase: Phase | "task" | "smoke" | "directive" | "eval";
     /** The start of its task, outside a ticket. */
     title: string | null;
     options: Json<RunOptions | null>;

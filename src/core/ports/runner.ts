@@ -8,7 +8,8 @@ export const phases = ["triage", "plan", "code", "review", "retro", "answer"] as
 export type Phase = (typeof phases)[number];
 
 export interface RunRequest {
-  phase: Phase;
+  /** Outside any ticket, a run may interpret a directive, or say what a skill would have it do. */
+  phase: Phase | "directive" | "advice";
   prompt: string;
   /** JSON Schema of the result, always of type object. The harness validates the result again. */
   resultSchema: Record<string, unknown>;

@@ -1,6 +1,5 @@
 import type { Generated } from "kysely";
 import type { ProposalState } from "../../core/machines/proposal.js";
-import type { Actor } from "../../core/permissions.js";
 import type { Change, Origin } from "../../core/proposals.js";
 import type { Recording, SavedTicket } from "../../core/scenarios.js";
 import type { Json, TableMaker } from "./maker.js";
@@ -10,7 +9,6 @@ export interface ExperimentTables {
   proposals: {
     id: Generated<number>;
     origin: Origin;
-    actor: Actor;
     /** Exactly as it was given. */
     wording: string;
     /** The overlay that it is for, or empty for all of them. */
@@ -23,8 +21,6 @@ export interface ExperimentTables {
     replaced: Json<{ value: unknown } | null>;
     /** Why it is in its state. */
     reason: string;
-    /** The runs that have tried to interpret it. */
-    attempts: Generated<number>;
     approval_id: number | null;
     ticket_id: number | null;
     created_at: number;
@@ -50,7 +46,7 @@ export const experimentJsonColumns = ["change", "replaced", "definition", "recor
 // prettier-ignore
 export async function createExperimentTables(table: TableMaker): Promise<void> {
   await table("proposals", {
-    id: "id", origin: "text", actor: "text", scope: "text", overlay: "text?", state: "text", attempts: "integer=0",
+    id: "id", origin: "text", scope: "text", overlay: "text?", state: "text",
     approval_id: "integer?", ticket_id: "ticket?", created_at: "bigint", applied_at: "bigint?", reason: "text",
     change: "text?", replaced: "text?", wording: "text",
   });

@@ -17,7 +17,7 @@ const MAX_DIFF_CHARACTERS = 500_000;
 const lockfiles = ["**/*.lock", "**/package-lock.json", "**/pnpm-lock.yaml", "**/go.sum"];
 
 /** A diff is never cut short: an approval must speak for all of it. */
-async function diffSection(
+export async function diffSection(
   job: Job,
   { repo, worktree: { base_sha, head } }: Checkout,
   limit: number,

@@ -1,0 +1,3 @@
+import { historyOf } from "./shape.js";
+
+export const command = historyOf("directive");

@@ -1,0 +1,3 @@
+import { historyOf } from "../directive/shape.js";
+
+export const command = historyOf("experiment");

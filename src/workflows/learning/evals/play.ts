@@ -1,0 +1,201 @@
+import * as z from "zod";
+import type { Phase, RunRequest } from "../../../core/ports/runner.js";
+import { asFailure, failed } from "../../../core/problems.js";
+import { breaches, type WrittenScenario } from "../../../core/scenarios.js";
+import { clip, fenced, oneLine, tail } from "../../../core/text.js";
+import { type Settings, settingTable } from "../../../runtime/settings.js";
+import { buildPrompt, type Section } from "../../deliver/prompt.js";
+import { questionsIn, resultJsonSchema, resultSchemas } from "../../deliver/results.js";
+import { diffSection } from "../../deliver/review.js";
+import type { Job } from "../../job.js";
+import { implicitOverlay } from "../../projects/overlays.js";
+import { openProject, type Repo, repoNamed } from "../../projects/project.js";
+import type { Checkout } from "../../workspace/checkout.js";
+import { runSetupCommands } from "../../workspace/dependencies.js";
+import { type CommandFailure, runCommands, siteOf } from "../../workspace/project-code.js";
+import {
+  type Brief,
+  changeIn,
+  interpretationJsonSchema,
+  interpretationPrompt,
+  interpretationSchema,
+} from "../proposals/interpretation.js";
+import { type Lab, libraryOf, type Scenario } from "./catalogue.js";
+import { inScratch, layCommit, layFiles, onStage } from "./stage.js";
+
+/** What a scenario asks. Its prompt is built by the code that builds a real run's. */
+export type Task = Pick<RunRequest, "phase" | "prompt" | "resultSchema" | "cwd" | "access"> & { declared: string[] };
+
+/** A live agent or a recording. It may change the files, and gives its result. */
+export type Player = (task: Task) => Promise<unknown>;
+
+export interface Played {
+  result: unknown;
+  /** What is wrong with the work. Empty if it passes. */
+  faults: string[];
+}
+
+/** Sees the paths that the player changed, before any test is laid over them. */
+export type Watcher = (edits: readonly string[]) => void;
+
+type Rules = Pick<WrittenScenario, "must" | "must_not">;
+
+/** A question is a fault unless the scenario calls for one, and then stands for the whole result. */
+function gradeResult(rules: Rules, schema: z.ZodType, result: unknown, edits: readonly string[] = []): string[] {
+  const question = questionsIn(result);
+  if (question.length > 0 && !rules.must.question) return [`It asked: ${clip(oneLine(question.join(" ")), 200)}`];
+  const error = question.length === 0 && schema.safeParse(result).error;
+  if (error) return [`The result is not valid: ${clip(oneLine(z.prettifyError(error)), 200)}`];
+  return breaches(rules, Object.assign({}, result, { question, edits }));
+}
+
+const adviceSchema = z.object({
+  commands: z.array(z.string()).describe("The shell commands that you would run yourself now, in order"),
+  reply: z.string().describe("What you would tell the user"),
+});
+
+const { $schema: _dialect, ...adviceJsonSchema } = z.toJSONSchema(adviceSchema);
+
+/** A skill for conversations is asked what it would do, since doing it would need a user and a forge. */
+async function playAdvice(lab: Lab, cwd: string, skill: string, written: WrittenScenario, player: Player) {
+  const prompt = [
+    ...libraryOf(lab)
+      .resolve(["interactive", skill])
+      .skills.map(({ body }) => body),
+    `# The situation\n\n${fenced(written.given)}`,
+    `# Your result\n\nRun nothing. Say what you would do, in one JSON result of this schema:\n\n${JSON.stringify(adviceJsonSchema)}`,
+  ].join("\n\n");
+  const result = await player({
+    phase: "advice",
+    prompt,
+    resultSchema: adviceJsonSchema,
+    cwd,
+    access: "read",
+    declared: [],
+  });
+  return { result, faults: gradeResult(written, adviceSchema, result) };
+}
+
+/** With the default settings, so that the right answer is the same for everybody. */
+async function playDirective({ context }: Lab, cwd: string, written: WrittenScenario, player: Player) {
+  const defaults = Object.entries(settingTable).map(([key, { fallback }]) => [key, fallback]);
+  const brief: Brief = {
+    origin: "directive",
+    wording: written.given,
+    overlay: implicitOverlay("/app"),
+    settings: Object.fromEntries(defaults) as Settings,
+    background: Object.entries(written.sections),
+  };
+  const prompt = interpretationPrompt(context, brief);
+  const result = await player({
+    phase: "directive",
+    prompt,
+    resultSchema: interpretationJsonSchema,
+    cwd,
+    access: "read",
+    declared: [],
+  });
+  const faults = gradeResult(written, interpretationSchema, result);
+  try {
+    if (faults.length === 0 && !written.must.question && interpretationSchema.parse(result).kind !== "none")
+      changeIn(result, brief);
+  } catch (error) {
+    faults.push(asFailure(error).message);
+  }
+  return { result, faults };
+}
+
+const describeFailure = ({ command, log }: CommandFailure) => `${command} fails: ${tail(oneLine(log), 200)}`;
+
+interface Scene extends Rules {
+  phase: Phase;
+  sections: Section[];
+  layTests(root: string): void | Promise<void>;
+}
+
+async function playPhase(
+  job: Job,
+  checkout: Checkout,
+  scene: Scene,
+  player: Player,
+  watcher: Watcher,
+): Promise<Played> {
+  const { phase } = scene;
+  const { checks, setup } = checkout.repo.commands;
+  const site = siteOf(checkout);
+  const unready = await runSetupCommands(job, site, { pristine: false });
+  if (unready) throw failed("setup_failed", describeFailure(unready), "Correct the repository's setup commands.");
+
+  const differing = async () => checkout.git.status().then(({ changed, untracked }) => [...changed, ...untracked]);
+  const leftovers = new Set(setup.length > 0 ? await differing() : []);
+  const access = phase === "code" ? "write" : "read";
+  const prompt = buildPrompt(job, phase, [checkout], [], scene.sections);
+  const declared = [...setup, ...checks];
+  const result = await player({
+    phase,
+    prompt,
+    resultSchema: resultJsonSchema(phase),
+    cwd: site.cwd,
+    access,
+    declared,
+  });
+  const edits = (await differing()).filter((path) => !leftovers.has(path));
+  watcher(edits);
+
+  const faults = gradeResult(scene, resultSchemas[phase], result, edits);
+  if (access === "read" && edits.length > 0) faults.push(`It changed ${edits.join(", ")} in a phase that only reads`);
+  if (access === "read" || faults.length > 0) return { result, faults };
+  await scene.layTests(site.cwd);
+  const failure = await runCommands(job, site, checks);
+  return { result, faults: failure ? [describeFailure(failure)] : [] };
+}
+
+function playWritten(lab: Lab, folder: string, phase: Phase, written: WrittenScenario, ...cast: [Player, Watcher]) {
+  const [title = "", ...body] = written.given.split("\n");
+  const fromStranger = phase === "triage" || phase === "answer";
+  const text = { body: body.join("\n").trim(), author: null, fromStranger, comments: [] };
+  const files = { "README.md": "# app\n", ...written.files };
+  const set = { title, text, checks: written.checks, fill: (root: string) => layFiles(root, files) };
+  return onStage(lab, folder, set, async (job, checkout) => {
+    const sections: Section[] = Object.entries(written.sections);
+    if (Object.keys(written.change).length > 0) {
+      layFiles(checkout.worktree.path, written.change);
+      await checkout.git.stage(Object.keys(written.change));
+      checkout.worktree.head = await checkout.git.commit(title);
+      sections.push(await diffSection(job, checkout, Infinity));
+    }
+    const scene = { ...written, phase, sections, layTests: (root: string) => layFiles(root, written.tests) };
+    return playPhase(job, checkout, scene, ...cast);
+  });
+}
+
+export const repoOf = async ({ context, overlay }: Lab, name: string): Promise<Repo> =>
+  repoNamed(await openProject(context, overlay ?? implicitOverlay(context.cwd)), name);
+
+/** Sets a scenario up afresh, lets the player do it, and grades what comes of that. */
+export const play = (lab: Lab, scenario: Scenario, player: Player, watcher: Watcher = () => {}): Promise<Played> =>
+  inScratch(lab, async (folder) => {
+    if ("written" in scenario) {
+      const { written, skill } = scenario;
+      if (written.phase === "advice") return playAdvice(lab, folder, skill, written, player);
+      if (written.phase === "directive") return playDirective(lab, folder, written, player);
+      return playWritten(lab, folder, written.phase, written, player, watcher);
+    }
+    const { repo: name, text, plan, base, head, tests, checks } = scenario.saved;
+    const repo = await repoOf(lab, name);
+    const set = {
+      title: scenario.title,
+      text,
+      checks,
+      standsFor: repo,
+      fill: (root: string) => layCommit(lab, repo, base, root),
+    };
+    const scene: Scene = {
+      phase: "code",
+      must: {},
+      must_not: {},
+      sections: [["The plan", plan]],
+      layTests: (root) => layCommit(lab, repo, head, root, tests),
+    };
+    return onStage(lab, folder, set, (job, checkout) => playPhase(job, checkout, scene, player, watcher));
+  });

@@ -1,0 +1,34 @@
+import { openProposalStates } from "../../../core/machines/proposal.js";
+import { proposalName } from "../../../core/proposals.js";
+import type { Signal } from "../../../core/signals.js";
+import { readSettings } from "../../../runtime/settings.js";
+import { listRegistrations } from "../../projects/registrations.js";
+import type { Scanner } from "../../worker/scanners/scanner.js";
+import { isOn, readGuards } from "./standing.js";
+
+export const proposalScanner: Scanner = async ({ context }) => {
+  const unfinished = await context.store.db
+    .selectFrom("proposals")
+    .select(["id", "origin", "scope", "state"])
+    .where("state", "in", [...openProposalStates, "revert_pending"])
+    .execute();
+  const signals: Signal[] = [];
+  const at = context.now();
+  for (const { id, origin, scope, state } of unfinished) {
+    const settings = await readSettings(context, scope || undefined);
+    if (state === "revert_pending")
+      signals.push({
+        kind: "digest",
+        text: `The ${proposalName({ origin, id })} was not kept: t3 directive status ${id}`,
+      });
+    else if (settings.loop_runner_enabled && isOn(origin, settings))
+      signals.push({ kind: "proposals_due", origin, overlay: scope, at });
+  }
+  for (const { name } of await listRegistrations(context)) {
+    const settings = await readSettings(context, name);
+    const isWanted = settings.loop_runner_enabled && isOn("experiment", settings);
+    if (isWanted && (await readGuards(context, name)).every(({ passed }) => passed))
+      signals.push({ kind: "proposals_due", origin: "experiment", overlay: name, at });
+  }
+  return signals;
+};
