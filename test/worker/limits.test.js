@@ -85,7 +85,7 @@ describe("a step that fails", () => {
   test("in an outage is found by recover, which hands it to the running worker", async () => {
     const world = await createWorkerWorld({ remote: "github", env: unattended });
     world.agent.reply(untilReviewed);
-    world.server.fail(/POST .*pulls$/, { drop: "before" });
+    world.server.fail(/GET .*pulls$/, { drop: "before", times: 3 });
     expect(await world.codes("deliver ../ticket.md", 1)).toEqual(["forge_unreachable"]);
     const worker = await world.startWorker();
     const { stranded } = await world.json("recover --apply");
