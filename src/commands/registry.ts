@@ -1,6 +1,7 @@
 import { agent } from "./topics/agent.js";
 import { dashboard, prompts } from "./topics/dashboard.js";
 import type { Entry } from "./topics/entry.js";
+import { experiments } from "./topics/experiments.js";
 import { gates } from "./topics/gates.js";
 import { graph } from "./topics/graph.js";
 import { maintainer } from "./topics/maintainer.js";
@@ -27,6 +28,7 @@ export const topics: Record<string, Record<string, Entry>> = {
   "Claude Code": { ...plugin, ...prompts },
   Graph: graph,
   Terminal: terminal,
+  Experiments: experiments,
   Setup: setup,
 };
 

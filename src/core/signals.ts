@@ -1,5 +1,6 @@
 import { ticketName } from "./machines/ticket.js";
 import type { NotionChore } from "./notion/chores.js";
+import type { Origin } from "./proposals.js";
 
 /** Something that a scanner saw. Seeing it again, on any later tick, must do no harm. */
 export type Signal =
@@ -11,6 +12,8 @@ export type Signal =
   | { kind: "ticket_stale"; ticket: number; days: number; activity: string }
   | { kind: "workspace_finished"; ticket: number; day: string }
   | { kind: "notion_row"; overlay: string; page: string; key: string }
+  /** An empty `overlay` is all of them. */
+  | { kind: "proposals_due"; origin: Origin; overlay: string; at: number }
   | { kind: "digest"; text: string }
   /** `url` is the thread's. `overlay` is the one that answers in its channel, if any does. */
   | { kind: "mentioned"; url: string; ts: string; gist: string; overlay: string | undefined }
@@ -30,6 +33,7 @@ export type Chore =
     }
   | { kind: "post_review"; overlay: string; url: string; sha: string; approval: number; signed: boolean }
   | NotionChore
+  | { kind: "proposals"; origin: Origin; overlay: string }
   | { kind: "answer"; overlay: string; url: string; ts: string }
   | { kind: "sync" | "requeue" | "tidy"; ticket: number }
   | { kind: "housekeep" | "backup" };
@@ -69,6 +73,10 @@ function respond(signal: Signal): { key: string; chore: Chore } | string {
       return overlay
         ? { key: `answer ${url} ${ts}`, chore: { kind: "answer", overlay, url, ts } }
         : `Mentioned in Slack: ${gist} ${url}`;
+    }
+    case "proposals_due": {
+      const { origin, overlay, at } = signal;
+      return { key: `proposals ${origin} ${overlay} ${at}`, chore: { kind: "proposals", origin, overlay } };
     }
     case "digest":
       return signal.text;

@@ -129,6 +129,8 @@ export async function doChore(context: Context, chore: Chore): Promise<Parked | 
       return (await import("../notion/write.js")).finishWrite(context, chore);
     case "notion_row":
       return (await import("../notion/bridge.js")).fileRow(context, chore);
+    case "proposals":
+      return (await import("../learning/proposals/tick.js")).tickInBackground(context, chore);
     case "sync":
       return sync(context, chore.ticket);
     case "requeue":

@@ -74,6 +74,10 @@ export const loops: ReadonlyMap<string, Loop> = new Map(
       about: "Reads your posts again, to find edits and deletions",
       load: async () => (await import("../posts/drift.js")).claimScanner,
     },
+    proposals: {
+      about: "Takes directives and experiments further, where they are on",
+      load: async () => (await import("../learning/proposals/scanner.js")).proposalScanner,
+    },
     task_queue: {
       about: "Queues the last steps of tickets that were merged by hand",
       load: async () => (await local()).taskQueue,

@@ -1,6 +1,7 @@
 import { openProposalStates, type ProposalState } from "../../../core/machines/proposal.js";
-import { asFailure, hasCode, type Problem } from "../../../core/problems.js";
+import { asFailure, Failure, hasCode, type Problem } from "../../../core/problems.js";
 import { type Origin, proposalName } from "../../../core/proposals.js";
+import type { Chore } from "../../../core/signals.js";
 import type { Context } from "../../../runtime/context.js";
 import { readSettings } from "../../../runtime/settings.js";
 import { withdrawApprovals } from "../../../store/approvals.js";
@@ -62,3 +63,8 @@ export const tickProposals = (context: Context, origin: Origin, overlay: string 
     }
     return { proposals, problems };
   });
+
+export async function tickInBackground(context: Context, { origin, overlay }: Extract<Chore, { kind: "proposals" }>) {
+  const { problems } = await tickProposals(context, origin, overlay);
+  if (problems.length > 0) throw new Failure("failed", problems);
+}
