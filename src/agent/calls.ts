@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { inParallel } from "../core/async.js";
-import type { AgentOutcome } from "../core/ports/agent.js";
+import type { AgentOutcome, Asking } from "../core/ports/agent.js";
 import type { ToolResult, ToolSpec } from "../core/ports/tools.js";
 import { messageOf } from "../core/problems.js";
 import { suggest } from "../core/suggest.js";
@@ -38,7 +38,10 @@ export function toolSpecs({ tools, subagents, resultSchema }: Run): ToolSpec[] {
 
 const failure = (reason: string): ToolResult => ({ output: `Error: ${clip(reason, MOST_CHARACTERS)}`, failed: true });
 
-const finish = (run: Run, { number, call: { id, name } }: OpenCall, { output, failed }: ToolResult) =>
+/** All of a run that one call of a workspace tool needs. */
+type Caller = Pick<Run, "workspace" | "decide" | "signal" | "record">;
+
+const finish = (run: Caller, { number, call: { id, name } }: OpenCall, { output, failed }: ToolResult) =>
   run.record({ kind: "tool_finished", number, call: { id, name }, output: wellFormed(output), failed });
 
 async function checkResult({ resultSchema = {}, conversation }: Run, { call }: OpenCall): Promise<ToolResult> {
@@ -66,9 +69,12 @@ async function delegate(run: Run, open: OpenCall, task: string): Promise<AgentOu
 }
 
 /** What to do about a call: answer it, stop the run, or start it. */
-type Step = ToolResult | AgentOutcome | { start(): Promise<ToolResult> };
+type Step<Stop = AgentOutcome> = ToolResult | Stop | { start(): Promise<ToolResult> };
 
-async function admit(run: Run, { number, call }: OpenCall, tool: Tool): Promise<Step> {
+const unknownTool = (name: string, names: string[]) =>
+  failure(`There is no tool ${name}. ${suggest(name, names, `Use one of: ${names.join(", ")}.`)}`);
+
+async function admit(run: Caller, { number, call }: OpenCall, tool: Tool): Promise<Step<Asking>> {
   const prepared = await tool.prepare(run.workspace, call.input).catch((error: unknown) => failure(messageOf(error)));
   if ("failed" in prepared) return prepared;
   const verdict = await run.decide(call, prepared.description);
@@ -104,12 +110,23 @@ async function stepFor(run: Run, open: OpenCall, tool: Tool | undefined): Promis
   const names = toolSpecs(run).map((spec) => spec.name);
   if (!names.includes(name)) {
     await reportWithheld(run, open);
-    return failure(`There is no tool ${name}. ${suggest(name, names, `Use one of: ${names.join(", ")}.`)}`);
+    return unknownTool(name, names);
   }
   if (name === FINISH) return checkResult(run, open);
   const parsed = subagentInput.safeParse(input);
   if (!parsed.success) return failure("Give the subagent a task, and nothing else.");
   return (!open.delegatedTo && run.budget.refuses("call")) || delegate(run, open, parsed.data.task);
+}
+
+/** One call of a workspace tool, from a model that runs elsewhere. */
+export async function settleCall(caller: Caller, open: OpenCall): Promise<ToolResult | Asking> {
+  const names = workspaceTools.map(({ name }) => name);
+  const tool = workspaceTools.find(({ name }) => name === open.call.name);
+  const step = tool ? await admit(caller, open, tool) : unknownTool(open.call.name, names);
+  if ("kind" in step) return step;
+  const result = "start" in step ? await step.start() : step;
+  await finish(caller, open, result);
+  return result;
 }
 
 /** Finishes the last reply's calls in order, letting neighbours that only read overlap. Says if the run must stop. */

@@ -3,12 +3,16 @@ import { ticketName } from "../core/machines/ticket.js";
 import { done } from "../core/problems.js";
 import { clip, oneLine } from "../core/text.js";
 import { defineCommand } from "../runtime/command.js";
+import { findTicket } from "../workflows/tickets/find.js";
 import { bookkeeping } from "../workflows/tickets/overview.js";
-import { isoTime, namedOverlay } from "./shapes.js";
+import { idInput, isoTime, namedOverlay } from "./shapes.js";
 
 export const command = defineCommand({
   needs: "read",
   input: z.object({
+    ticket: z.string().min(1).optional().describe("Only this ticket's events"),
+    kind: z.string().min(1).optional().describe("Only events of this kind, such as ticket.moved"),
+    before: idInput.optional().describe("Only events older than the one with this id"),
     limit: z.int().positive().default(20).describe("The most to show"),
     all: z.boolean().default(false).describe("Include the bookkeeping"),
   }),
@@ -23,13 +27,16 @@ export const command = defineCommand({
     }),
   ),
 
-  async run({ limit, all }, context) {
+  async run({ ticket, kind, before, limit, all }, context) {
+    const own = ticket === undefined ? undefined : await findTicket(context, ticket);
     const overlay = await namedOverlay(context);
     const events = await context.store.db
       .selectFrom("events")
       .leftJoin("tickets", "tickets.id", "ticket_id")
       .select(["events.id", "at", "ticket_id", "kind", "actor", "message"])
-      .$if(!all, (query) => query.where("kind", "not in", bookkeeping))
+      .where((eb) => eb.and({ ...(own && { ticket_id: own.id }), ...(kind && { kind }) }))
+      .$if(before !== undefined, (query) => query.where("events.id", "<", before ?? 0))
+      .$if(!all && !kind, (query) => query.where("kind", "not in", bookkeeping))
       .$if(overlay !== undefined, (query) =>
         query.where((eb) => eb("ticket_id", "is", null).or("overlay", "=", overlay ?? "")),
       )

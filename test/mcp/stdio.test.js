@@ -1,27 +1,12 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { Client } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test } from "vitest";
 import { registry } from "../../src/commands/registry.js";
-import { projectRoot } from "../support/scratch.js";
+import { writeFiles } from "../support/scratch.js";
 import { createWorld, untilReviewed } from "../support/world.js";
-
-const serve = [join(projectRoot, "bin/t3"), "mcp", "serve"];
-
-async function connect({ env, repo }) {
-  const client = new Client({ name: "test", version: "1" });
-  const options = { command: process.execPath, args: serve, env, cwd: repo.path, stderr: "ignore" };
-  await client.connect(new StdioClientTransport(options));
-  onTestFinished(() => client.close());
-  async function call(name, input = {}) {
-    const { content, isError } = await client.callTool({ name, arguments: input });
-    return { isError, value: JSON.parse(content[0].text) };
-  }
-  return { client, call };
-}
+import { connect, initialize, request, serve } from "./client.js";
 
 const refusal = (code) => ({ isError: true, value: { problems: [{ code }] } });
 
@@ -31,7 +16,7 @@ test("the tools take under 12 KB, and none of them decides or configures", async
   const needs = await Promise.all(
     tools.map(async ({ name }) => (await registry.get(name.replace("_", " ")).load()).needs),
   );
-  expect(tools).toHaveLength(18);
+  expect(tools).toHaveLength(20);
   expect(new Set(needs)).toEqual(new Set(["read", "work"]));
   expect(tools.map(({ annotations }) => annotations.readOnlyHint)).toEqual(needs.map((need) => need === "read"));
   expect(Buffer.byteLength(JSON.stringify(tools))).toBeLessThan(12_000);
@@ -54,12 +39,45 @@ test("a merge over MCP waits for a person, and a misspelled input does nothing",
   expect(await world.repo.onBase("sum.txt")).toBe("right\n");
 });
 
+test("searches filter and page, and say when there is more", async () => {
+  const world = await createWorld();
+  writeFiles(world.dir, { "second.md": "# Paint the shed\n\nGreen.\n" });
+  const { client, call } = await connect(world);
+  for (const file of ["ticket.md", "second.md"]) await call("ticket_add", { ticket: join(world.dir, file) });
+  world.agent.reply(untilReviewed);
+  await world.json("deliver T1", 4);
+  const found = async (tool, input, key = "ticket") => (await call(tool, input)).value.map((row) => row[key]);
+
+  expect(await found("ticket_list", { search: "shed" })).toEqual(["T2"]);
+  expect(await found("workspace_list", {})).toEqual(["T1"]);
+  expect(await found("tasks_list", { ticket: "T1" })).toEqual(["T1"]);
+  expect(await found("tasks_list", { ticket: "T2" })).toEqual([]);
+  expect(new Set(await found("activity", { ticket: "T2", all: true }))).toEqual(new Set(["T2"]));
+  const [newest] = await found("activity", { kind: "ticket.added" }, "id");
+  expect(await found("activity", { kind: "ticket.added", before: newest })).toEqual(["T1"]);
+  expect(await found("activity", { kind: "mcp.called" }, "actor")).toEqual(["agent", "agent"]);
+  const { content } = await client.callTool({ name: "ticket_list", arguments: { limit: 1 } });
+  expect(content[1].text).toContain("the newest 1");
+});
+
+test("requests that are piped in are all answered", async () => {
+  const { env, repo } = await createWorld();
+  const read = request(2, "tools/call", { name: "workspace_read_file", arguments: { path: "sum.txt" } });
+  const input = [initialize, read].map((message) => `${JSON.stringify(message)}\n`).join("");
+  const output = execFileSync(process.execPath, [...serve, "--root", "."], {
+    env,
+    cwd: repo.path,
+    input,
+    stdio: "pipe",
+  });
+  expect(JSON.parse(String(output).trim().split("\n")[1]).result.content[0].text).toContain("wrong");
+});
+
 test.each(["end", "SIGTERM"])("a malformed message does not stop the server, and %s does", async (ending) => {
   const { env, repo } = await createWorld();
   const server = spawn(process.execPath, serve, { env, cwd: repo.path, stdio: ["pipe", "pipe", "ignore"] });
   onTestFinished(() => server.kill("SIGKILL"));
-  const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } };
-  server.stdin.write(`{ not json\n[1]\n${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params })}\n`);
+  server.stdin.write(`{ not json\n[1]\n${JSON.stringify(initialize)}\n`);
   for await (const line of createInterface(server.stdout)) {
     const { id, result } = JSON.parse(line);
     if (id !== 1) continue;

@@ -3,6 +3,7 @@ import { openTaskStates } from "../../core/machines/task.js";
 import { done } from "../../core/problems.js";
 import { clip, oneLine } from "../../core/text.js";
 import { defineCommand } from "../../runtime/command.js";
+import { findTicket } from "../../workflows/tickets/find.js";
 import { newestTasks } from "../../workflows/worker/queue.js";
 import { describeTask, taskShape } from "./shape.js";
 
@@ -13,12 +14,14 @@ export const command = defineCommand({
       .array(z.enum([...openTaskStates, "completed", "failed", "cancelled"]))
       .default([...openTaskStates, "failed"])
       .describe("Only tasks in this state"),
+    ticket: z.string().min(1).optional().describe("Only this ticket's tasks"),
     limit: z.int().positive().default(50).describe("The most to show"),
   }),
   output: z.array(taskShape),
 
-  async run({ state, limit }, context) {
-    const tasks = await newestTasks(context, state, limit + 1);
+  async run({ state, ticket, limit }, context) {
+    const own = ticket === undefined ? undefined : await findTicket(context, ticket);
+    const tasks = await newestTasks(context, state, limit + 1, own?.id);
     if (tasks.length > limit) context.audience.note(`These are the newest ${limit}. --limit shows more.`);
     return done(tasks.slice(0, limit).map(describeTask));
   },

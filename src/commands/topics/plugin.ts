@@ -11,5 +11,5 @@ export const plugin = {
   "handover": entry("Pass the work in hand to another conversation or runtime", () => import("../handover/give.js")),
   "handover list": entry("List the handovers that nobody has taken", () => import("../handover/list.js")),
   "handover take": entry("Take a handover, and print it", () => import("../handover/take.js")),
-  "mcp serve": entry("Serve searches and gated writes as MCP tools, over stdio", () => import("../mcp/serve.js")),
+  "mcp serve": entry("Serve searches, gated writes or the workspace tools over MCP", () => import("../mcp/serve.js")),
 };

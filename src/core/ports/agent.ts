@@ -3,7 +3,7 @@ import type { Verdict } from "../permissions.js";
 import type { Waiting } from "../problems.js";
 import type { Model, ModelSetback } from "./model.js";
 import type { Environment, Exit, Launch } from "./processes.js";
-import type { CallDescription, Effect, PendingCall, ToolCall, ToolSpec } from "./tools.js";
+import type { CallDescription, Effect, PendingCall, ToolCall, ToolResult, ToolSpec } from "./tools.js";
 
 export interface Bounds {
   root: string;
@@ -85,6 +85,12 @@ export interface Agent {
   tools: readonly (ToolSpec & { effect: Effect })[];
   /** Runs from wherever the journal ends. Rejects when aborted. */
   run(assignment: Assignment): Promise<AgentOutcome>;
+  /** Makes one call with no model, as a run would. `number` is its place in the journal. */
+  call(
+    call: ToolCall,
+    number: number,
+    setting: Pick<Assignment, "workspace" | "journal" | "decide" | "signal">,
+  ): Promise<ToolResult | Asking>;
   /** Takes back the file tools' edits, given in the order that they were made. */
   undo(bounds: Bounds, edits: readonly Edit[]): Undone[];
 }

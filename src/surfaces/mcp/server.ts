@@ -1,31 +1,53 @@
-import { addAbortSignal } from "node:stream";
+import { addAbortSignal, PassThrough } from "node:stream";
 import { finished } from "node:stream/promises";
+import { setImmediate } from "node:timers/promises";
 import { Server } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import type { Context } from "../../runtime/context.js";
+import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { jsonOf, setbackOf } from "../../core/problems.js";
+import type { Context, McpOptions } from "../../runtime/context.js";
 import { readVersion } from "../version.js";
-import { callTool, listTools } from "./tools.js";
+import { commandTools } from "./command-tools.js";
+import { reply, type Toolset } from "./toolset.js";
+import { workspaceTools } from "./workspace-tools.js";
 
-function createServer(context: Context) {
+/** `calls` holds those that are in progress. */
+function createServer(context: Context, toolset: Toolset, calls: Set<Promise<unknown>>) {
   const server = new Server(
     { name: "teatree", version: readVersion(context.packageRoot) },
     { capabilities: { tools: {} } },
   );
-  server.setRequestHandler("tools/list", async () => ({ tools: await listTools() }));
+  server.setRequestHandler("tools/list", () => ({ tools: toolset.tools }));
   server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
-    // Whoever started the server, its caller is an agent, and stdin is not there for questions.
-    const { confirm: _confirm, ...audience } = context.audience;
-    const call = context.open({ actor: "agent", audience, signal: AbortSignal.any([context.signal, mcpReq.signal]) });
-    return callTool(params.name, params.arguments ?? {}, call).finally(() => call.store.close());
+    const call = toolset
+      .call(params.name, params.arguments ?? {}, AbortSignal.any([context.signal, mcpReq.signal]))
+      .catch((error: unknown) => reply(true, JSON.stringify(jsonOf(setbackOf(error)))));
+    calls.add(call);
+    return call.finally(() => calls.delete(call));
   });
   return server;
 }
 
-/** Serves on this process's stdin and stdout, until the client leaves or t3 is interrupted. */
-export async function serveMcp(context: Context): Promise<void> {
-  const connection = serveStdio(() => createServer(context), {
-    onerror: ({ message }) => context.audience.note(message),
-  });
-  await Promise.allSettled([finished(addAbortSignal(context.signal, process.stdin))]);
+/** Serves on this process's stdin and stdout, until t3 is interrupted, or stdin has ended and every call is answered. */
+async function serveStreams({ audience, signal }: Context, create: () => Server, calls: Set<Promise<unknown>>) {
+  // The SDK would stop at the end of its input, and a script that pipes its requests in would get no answers.
+  const input = process.stdin.pipe(new PassThrough(), { end: false });
+  const transport = new StdioServerTransport(input, process.stdout);
+  const connection = serveStdio(create, { transport, onerror: ({ message }) => audience.note(message) });
+  await Promise.allSettled([finished(addAbortSignal(signal, process.stdin))]);
+  for (await setImmediate(); calls.size > 0; await setImmediate()) await Promise.all(calls);
   await connection.close();
+}
+
+export async function serveMcp(context: Context, { workspace, http }: McpOptions): Promise<void> {
+  const lent = workspace && (await (await import("../../workflows/agent/lend-tools.js")).lendTools(context, workspace));
+  if (lent) context.audience.note(`Serving the workspace tools in ${lent.root}, in the mode ${lent.mode}.`);
+  const toolset = lent ? workspaceTools(lent) : await commandTools(context);
+  const calls = new Set<Promise<unknown>>();
+  const create = () => createServer(context, toolset, calls);
+  try {
+    await (http ? (await import("./http.js")).serveHttp(context, http, create) : serveStreams(context, create, calls));
+  } finally {
+    await Promise.all(calls);
+    await lent?.close();
+  }
 }

@@ -29,6 +29,8 @@ export interface Started {
   model: Model;
 }
 
+type Modelless = Omit<Started, "model">;
+
 export interface Ended {
   run: number;
   failure?: Failure;
@@ -38,7 +40,7 @@ export interface Ended {
 const agentSettings = [".teaagent", ".t3x", ".claude", ".codex", ".mcp.json"];
 
 /** The approvals that still wait for a call with this id in the same folder. */
-async function waitingUnder({ store }: Context, { run, options }: Started, id: string) {
+async function waitingUnder({ store }: Context, { run, options }: Modelless, id: string) {
   const waiters = await runsIn(store, run).select(["waiting", "options"]).where("outcome", "=", "waiting").execute();
   const same = waiters.filter((each) => each.waiting?.call_id === id && each.options?.root === options.root);
   const approvals = await Promise.all(same.map(({ waiting }) => readApproval(store, waiting?.id ?? 0)));
@@ -46,7 +48,7 @@ async function waitingUnder({ store }: Context, { run, options }: Started, id: s
 }
 
 /** An approved id is good for one call. Where a call with that id has been shown, it is good only for the very same. */
-function consentFor(context: Context, started: Started, asksInPerson: boolean): Terms["consent"] {
+function consentFor(context: Context, started: Modelless, asksInPerson: boolean): Terms["consent"] {
   const unused = new Set(started.options.approveCallIds);
   async function isApproved(id: string, { target, subject }: ApprovalRequest) {
     if (!unused.has(id)) return false;
@@ -64,7 +66,7 @@ function consentFor(context: Context, started: Started, asksInPerson: boolean): 
     (asksInPerson ? context.audience.confirm?.(request.summary, request.detail) : undefined);
 }
 
-async function termsFor(context: Context, started: Started, asksInPerson: boolean): Promise<Terms> {
+export async function termsFor(context: Context, started: Modelless, asksInPerson: boolean): Promise<Terms> {
   const { run, options, settings } = started;
   const { root, mode } = options;
   const overlayHere = async () =>

@@ -31,6 +31,8 @@ export interface ResumeFlags extends RunFlags {
 export async function resumeTask(context: Context, flags: ResumeFlags): Promise<Attempt> {
   const named = await topRunOf(context.store, await findRun(context, flags, flags.run_id));
   const { conversation, options: own } = requireOwnAgent(named);
+  if (named.phase === "mcp")
+    throw refused("not_a_task", `Run ${named.id} is an MCP client's calls.`, "Have the client make its call again.");
   const earlier = (await runsOfConversation(context.store, conversation)).at(-1)?.options ?? own;
   const task = (await readEntries(context.store, conversation)).find(({ kind }) => kind === "task");
   if (!task)

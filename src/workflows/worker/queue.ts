@@ -8,12 +8,18 @@ import { LOOP_KIND } from "./loops.js";
 
 // The queue as a person sees and steers it. The loops' own tasks are left out.
 
-export const newestTasks = ({ store }: Context, states: readonly TaskState[], limit: number): Promise<Task[]> =>
+export const newestTasks = (
+  { store }: Context,
+  states: readonly TaskState[],
+  limit: number,
+  ticket?: number,
+): Promise<Task[]> =>
   store.db
     .selectFrom("tasks")
     .selectAll()
     .where("state", "in", states)
     .where("kind", "!=", LOOP_KIND)
+    .$if(ticket !== undefined, (query) => query.where("ticket_id", "=", ticket ?? 0))
     .orderBy("id", "desc")
     .limit(limit)
     .execute();

@@ -1,20 +1,23 @@
-import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
+import type { Tool } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { registry } from "../../commands/registry.js";
-import { badUsage, jsonOf, type Result, setbackOf } from "../../core/problems.js";
+import { badUsage, jsonOf, type Result } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import type { Context } from "../../runtime/context.js";
 import { invoke } from "../../runtime/invoke.js";
+import { reply, type Toolset } from "./toolset.js";
 
 /** Every schema is sent to the model in every conversation, so this is a choice and not the whole registry. */
 const offered = new Set([
   "status",
   "ticket list",
   "ticket show",
+  "workspace list",
   "worktree status",
   "tasks list",
   "tasks show",
   "loop list",
+  "activity",
   "approvals list",
   "questions list",
   "claims list",
@@ -28,13 +31,16 @@ const offered = new Set([
   "post",
 ]);
 
+/** What these do leaves the machine, and cannot be taken back. */
+const outward = new Set(["pr_create", "ticket_merge", "post"]);
+
 const tools = new Map(
   [...registry]
     .filter(([name]) => offered.has(name))
     .map(([name, entry]) => [name.replaceAll(" ", "_"), { name, ...entry }]),
 );
 
-export const listTools = (): Promise<Tool[]> =>
+const listTools = (): Promise<Tool[]> =>
   Promise.all(
     [...tools].map(async ([name, { summary, load }]) => {
       const { input, needs } = await load();
@@ -43,7 +49,10 @@ export const listTools = (): Promise<Tool[]> =>
         name,
         description: summary,
         inputSchema: { type: "object", properties, required } as Tool["inputSchema"],
-        annotations: { readOnlyHint: needs === "read" },
+        annotations: {
+          readOnlyHint: needs === "read",
+          ...(needs !== "read" && { destructiveHint: outward.has(name) }),
+        },
       };
     }),
   );
@@ -58,15 +67,22 @@ async function run(tool: string, input: Record<string, unknown>, context: Contex
   const stray = Object.keys(input).find((key) => !keys.includes(key));
   if (stray !== undefined)
     throw badUsage("bad_usage", `${tool} takes no ${stray}.`, suggest(stray, keys, "Leave it out."));
+  if (command.needs !== "read")
+    await context.store.write((tx) => tx.log({ kind: "mcp.called", message: `An MCP client called ${tool}` }));
   return invoke(entry.name, command, input, context);
 }
 
-/** Gives what `--json` would. Waiting for a person is no error. */
-export async function callTool(
-  tool: string,
-  input: Record<string, unknown>,
-  context: Context,
-): Promise<CallToolResult> {
-  const result = await run(tool, input, context).catch(setbackOf);
-  return { content: [{ type: "text", text: JSON.stringify(jsonOf(result)) }], isError: "problems" in result };
-}
+/** A tool gives what `--json` would, and then any notes. Waiting for a person is no error. */
+export const commandTools = async (server: Context): Promise<Toolset> => ({
+  tools: await listTools(),
+
+  async call(tool, input, signal) {
+    const notes: string[] = [];
+    // Whoever started the server, its caller is an agent, and stdin is not there for questions.
+    const { confirm: _confirm, ...rest } = server.audience;
+    const audience = { ...rest, note: (note: string) => void notes.push(note) };
+    const context = server.open({ actor: "agent", audience, signal });
+    const result = await run(tool, input, context).finally(() => context.store.close());
+    return reply("problems" in result, JSON.stringify(jsonOf(result)), ...notes);
+  },
+});
