@@ -2,6 +2,7 @@ import { strictEqual } from "node:assert";
 import { agentRows } from "./agent-rows.js";
 import { hookRows } from "./hook-rows.js";
 import { storeTickets } from "./stage.js";
+import { terminalRows } from "./terminal-rows.js";
 import { workerRows } from "./worker-rows.js";
 import { workspaceRows } from "./workspace-rows.js";
 
@@ -26,6 +27,7 @@ export const rows = [
   ...workspaceRows,
   ...agentRows,
   ...workerRows,
+  ...terminalRows,
 
   {
     name: "ticket to merged, local forge, instant agent",
