@@ -111,6 +111,14 @@ const repo = z.strictObject({
   merge_method: z.enum(mergeMethods).optional(),
   commit_pattern: pattern.optional(),
   allow_secrets_in: z.array(insideRepo).default([]),
+  mutation: z
+    .strictObject({
+      modules: z.array(insideRepo).default([]),
+      command: text.optional(),
+      report: z.union([z.literal(false), insideRepo]).default("reports/mutation/mutation.json"),
+      min_score: z.number().min(0).max(100).default(90),
+    })
+    .prefault({}),
   pull_request: z
     .strictObject({
       title_pattern: pattern.optional(),

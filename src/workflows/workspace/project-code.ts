@@ -176,15 +176,25 @@ export async function runHook(job: Job, checkout: Checkout, name: string, args: 
   return failureOf(job, `the ${name} hook`, exit);
 }
 
-/** The same for the pre-push hook of a checkout that is no ticket's. */
+/** Runs the project's code, on the same terms, in a checkout that is no ticket's. `name` is for its failure. */
+export async function runOutsideTicket(
+  { context, settings, project }: Omit<Job, "ticket">,
+  name: string,
+  { env, ...rest }: Pick<Launch, "program" | "args" | "cwd" | "input"> & { env?: Environment },
+): Promise<CommandFailure | undefined> {
+  const limits = { signal: context.signal, timeoutMs: settings.command_timeout_seconds * 1000 };
+  const bare = { ...rest, env: { ...overlayEnvironment(context, project.overlay), ...env }, ...limits };
+  const sandbox = await findSandbox(context, settings);
+  const launch = sandbox
+    ? await sandbox.confine(bare, await confinementIn(context, project.overlay, [rest.cwd]))
+    : bare;
+  return failureOf({ settings }, name, await (await context.adapters.processes()).supervise(launch));
+}
+
+/** The pre-push hook of a checkout that is no ticket's. */
 export const hookIn =
-  ({ context, settings, project }: Omit<Job, "ticket">, repo: Repo, cwd: string) =>
+  (job: Omit<Job, "ticket">, repo: Repo, cwd: string) =>
   async (args: string[], input: string): Promise<CommandFailure | undefined> => {
-    const program = findHook(context, repo, cwd, "pre-push");
-    if (!program) return undefined;
-    const limits = { signal: context.signal, timeoutMs: settings.command_timeout_seconds * 1000 };
-    const bare = { program, args, cwd, input, env: overlayEnvironment(context, project.overlay), ...limits };
-    const sandbox = await findSandbox(context, settings);
-    const launch = sandbox ? await sandbox.confine(bare, await confinementIn(context, project.overlay, [cwd])) : bare;
-    return failureOf({ settings }, "the pre-push hook", await (await context.adapters.processes()).supervise(launch));
+    const program = findHook(job.context, repo, cwd, "pre-push");
+    return program ? runOutsideTicket(job, "the pre-push hook", { program, args, cwd, input }) : undefined;
   };
