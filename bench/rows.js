@@ -1,5 +1,6 @@
 import { strictEqual } from "node:assert";
 import { agentRows } from "./agent-rows.js";
+import { dashboardRows } from "./dashboard-rows.js";
 import { hookRows } from "./hook-rows.js";
 import { storeTickets } from "./stage.js";
 import { terminalRows } from "./terminal-rows.js";
@@ -27,6 +28,7 @@ export const rows = [
   ...workspaceRows,
   ...agentRows,
   ...workerRows,
+  ...dashboardRows,
   ...terminalRows,
 
   {
