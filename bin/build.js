@@ -40,6 +40,18 @@ const separateZod = {
   },
 };
 
+const urlLiteral = (path) => JSON.stringify(pathToFileURL(path).href);
+
+/** The SQLite driver loads in a fraction of the time from the bundle. Its own URL leads it to its native addon. */
+const locateSqlite = {
+  name: "locate-sqlite",
+  setup(build) {
+    build.onLoad({ filter: /@photostructure.sqlite.dist.index/ }, ({ path }) => ({
+      contents: fs.readFileSync(path, "utf8").replaceAll("import.meta.url", () => urlLiteral(path)),
+    }));
+  },
+};
+
 /** Only ES modules can be split into chunks, but CommonJS loads much faster, so the chunks are converted. */
 async function makeChunks(root, entry) {
   const esbuild = loadEsbuild(root);
@@ -51,9 +63,9 @@ async function makeChunks(root, entry) {
     format: "esm",
     target: "node20.19",
     mainFields: ["module", "main"],
-    define: { "import.meta.url": JSON.stringify(pathToFileURL(join(root, "package.json")).href) },
+    define: { "import.meta.url": urlLiteral(join(root, "package.json")) },
     bundle: true,
-    plugins: [separateZod],
+    plugins: [separateZod, locateSqlite],
     splitting: true,
     minifyWhitespace: true,
     minifySyntax: true,

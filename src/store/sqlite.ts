@@ -1,6 +1,12 @@
-import { createRequire } from "node:module";
-import type * as Sqlite from "@photostructure/sqlite";
-import { type DatabaseConnection, CompiledQuery, type SqliteDatabase, SqliteDialect, SqliteDriver } from "kysely";
+import { DatabaseSync } from "@photostructure/sqlite";
+import {
+  type DatabaseConnection,
+  CompiledQuery,
+  type SqliteDatabase,
+  SqliteDialect,
+  SqliteDriver,
+  type TransactionSettings,
+} from "kysely";
 
 export interface SqliteFile extends SqliteDatabase {
   exec(sql: string): void;
@@ -8,8 +14,6 @@ export interface SqliteFile extends SqliteDatabase {
 
 /** The only module that knows the SQLite driver. `waitMs` is how long a statement waits for another process. */
 export function openSqlite(file: string, waitMs: number): SqliteFile {
-  // A native addon cannot be bundled.
-  const { DatabaseSync }: typeof Sqlite = createRequire(import.meta.url)("@photostructure/sqlite");
   const database = new DatabaseSync(file, { timeout: waitMs });
   return {
     exec: (sql) => database.exec(sql),
@@ -32,8 +36,10 @@ export const isBusy = (error: unknown): boolean =>
 export function sqliteDialect(database: () => Promise<SqliteDatabase>): SqliteDialect {
   class Driver extends SqliteDriver {
     // A transaction that reads and then writes would fail at once, without waiting, if another process wrote between.
-    override async beginTransaction(connection: DatabaseConnection) {
-      await connection.executeQuery(CompiledQuery.raw("begin immediate"));
+    override async beginTransaction(connection: DatabaseConnection, settings?: TransactionSettings) {
+      await connection.executeQuery(
+        CompiledQuery.raw(settings?.accessMode === "read only" ? "begin" : "begin immediate"),
+      );
     }
   }
   return Object.assign(new SqliteDialect({ database }), { createDriver: () => new Driver({ database }) });
