@@ -4,6 +4,7 @@ import { dashboardRows } from "./dashboard-rows.js";
 import { hookRows } from "./hook-rows.js";
 import { storeTickets } from "./stage.js";
 import { terminalRows } from "./terminal-rows.js";
+import { statsRows } from "./stats-rows.js";
 import { workerRows } from "./worker-rows.js";
 import { workspaceRows } from "./workspace-rows.js";
 
@@ -28,6 +29,7 @@ export const rows = [
   ...workspaceRows,
   ...agentRows,
   ...workerRows,
+  ...statsRows,
   ...dashboardRows,
   ...terminalRows,
 
