@@ -28,7 +28,7 @@ const pages = {
 };
 
 /** A year of work: every ticket has its runs and a post, at an even pace. */
-function storeHistory(stage) {
+export function storeHistory(stage) {
   storeTickets(stage, TICKETS);
   stage.t3(["prompts", "save", "notes", "Write notes for {{tag}}."]);
   const database = new DatabaseSync(join(stage.env.T3_HOME, "teatree.db"));
@@ -49,6 +49,16 @@ async function time(work) {
   return performance.now() - start;
 }
 
+/** How long a running server takes to answer, as a multiple of `node -e 0`. */
+export async function againstNodeStart(stage, name, ask) {
+  const [answer, node] = [[], []];
+  for (let pair = 0; pair < PAIRS; pair++) {
+    node.push(await time(() => stage.run(process.execPath, ["-e", "0"])));
+    answer.push(await time(ask));
+  }
+  return { name, value: median(answer) / median(node), limit: 2, unit: "×" };
+}
+
 async function timePages(stage) {
   storeHistory(stage);
   const env = { ...stage.env, T3_ADMIN_PASSWORD: "bench" };
@@ -63,12 +73,7 @@ async function timePages(stage) {
     for (const [path, words] of Object.entries(pages)) {
       const load = async () =>
         ok((await (await fetch(`${url}api/page${path}`, { headers })).text()).includes(words), path);
-      const [page, node] = [[], []];
-      for (let pair = 0; pair < PAIRS; pair++) {
-        node.push(await time(() => stage.run(process.execPath, ["-e", "0"])));
-        page.push(await time(load));
-      }
-      figures.push({ name: path, value: median(page) / median(node), limit: 2, unit: "×" });
+      figures.push(await againstNodeStart(stage, path, load));
     }
     return figures;
   } finally {

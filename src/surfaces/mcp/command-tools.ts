@@ -81,8 +81,9 @@ export const commandTools = async (server: Context): Promise<Toolset> => ({
     // Whoever started the server, its caller is an agent, and stdin is not there for questions.
     const { confirm: _confirm, ...rest } = server.audience;
     const audience = { ...rest, note: (note: string) => void notes.push(note) };
-    const context = server.open({ actor: "agent", audience, signal });
-    const result = await run(tool, input, context).finally(() => context.store.close());
+    // The server's connection is shared, since a new one takes longer than a search does.
+    const shared = { store: server.store.as("agent"), now: server.now };
+    const result = await run(tool, input, { ...server.open({ actor: "agent", audience, signal }), ...shared });
     return reply("problems" in result, JSON.stringify(jsonOf(result)), ...notes);
   },
 });

@@ -1,8 +1,8 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
-import { isIP } from "node:net";
 import type { Context as Exchange, MiddlewareHandler } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { DashboardOptions } from "../../runtime/context.js";
+import { isOwnHost } from "../listen.js";
 
 // There is no cookie. A browser sends one to every port of a host, and so would hand it to a ticket's own services,
 // which run what an agent wrote. The page keeps its token in storage, which is per port, and sends it as a header.
@@ -17,8 +17,7 @@ export const refuse = (c: Exchange, status: ContentfulStatusCode, code: string, 
 export const ownOriginOnly =
   (listening: string): MiddlewareHandler =>
   async (c, next) => {
-    const { hostname, host } = new URL(c.req.url);
-    if (!isIP(hostname.replace(/^\[|\]$/g, "")) && hostname !== "localhost" && hostname !== listening.toLowerCase())
+    if (!isOwnHost(c.req.url, listening))
       return refuse(
         c,
         403,
@@ -27,7 +26,7 @@ export const ownOriginOnly =
         "Use the address that t3 admin printed.",
       );
     const origin = c.req.header("origin");
-    if (origin !== undefined && origin.replace(/^https?:\/\//, "") !== host)
+    if (origin !== undefined && origin.replace(/^https?:\/\//, "") !== new URL(c.req.url).host)
       return refuse(c, 403, "foreign_origin", "The request came from another site.", "Use the dashboard's own pages.");
     return next();
   };

@@ -1,0 +1,62 @@
+import { ok } from "node:assert";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { againstNodeStart, storeHistory } from "./dashboard-rows.js";
+import { T3 } from "./stage.js";
+
+/** Each search, with words that show that it was answered. T2 has a hundred thousand of the events. */
+const searches = [
+  ["status", {}, "9899"],
+  ["ticket_list", { before: "T5000" }, "T4999"],
+  ["ticket_list", { search: "no such words" }, "[]"],
+  ["ticket_show", { ticket: "T5000" }, "Event 5000"],
+  ["ticket_show", { ticket: "T2", events: 50 }, "Event 1000000"],
+  ["activity", {}, "Event 1000000"],
+  ["activity", { ticket: "T5000", kind: "remark" }, "Event 5000"],
+  ["activity", { kind: "ticket.added" }, "T1"],
+  ["tasks_list", {}, "T10000"],
+  ["workspace_list", {}, "T1"],
+  ["approvals_list", {}, "T10000"],
+  ["claims_list", {}, "local://"],
+  ["loop_list", {}, "cadence_seconds"],
+  ["cost", {}, "by_ticket"],
+];
+
+async function withClient({ cwd, env }, flags, work) {
+  const client = new Client({ name: "bench", version: "1" });
+  const args = [T3, "mcp", "serve", ...flags];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd, env, stderr: "ignore" }));
+  return work(client).finally(() => client.close());
+}
+
+function timeSearches(stage) {
+  storeHistory(stage);
+  return withClient(stage, [], async (client) => {
+    const figures = [];
+    for (const [name, input, words] of searches) {
+      async function search() {
+        const { isError, content } = await client.callTool({ name, arguments: input });
+        ok(!isError && content[0].text.includes(words), `${name} gave ${content[0].text.slice(0, 200)}`);
+      }
+      figures.push(await againstNodeStart(stage, [name, ...Object.values(input)].join(" "), search));
+    }
+    return figures;
+  });
+}
+
+const weighSchemas = (stage, name, flags) =>
+  withClient(stage, flags, async (client) => {
+    const bytes = Buffer.byteLength(JSON.stringify((await client.listTools()).tools));
+    return { name, value: bytes / 1000, limit: 12, unit: " KB" };
+  });
+
+export const mcpRows = [
+  { name: "MCP, 10,000 tickets, a million events", figures: timeSearches },
+  {
+    name: "MCP tool schemas",
+    figures: async (stage) => [
+      await weighSchemas(stage, "plain", []),
+      await weighSchemas(stage, "--root", ["--root", "."]),
+    ],
+  },
+];
