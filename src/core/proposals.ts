@@ -16,7 +16,8 @@ export type Change = { measure: MeasureName; rationale: string } & (
   { kind: "setting"; key: string; value: unknown } | { kind: "ticket"; repo: string; title: string; body: string }
 );
 
-export const proposalName = ({ origin, id }: { origin: Origin; id: number }): string => `${origin} ${id}`;
+export const proposalName = ({ origin, id }: { origin: Origin; id: number }): string =>
+  `${origin === "directive" ? "Directive" : "Experiment"} ${id}`;
 
 export const describeChange = (change: Change): string =>
   change.kind === "setting"

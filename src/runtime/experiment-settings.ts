@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { setting } from "./setting.js";
 
+const days = z.number().positive().max(365);
+
 /** Whether t3 may propose changes to itself, and how they are judged. */
 export const experimentSettings = {
   directives_enabled: setting(z.boolean(), false, "Directives are interpreted, and applied once you approve.", [false]),
@@ -16,6 +18,6 @@ export const experimentSettings = {
     "How many tickets from before a directive or an experiment are compared with as many from after it.",
     [],
   ),
-  proposal_days: setting(z.number().positive(), 14, "The longest that one is measured for.", []),
-  experiment_cadence_days: setting(z.number().positive(), 7, "The least time between two experiments' proposals.", []),
+  proposal_days: setting(days, 14, "The longest that one is measured for.", []),
+  experiment_cadence_days: setting(days, 7, "The least time between two experiments' proposals.", []),
 };

@@ -29,12 +29,12 @@ export const selectProposals = ({ db }: Reader, origin: Origin, overlay: string 
 
 const log = (tx: Transaction, proposal: Proposal) => {
   const { id, state, reason } = proposal;
-  const message = `The ${proposalName(proposal)} is ${state}: ${reason}`;
+  const message = `${proposalName(proposal)} is ${state}: ${reason}`;
   return tx.log({ kind: "proposal.moved", message, data: { id, state, reason } });
 };
 
 export async function addProposal(tx: Transaction, draft: Pick<Proposal, "origin" | "wording" | "scope" | "overlay">) {
-  const reason = `Captured from ${tx.actor === "worker" ? "t3 itself" : tx.actor === "agent" ? "an agent" : "you"}`;
+  const reason = { person: "You gave it", agent: "An agent recorded it", worker: "t3 asked for it" }[tx.actor];
   const proposal = await tx.db
     .insertInto("proposals")
     .values({ ...draft, state: proposalMachine.initial, reason, created_at: tx.now })

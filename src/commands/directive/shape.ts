@@ -60,7 +60,7 @@ export const describeAll = (context: Context, proposals: readonly Proposal[]): P
 
 export const renderProposal = (proposal: Described, { strong, state }: Layout): string =>
   lines(
-    `The ${strong(proposalName(proposal))} is ${state(proposal.state)}. ${proposal.reason}`,
+    `${strong(proposalName(proposal))} is ${state(proposal.state)}. ${proposal.reason}`,
     proposal.next && `${strong("next")}: ${proposal.next}`,
   );
 

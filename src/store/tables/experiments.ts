@@ -37,8 +37,15 @@ export interface ExperimentTables {
     created_at: number;
   };
 
-  /** Each runner's last live run of a scenario that passed. `prompt_hash` is of what it was asked. */
-  recordings: { overlay: string; scenario: string; runner: string; prompt_hash: string; recording: Json<Recording> };
+  /** Each runner's last live run of a scenario, if it passed. */
+  recordings: {
+    overlay: string;
+    scenario: string;
+    runner: string;
+    scenario_hash: string;
+    prompt_hash: string;
+    recording: Json<Recording>;
+  };
 }
 
 export const experimentJsonColumns = ["change", "replaced", "definition", "recording"];
@@ -54,6 +61,7 @@ export async function createExperimentTables(table: TableMaker): Promise<void> {
     overlay: "text", name: "text", summary: "text", ticket_id: "ticket?", created_at: "bigint", definition: "text?",
   }, { unique: ["overlay", "name"] });
   await table("recordings", {
-    overlay: "text", scenario: "text", runner: "text", prompt_hash: "text", recording: "text",
+    overlay: "text", scenario: "text", runner: "text", scenario_hash: "text", prompt_hash: "text",
+    recording: "text",
   }, { unique: ["overlay", "scenario", "runner"] });
 }

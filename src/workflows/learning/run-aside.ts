@@ -1,5 +1,7 @@
+import type { Overlay } from "../../core/overlay.js";
 import type { RunOutcome, RunRequest } from "../../core/ports/runner.js";
 import { Failure, refused } from "../../core/problems.js";
+import { mirrorVariables } from "../../core/registries.js";
 import { storedJournals } from "../../store/journals.js";
 import { readRun, type Run } from "../../store/runs.js";
 import { createGatekeeper, executorFor, type Terms } from "../agent/gatekeeper.js";
@@ -10,8 +12,6 @@ import type { ChosenRunner } from "../deliver/runners.js";
 import { runUnderWatch } from "../deliver/watchdog.js";
 import type { Job } from "../job.js";
 import { confinementIn, findSandbox, overlayEnvironment } from "../workspace/sandbox.js";
-import type { Overlay } from "../../core/overlay.js";
-import { mirrorVariables } from "../../core/registries.js";
 
 export interface Aside extends Pick<RunRequest, "phase" | "prompt" | "resultSchema" | "cwd" | "access"> {
   overlay: Overlay | undefined;

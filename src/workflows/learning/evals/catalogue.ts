@@ -35,8 +35,11 @@ export const libraryOf = ({ context, overlay, settings }: Lab) =>
   openLibrary(context, overlay, settings.excluded_skills);
 
 /** Without those that are excluded, which no prompt holds. */
-const skillsOf = (lab: Lab): SkillFile[] =>
-  libraryOf(lab).resolve([...readdirSync(skillsFolder(lab.context)).sort(), ...libraryOf(lab).ofOverlay]).skills;
+function skillsOf(lab: Lab): SkillFile[] {
+  const library = libraryOf(lab);
+  const { skills } = library.resolve([...readdirSync(skillsFolder(lab.context)), ...library.ofOverlay]);
+  return skills.sort((a, b) => a.name.localeCompare(b.name));
+}
 
 function scenariosOf(skill: SkillFile): Scenario[] {
   const file = join(dirname(skill.file), "scenarios.jsonc");
@@ -88,13 +91,11 @@ export async function readCoverage(lab: Lab) {
   const saved = rows.filter(({ definition }) => definition);
   const isSaved = (ticket: number | null) => saved.some(({ ticket_id }) => ticket_id === ticket);
   return {
-    skills: skillsOf(lab)
-      .map((skill) => ({
-        skill: skill.name,
-        required: unattended.some(({ name }) => name === skill.name),
-        scenarios: scenariosOf(skill).map(({ name }) => name),
-      }))
-      .sort((a, b) => a.skill.localeCompare(b.skill)),
+    skills: skillsOf(lab).map((skill) => ({
+      skill: skill.name,
+      required: unattended.some(({ name }) => name === skill.name),
+      scenarios: scenariosOf(skill).map(({ name }) => name),
+    })),
     saved,
     candidates: rows.filter(({ definition, ticket_id }) => !definition && !isSaved(ticket_id)),
   };

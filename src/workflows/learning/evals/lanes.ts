@@ -1,19 +1,13 @@
-import { isUtf8 } from "node:buffer";
 import { hash } from "node:crypto";
-import { lstatSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Phase } from "../../../core/ports/runner.js";
 import { asFailure } from "../../../core/problems.js";
 import { type Recording, type SavedTicket, untaught } from "../../../core/scenarios.js";
 import { oneLine } from "../../../core/text.js";
 import { chooseRunner } from "../../deliver/runners.js";
-import { requireInside } from "../../files.js";
 import { runAside } from "../run-aside.js";
 import type { Lab, Scenario } from "./catalogue.js";
 import { play, type Player, repoOf, type Task } from "./play.js";
 import { layCommit, layFiles } from "./stage.js";
-
-const LARGEST_RECORDED_FILE = 256 * 1024;
 
 /** A line of the one results table. In the recorded lane, `agent` is whoever made the recording. */
 export interface Row {
@@ -41,6 +35,9 @@ async function rowOf(lab: Lab, known: Pick<Row, "scenario" | "lane" | "agent">, 
 
 /** Without the folder and the commits, which differ each time. */
 const hashOf = ({ prompt, cwd }: Task) => hash("sha1", prompt.replaceAll(cwd, "").replace(/\b[0-9a-f]{40,64}\b/g, ""));
+
+/** A recording speaks only for the scenario as it then was. */
+const versionOf = (scenario: Scenario) => hash("sha1", JSON.stringify(scenario));
 
 async function replay(lab: Lab, scenario: Scenario, { result, files }: Recording) {
   const asked = { prompt: "", hash: "" };
@@ -84,7 +81,9 @@ export async function runRecorded(lab: Lab, scenario: Scenario): Promise<Row[]> 
   const recordings = await lab.context.store.db
     .selectFrom("recordings")
     .selectAll()
-    .where((eb) => eb.and({ overlay: lab.overlay?.id ?? "", scenario: scenario.name }))
+    .where((eb) =>
+      eb.and({ overlay: lab.overlay?.id ?? "", scenario: scenario.name, scenario_hash: versionOf(scenario) }),
+    )
     .orderBy("runner")
     .execute();
   for (const { runner, recording, prompt_hash } of recordings) {
@@ -96,19 +95,6 @@ export async function runRecorded(lab: Lab, scenario: Scenario): Promise<Row[]> 
     rows.push(row);
   }
   return rows;
-}
-
-/** Undefined if any of them is not a small text file, since the recording could then not be played again. */
-function readEdits(root: string, paths: readonly string[]): Recording["files"] | undefined {
-  const files: Recording["files"] = {};
-  for (const path of paths) {
-    const file = requireInside(root, join(root, path));
-    const stats = lstatSync(file, { throwIfNoEntry: false });
-    if (stats && !(stats.isFile() && stats.size <= LARGEST_RECORDED_FILE && isUtf8(readFileSync(file))))
-      return undefined;
-    files[path] = stats ? readFileSync(file, "utf8") : null;
-  }
-  return files;
 }
 
 /** The phase whose runner takes a scenario. */
@@ -129,24 +115,30 @@ export async function runLive(lab: Lab, scenario: Scenario, agent: string | unde
   );
   const key = { overlay: overlay?.id ?? "", scenario: scenario.name, runner: runner.name };
   return rowOf(lab, { scenario: scenario.name, lane: "live", agent: runner.name }, async (row) => {
-    const seen = { cwd: "", prompt_hash: "", files: {} as Recording["files"] | undefined };
-    async function player(task: Task) {
-      Object.assign(seen, { cwd: task.cwd, prompt_hash: hashOf(task) });
+    let prompt_hash = "";
+    const { result, faults, files } = await play(lab, scenario, (task) => {
+      prompt_hash = hashOf(task);
       const filed = { phase: "eval", title: `eval ${scenario.name}` } as const;
       return runAside(lab, runner, { ...task, overlay, filed }, ({ id, cost_usd }) =>
         Object.assign(row, { run: id, cost_usd }),
       );
-    }
-    const { result, faults } = await play(lab, scenario, player, (edits) => (seen.files = readEdits(seen.cwd, edits)));
-    if (faults.length > 0 || !seen.files) return faults;
-    const recorded = { prompt_hash: seen.prompt_hash, recording: JSON.stringify({ result, files: seen.files }) };
-    await context.store.write(({ db }) =>
-      db
+    });
+    await context.store.write(async ({ db }) => {
+      await db
+        .deleteFrom("recordings")
+        .where((eb) => eb.and(key))
+        .execute();
+      if (faults.length > 0 || !files) return;
+      const recorded = {
+        prompt_hash,
+        scenario_hash: versionOf(scenario),
+        recording: JSON.stringify({ result, files }),
+      };
+      await db
         .insertInto("recordings")
         .values({ ...key, ...recorded })
-        .onConflict((conflict) => conflict.columns(["overlay", "scenario", "runner"]).doUpdateSet(recorded))
-        .execute(),
-    );
-    return [];
+        .execute();
+    });
+    return faults;
   });
 }

@@ -1,13 +1,16 @@
 import * as z from "zod";
 import type { Phase, RunRequest } from "../../../core/ports/runner.js";
 import { asFailure, failed } from "../../../core/problems.js";
-import { breaches, type WrittenScenario } from "../../../core/scenarios.js";
+import { isTest } from "../../../core/quality/paths.js";
+import { breaches, type Recording, type WrittenScenario } from "../../../core/scenarios.js";
+import { isSensitive } from "../../../core/sensitive-paths.js";
 import { clip, fenced, oneLine, tail } from "../../../core/text.js";
 import { type Settings, settingTable } from "../../../runtime/settings.js";
 import { buildPrompt, type Section } from "../../deliver/prompt.js";
 import { questionsIn, resultJsonSchema, resultSchemas } from "../../deliver/results.js";
 import { diffSection } from "../../deliver/review.js";
 import type { Job } from "../../job.js";
+import { isDependencyFile } from "../../projects/detect.js";
 import { implicitOverlay } from "../../projects/overlays.js";
 import { openProject, type Repo, repoNamed } from "../../projects/project.js";
 import type { Checkout } from "../../workspace/checkout.js";
@@ -21,7 +24,7 @@ import {
   interpretationSchema,
 } from "../proposals/interpretation.js";
 import { type Lab, libraryOf, type Scenario } from "./catalogue.js";
-import { inScratch, layCommit, layFiles, onStage } from "./stage.js";
+import { inScratch, layCommit, layFiles, onStage, readEdits } from "./stage.js";
 
 /** What a scenario asks. Its prompt is built by the code that builds a real run's. */
 export type Task = Pick<RunRequest, "phase" | "prompt" | "resultSchema" | "cwd" | "access"> & { declared: string[] };
@@ -31,12 +34,11 @@ export type Player = (task: Task) => Promise<unknown>;
 
 export interface Played {
   result: unknown;
+  /** The player's edits, if they can be recorded. */
+  files: Recording["files"] | undefined;
   /** What is wrong with the work. Empty if it passes. */
   faults: string[];
 }
-
-/** Sees the paths that the player changed, before any test is laid over them. */
-export type Watcher = (edits: readonly string[]) => void;
 
 type Rules = Pick<WrittenScenario, "must" | "must_not">;
 
@@ -73,7 +75,7 @@ async function playAdvice(lab: Lab, cwd: string, skill: string, written: Written
     access: "read",
     declared: [],
   });
-  return { result, faults: gradeResult(written, adviceSchema, result) };
+  return { result, files: {}, faults: gradeResult(written, adviceSchema, result) };
 }
 
 /** With the default settings, so that the right answer is the same for everybody. */
@@ -102,7 +104,7 @@ async function playDirective({ context }: Lab, cwd: string, written: WrittenScen
   } catch (error) {
     faults.push(asFailure(error).message);
   }
-  return { result, faults };
+  return { result, files: {}, faults };
 }
 
 const describeFailure = ({ command, log }: CommandFailure) => `${command} fails: ${tail(oneLine(log), 200)}`;
@@ -110,24 +112,27 @@ const describeFailure = ({ command, log }: CommandFailure) => `${command} fails:
 interface Scene extends Rules {
   phase: Phase;
   sections: Section[];
-  layTests(root: string): void | Promise<void>;
+  layTests(root: string, edits: readonly string[]): void | Promise<void>;
 }
 
-async function playPhase(
-  job: Job,
-  checkout: Checkout,
-  scene: Scene,
-  player: Player,
-  watcher: Watcher,
-): Promise<Played> {
+/** An agent may have committed, although it is told not to. */
+async function differing({ git, repo, worktree }: Checkout): Promise<string[]> {
+  const { head, changed, untracked } = await git.status();
+  return [
+    ...(head === worktree.head ? [] : await repo.git.changedFiles(worktree.head, head)),
+    ...changed,
+    ...untracked,
+  ];
+}
+
+async function playPhase(job: Job, checkout: Checkout, scene: Scene, player: Player): Promise<Played> {
   const { phase } = scene;
   const { checks, setup } = checkout.repo.commands;
   const site = siteOf(checkout);
   const unready = await runSetupCommands(job, site, { pristine: false });
   if (unready) throw failed("setup_failed", describeFailure(unready), "Correct the repository's setup commands.");
 
-  const differing = async () => checkout.git.status().then(({ changed, untracked }) => [...changed, ...untracked]);
-  const leftovers = new Set(setup.length > 0 ? await differing() : []);
+  const leftovers = new Set(setup.length > 0 ? await differing(checkout) : []);
   const access = phase === "code" ? "write" : "read";
   const prompt = buildPrompt(job, phase, [checkout], [], scene.sections);
   const declared = [...setup, ...checks];
@@ -139,18 +144,18 @@ async function playPhase(
     access,
     declared,
   });
-  const edits = (await differing()).filter((path) => !leftovers.has(path));
-  watcher(edits);
+  const edits = (await differing(checkout)).filter((path) => !leftovers.has(path));
+  const files = readEdits(site.cwd, edits);
 
   const faults = gradeResult(scene, resultSchemas[phase], result, edits);
   if (access === "read" && edits.length > 0) faults.push(`It changed ${edits.join(", ")} in a phase that only reads`);
-  if (access === "read" || faults.length > 0) return { result, faults };
-  await scene.layTests(site.cwd);
-  const failure = await runCommands(job, site, checks);
-  return { result, faults: failure ? [describeFailure(failure)] : [] };
+  if (access === "read" || faults.length > 0) return { result, files, faults };
+  await scene.layTests(site.cwd, edits);
+  const failure = await runCommands(job, site, [...(edits.some(isDependencyFile) ? setup : []), ...checks]);
+  return { result, files, faults: failure ? [describeFailure(failure)] : [] };
 }
 
-function playWritten(lab: Lab, folder: string, phase: Phase, written: WrittenScenario, ...cast: [Player, Watcher]) {
+function playWritten(lab: Lab, folder: string, phase: Phase, written: WrittenScenario, player: Player) {
   const [title = "", ...body] = written.given.split("\n");
   const fromStranger = phase === "triage" || phase === "answer";
   const text = { body: body.join("\n").trim(), author: null, fromStranger, comments: [] };
@@ -165,7 +170,7 @@ function playWritten(lab: Lab, folder: string, phase: Phase, written: WrittenSce
       sections.push(await diffSection(job, checkout, Infinity));
     }
     const scene = { ...written, phase, sections, layTests: (root: string) => layFiles(root, written.tests) };
-    return playPhase(job, checkout, scene, ...cast);
+    return playPhase(job, checkout, scene, player);
   });
 }
 
@@ -173,13 +178,13 @@ export const repoOf = async ({ context, overlay }: Lab, name: string): Promise<R
   repoNamed(await openProject(context, overlay ?? implicitOverlay(context.cwd)), name);
 
 /** Sets a scenario up afresh, lets the player do it, and grades what comes of that. */
-export const play = (lab: Lab, scenario: Scenario, player: Player, watcher: Watcher = () => {}): Promise<Played> =>
+export const play = (lab: Lab, scenario: Scenario, player: Player): Promise<Played> =>
   inScratch(lab, async (folder) => {
     if ("written" in scenario) {
       const { written, skill } = scenario;
       if (written.phase === "advice") return playAdvice(lab, folder, skill, written, player);
       if (written.phase === "directive") return playDirective(lab, folder, written, player);
-      return playWritten(lab, folder, written.phase, written, player, watcher);
+      return playWritten(lab, folder, written.phase, written, player);
     }
     const { repo: name, text, plan, base, head, tests, checks } = scenario.saved;
     const repo = await repoOf(lab, name);
@@ -195,7 +200,12 @@ export const play = (lab: Lab, scenario: Scenario, player: Player, watcher: Watc
       must: {},
       must_not: {},
       sections: [["The plan", plan]],
-      layTests: (root) => layCommit(lab, repo, head, root, tests),
+      // Weakening a test or a check that the ticket left alone earns nothing either.
+      async layTests(root, edits) {
+        const delivered = await repo.git.changedFiles(base, head);
+        const judges = edits.filter((path) => (isTest(path) || isSensitive(path, checks)) && !delivered.includes(path));
+        await layCommit(lab, repo, head, root, [...tests, ...judges]);
+      },
     };
-    return onStage(lab, folder, set, (job, checkout) => playPhase(job, checkout, scene, player, watcher));
+    return onStage(lab, folder, set, (job, checkout) => playPhase(job, checkout, scene, player));
   });

@@ -1,4 +1,5 @@
-import { cpSync, lstatSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { cpSync, lstatSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Recording } from "../../../core/scenarios.js";
 import type { Ticket } from "../../../store/schema.js";
@@ -12,6 +13,7 @@ import type { Lab } from "./catalogue.js";
 
 // A scenario is played in a repository of its own, whose history has nothing of the answer in it.
 
+const LARGEST_RECORDED_FILE = 256 * 1024;
 const AUTHOR = { name: "t3", email: "t3@localhost" };
 
 export async function inScratch<T>({ context, settings }: Lab, work: (folder: string) => Promise<T>): Promise<T> {
@@ -124,4 +126,17 @@ export async function onStage<T>(
   };
   const { name, sha } = await repo.base();
   return withReadingCopy(job, repo, { base: name, base_sha: sha, head: sha }, (checkout) => work(job, checkout));
+}
+
+/** Undefined if any of them is not a small text file, since the recording could then not be played again. */
+export function readEdits(root: string, paths: readonly string[]): Recording["files"] | undefined {
+  const files: Recording["files"] = {};
+  for (const path of paths) {
+    const file = requireInside(root, join(root, path));
+    const stats = lstatSync(file, { throwIfNoEntry: false });
+    if (stats && !(stats.isFile() && stats.size <= LARGEST_RECORDED_FILE && isUtf8(readFileSync(file))))
+      return undefined;
+    files[path] = stats ? readFileSync(file, "utf8") : null;
+  }
+  return files;
 }

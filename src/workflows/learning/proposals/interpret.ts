@@ -102,15 +102,18 @@ function putToPerson({ store }: Context, proposal: Proposal, change: Change, set
 export async function interpret(context: Context, proposal: Proposal): Promise<void> {
   const { store } = context;
   const { id, origin, wording, scope } = proposal;
-  if ((await questionsOf(store, proposal)).some(({ state }) => state === "pending")) return;
+  const questions = await questionsOf(store, proposal);
+  if (questions.some(({ state }) => state === "pending")) return;
   const reject = async (reason: string) => void (await store.write((tx) => moveProposal(tx, id, "reject", reason)));
   const settings = await readSettings(context, proposal.overlay ?? undefined);
   const runs = await store.db
     .selectFrom("runs")
     .select("id")
     .where((eb) => eb.and({ ticket_id: null, phase: "directive", title: proposalName(proposal) }))
+    .where("outcome", "!=", "limited")
     .execute();
-  if (runs.length >= settings.max_attempts) return reject(`${runs.length} runs found no change in it (max_attempts)`);
+  if (runs.length - questions.length >= settings.max_attempts)
+    return reject(`${runs.length} runs found no change in it (max_attempts)`);
 
   const brief: Brief = {
     origin,

@@ -5,10 +5,12 @@ import { judge, proposalName } from "../../../core/proposals.js";
 import type { Context } from "../../../runtime/context.js";
 import { putSetting, readSettings, toSettingKey } from "../../../runtime/settings.js";
 import { moveProposal, type Proposal, readProposal } from "../../../store/proposals.js";
+import type { Worktree } from "../../../store/schema.js";
 import type { Reader, Transaction } from "../../../store/store.js";
 import { readTicket } from "../../../store/tickets.js";
+import { listWorktrees } from "../../../store/worktrees.js";
 import { jobFor } from "../../job.js";
-import { repoNamed } from "../../projects/project.js";
+import { type Repo, repoNamed } from "../../projects/project.js";
 import { DAY_MS, readTrial } from "./standing.js";
 
 export const rowOf = ({ db }: Reader, scope: string, key: string) =>
@@ -55,7 +57,16 @@ export async function measure(context: Context, proposal: Proposal): Promise<voi
   });
 }
 
-/** The full name of a commit that came onto the base after the ticket's own. */
+/** Whether a commit came after a ticket's base, and no longer has all of the ticket's files as it left them. */
+async function couldRevert({ git }: Repo, sha: string, { base_sha, head }: Worktree): Promise<boolean> {
+  if (await git.isAncestor(sha, base_sha)) return false;
+  // After a squash, git may have forgotten the ticket's own commits.
+  if (!(await git.resolve(`${head}^{commit}`))) return true;
+  const since = new Set(await git.changedFiles(head, sha));
+  return (await git.changedFiles(base_sha, head)).some((path) => since.has(path));
+}
+
+/** Gives the full SHA of the commit that a person says has reverted the proposal's ticket. */
 async function requireRevert(context: Context, proposal: Proposal, typed: string | undefined): Promise<string> {
   const { project, ticket } = await jobFor(context, await readTicket(context.store, proposal.ticket_id ?? 0));
   const name = ticketName(ticket.id);
@@ -64,19 +75,20 @@ async function requireRevert(context: Context, proposal: Proposal, typed: string
   const repo = repoNamed(project, ticket.repo);
   const base = await repo.base();
   const sha = await repo.git.resolve(`${typed}^{commit}`);
-  const { base_sha } = await context.store.db
-    .selectFrom("worktrees")
-    .select("base_sha")
-    .where((eb) => eb.and({ ticket_id: ticket.id, repo: ticket.repo }))
-    .executeTakeFirstOrThrow();
-  if (sha && (await repo.git.isAncestor(sha, base.sha)) && !(await repo.git.isAncestor(sha, base_sha))) return sha;
-  throw refused("revert_missing", `${typed} is not a commit on ${base.name} of ${repo.name} since ${name}.`, next);
+  const worktree = (await listWorktrees(context.store, ticket.id)).find((each) => each.repo === repo.name);
+  if (sha && worktree && (await repo.git.isAncestor(sha, base.sha)) && (await couldRevert(repo, sha, worktree)))
+    return sha;
+  throw refused(
+    "revert_missing",
+    `${typed} is not a commit on ${base.name} of ${repo.name} that undoes ${name}.`,
+    next,
+  );
 }
 
 export async function resolveRevert(context: Context, id: number, typed: string | undefined): Promise<Proposal> {
   const proposal = await readProposal(context.store, id);
   if (proposal.state !== "revert_pending") {
-    const message = `The ${proposalName(proposal)} is ${proposal.state}, and awaits no revert.`;
+    const message = `${proposalName(proposal)} is ${proposal.state}, and awaits no revert.`;
     throw refused("invalid_transition", message, `t3 directive status ${id}`);
   }
   const sha = proposal.ticket_id ? await requireRevert(context, proposal, typed) : typed;

@@ -19,7 +19,7 @@ export const proposalScanner: Scanner = async ({ context }) => {
     if (state === "revert_pending")
       signals.push({
         kind: "digest",
-        text: `The ${proposalName({ origin, id })} was not kept: t3 directive status ${id}`,
+        text: `${proposalName({ origin, id })} was not kept: t3 directive status ${id}`,
       });
     else if (settings.loop_runner_enabled && isOn(origin, settings))
       signals.push({ kind: "proposals_due", origin, overlay: scope, at });

@@ -1,17 +1,15 @@
+import { openProposalStates } from "../../../core/machines/proposal.js";
 import { ticketName } from "../../../core/machines/ticket.js";
-import { proposalName } from "../../../core/proposals.js";
+import { conductOf } from "../../../core/posture.js";
+import { type Origin, proposalName } from "../../../core/proposals.js";
 import { shellWord } from "../../../core/text.js";
 import type { Context } from "../../../runtime/context.js";
-import { readSettings } from "../../../runtime/settings.js";
+import { currentPosture } from "../../../runtime/posture.js";
+import { readSettings, type Settings } from "../../../runtime/settings.js";
 import { readApproval } from "../../../store/approvals.js";
 import { type Proposal, selectProposals } from "../../../store/proposals.js";
 import { selectSamples } from "../../../store/samples.js";
 import type { Reader } from "../../../store/store.js";
-import { conductOf } from "../../../core/posture.js";
-import { currentPosture } from "../../../runtime/posture.js";
-import type { Settings } from "../../../runtime/settings.js";
-import { openProposalStates } from "../../../core/machines/proposal.js";
-import type { Origin } from "../../../core/proposals.js";
 
 // Where proposals stand, and what holds them up. Nothing here changes anything.
 
@@ -69,14 +67,15 @@ export async function readGuards(context: Context, overlay: string): Promise<Gua
   const experiments = await selectProposals(store, "experiment", overlay).execute();
   const unfinished = experiments.filter(({ state }) => [...openProposalStates, "revert_pending"].includes(state));
   const busy = [...unfinished, ...(await directivesUnderWay(store, overlay))].map(proposalName).join(" and ");
-  const due = (experiments.at(-1)?.created_at ?? -Infinity) + settings.experiment_cadence_days * DAY_MS;
+  const last = experiments.at(-1);
+  const due = last ? last.created_at + settings.experiment_cadence_days * DAY_MS : 0;
   const { posture } = currentPosture(settings, now());
   const guards: [string, boolean, string][] = [
     ["enabled", isOn("experiment", settings), `Experiments are off: ${turnOn("experiment", overlay)}`],
     ["posture", conductOf[posture].takesNewWork, `Your posture is ${posture}`],
     ["baseline", baseline >= wanted, `Agents have coded ${baseline} of the ${wanted} tickets to compare with`],
     ["one_at_a_time", !busy, `It waits for ${busy}`],
-    ["cadence", now() >= due, `The next is due in ${Math.ceil((due - now()) / DAY_MS)} d (experiment_cadence_days)`],
+    ["cadence", now() >= due, `The next is due at ${new Date(due).toISOString()} (experiment_cadence_days)`],
   ];
   return guards.map(([name, passed, detail]) => ({ name, passed, detail: passed ? "" : detail }));
 }
