@@ -49,7 +49,7 @@ export function createStage(parent) {
 }
 
 /** Copies a table's rows for tickets 3 to `total`: one in a hundred from T1, and the rest from T2. */
-export export function copyRows(database, table, ticketColumn, total) {
+export function copyRows(database, table, ticketColumn, total) {
   const columns = database
     .prepare("select name from pragma_table_info(?)")
     .all(table)
