@@ -4,15 +4,6 @@ import { parseAgentChoice } from "../core/runner-spec.js";
 import { dollars } from "../core/text.js";
 import { defineCommand } from "../runtime/command.js";
 import { readTicket } from "../store/tickets.js";
-import {
-  admitForDelivery,
-  deliverDetached,
-  deliverNow,
-  queueDelivery,
-  refuseUnaccepted,
-} from "../workflows/deliver/deliver.js";
-import { jobFor } from "../workflows/job.js";
-import { giveFeedback } from "../workflows/tickets/steer.js";
 import { lines, readStanding, renderWaiting, standingShape, ticketInput, wordsInput } from "./shapes.js";
 
 export const command = defineCommand({
@@ -48,6 +39,11 @@ export const command = defineCommand({
   output: standingShape.extend({ plan: z.string().nullable(), log: z.string().nullable() }),
 
   async run({ ticket: typed, agent, check, repo, until, feedback, wait, detach }, context) {
+    // Loaded here, so that Tab and --help need none of the delivery.
+    const { admitForDelivery, deliverDetached, deliverNow, queueDelivery, refuseUnaccepted } =
+      await import("../workflows/deliver/deliver.js");
+    const { jobFor } = await import("../workflows/job.js");
+    const { giveFeedback } = await import("../workflows/tickets/steer.js");
     const options = { agent: agent && parseAgentChoice(agent), checks: check, repos: repo, until };
     const admitted = await admitForDelivery(context, typed, options);
     const { id } = admitted.ticket;
