@@ -2,6 +2,9 @@ import { defineConfig } from "vitest/config";
 
 const project = (name, options) => ({ test: { name, testTimeout: 60_000, ...options } });
 
+/** Every other folder of the fast suite runs a second time on Postgres. These open no store, or bring their own. */
+const notOnPostgres = ["core", "docs", "forge", "guard", "model", "process", "real", "runner", "sandbox", "tooling"];
+
 export default defineConfig({
   test: {
     // Tests mostly wait for child processes, so even two cores keep three workers busy.
@@ -10,6 +13,12 @@ export default defineConfig({
     projects: [
       project("fast", { include: ["test/**/*.test.js"], exclude: ["test/real/**", "test/docs/**"] }),
       project("docs", { include: ["test/docs/**/*.test.js"] }),
+      project("postgres", {
+        include: ["test/**/*.test.js"],
+        exclude: notOnPostgres.map((folder) => `test/${folder}/**`),
+        globalSetup: "test/support/postgres-project.js",
+        testTimeout: 180_000,
+      }),
       project("real", { include: ["test/real/**/*.test.js"], testTimeout: 300_000, hookTimeout: 900_000 }),
     ],
   },

@@ -1,9 +1,8 @@
-import { hostname } from "node:os";
 import { once } from "./core/async.js";
 import { homeOf, userHomeOf } from "./core/environment.js";
 import type { Adapters } from "./core/ports/adapters.js";
-import { badUsage } from "./core/problems.js";
 import type { Caller, Context } from "./runtime/context.js";
+import { databaseUrl, machineName } from "./store/location.js";
 import { openStore } from "./store/store.js";
 
 const forges = {
@@ -12,8 +11,11 @@ const forges = {
   gitea: async () => (await import("./adapters/forge/gitea/forge.js")).createGitea,
 };
 
-function createAdapters({ env, signal, packageRoot }: Caller): Adapters {
-  const processes = once(async () => (await import("./adapters/process/processes.js")).processes);
+function createAdapters({ env, signal, packageRoot }: Caller, sharedAs: string | undefined): Adapters {
+  const processes = once(async () => {
+    const local = (await import("./adapters/process/processes.js")).processes;
+    return sharedAs ? (await import("./adapters/process/on-machine.js")).processesOn(sharedAs, local) : local;
+  });
   const model: Adapters["model"] = async (choice) =>
     (await import("./adapters/model/models.js")).openModel({ ...choice, env });
   return {
@@ -65,28 +67,26 @@ function createAdapters({ env, signal, packageRoot }: Caller): Adapters {
 
 /** The one place where the adapters and the store are wired in. */
 export function createContext(caller: Caller): Context {
-  const { env, actor, cwd, now, audience } = caller;
-  if (env.T3_DATABASE_URL) {
-    throw badUsage(
-      "unsupported_database",
-      "T3_DATABASE_URL is set, but this version stores everything in SQLite.",
-      "Unset it.",
-    );
-  }
+  const { env, actor, cwd, now, hurried, audience } = caller;
   const userHome = userHomeOf(env);
   const home = homeOf(env, cwd);
+  const url = databaseUrl(env);
+  const machine = machineName(home, Boolean(url));
+  const store = openStore({ home, machine, url, hurried, actor, now, onEvent: (event) => audience.event(event) });
   return {
     ...caller,
     home,
     userHome,
-    machine: hostname(),
-    store: openStore({ home, actor, now, onEvent: (event) => audience.event(event) }),
-    adapters: createAdapters(caller),
+    machine,
+    store,
+    now: store.now,
+    adapters: createAdapters(caller, url && machine),
     surfaces: {
+      web: async (context, options) => (await import("./surfaces/web/server.js")).serveDashboard(context, options),
       tui: async (context, flags) => (await import("./surfaces/tui/tui.js")).runTui(context, flags),
       ui: async (context) => (await import("./surfaces/tui/browser.js")).browse(context),
       complete: async (context, line) => (await import("./surfaces/cli/complete.js")).complete(context, line),
-      mcp: async (context) => (await import("./surfaces/mcp/server.js")).serveMcp(context),
+      mcp: async (context, options) => (await import("./surfaces/mcp/server.js")).serveMcp(context, options),
     },
     open: (changes) => createContext({ ...caller, ...changes }),
   };

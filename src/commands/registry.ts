@@ -11,6 +11,7 @@ import { plugin } from "./topics/plugin.js";
 import { posts } from "./topics/posts.js";
 import { setup } from "./topics/setup.js";
 import { slack } from "./topics/slack.js";
+import { store } from "./topics/store.js";
 import { terminal } from "./topics/terminal.js";
 import { tickets } from "./topics/tickets.js";
 import { unattended } from "./topics/unattended.js";
@@ -29,7 +30,7 @@ export const topics: Record<string, Record<string, Entry>> = {
   Graph: graph,
   Terminal: terminal,
   Experiments: experiments,
-  Setup: setup,
+  Setup: { ...setup, ...store },
 };
 
 /** Every command, by name. Each surface derives what it offers from this. */

@@ -56,8 +56,8 @@ export function credentialPaths(userHome: string, env: Environment): string[] {
     ...`${inHome} ${logins} Library/Keychains`.split(" ").map((path) => join(userHome, path)),
     ...shellProfiles(userHome),
     ...inConfig.split(" ").map((path) => join(config, path)),
-    ...[env.GH_CONFIG_DIR, env.GNUPGHOME, env.PASSWORD_STORE_DIR, env.CODEX_HOME].filter((path): path is string =>
-      Boolean(path),
+    ...[env.GH_CONFIG_DIR, env.GNUPGHOME, env.PASSWORD_STORE_DIR, env.CODEX_HOME, env.T3_DATABASE_URL_FILE].filter(
+      (path): path is string => Boolean(path),
     ),
   ];
 }

@@ -1,7 +1,13 @@
 const MINUTE_MS = 60_000;
 
 /** The network or the forge is down. Trying again costs nothing, so it goes on for as long as it takes. */
-const outages = ["forge_unreachable", "notion_unreachable", "git_remote_failed", "slack_unreachable"];
+const outages = [
+  "forge_unreachable",
+  "notion_unreachable",
+  "git_remote_failed",
+  "slack_unreachable",
+  "store_unavailable",
+];
 
 /** Another go may well end differently, but each may cost money. */
 const mishaps = [
@@ -13,6 +19,8 @@ const mishaps = [
   "agent_timed_out",
   "agent_stalled",
   "bad_agent_result",
+  // The next attempt goes to the machine that has the workspace.
+  "workspace_elsewhere",
   "unexpected",
 ];
 

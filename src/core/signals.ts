@@ -35,6 +35,7 @@ export type Chore =
   | NotionChore
   | { kind: "proposals"; origin: Origin; overlay: string }
   | { kind: "answer"; overlay: string; url: string; ts: string }
+  | { kind: "rescue"; machine: string }
   | { kind: "sync" | "requeue" | "tidy"; ticket: number }
   | { kind: "housekeep" | "backup" };
 

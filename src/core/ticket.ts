@@ -47,7 +47,8 @@ export interface PullWords {
 }
 
 export interface Feedback {
-  source: "checks" | "review" | "ci" | "reviewer" | "gate" | "hook" | "leak" | "conflict" | "person" | "no_change";
+  source:
+    "checks" | "review" | "ci" | "reviewer" | "gate" | "hook" | "leak" | "conflict" | "person" | "no_change" | "lost";
   text: string;
   /** The heads that it is about. Once they have moved, somebody has acted on it. */
   heads: string;

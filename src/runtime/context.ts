@@ -1,5 +1,5 @@
 import type { Readable, Writable } from "node:stream";
-import type { Actor } from "../core/permissions.js";
+import type { Actor, PermissionMode } from "../core/permissions.js";
 import type { Adapters } from "../core/ports/adapters.js";
 import type { AgentEvent } from "../core/ports/agent.js";
 import type { Environment } from "../core/ports/processes.js";
@@ -41,6 +41,8 @@ export interface Caller {
   packageRoot: string;
   /** The fraction of a forge's quota to leave unspent. Only background work leaves any. */
   quotaReserve?: number | undefined;
+  /** A hook would rather go without a store that is unreachable than wait for it. */
+  hurried?: boolean;
   signal: AbortSignal;
   audience: Audience;
   /** Those of the command line, for a surface that talks to a person there. */
@@ -60,6 +62,36 @@ export interface Transcript {
   waiting: Waiting | null;
 }
 
+export interface McpHttp {
+  host: string;
+  port: number;
+  token: string;
+  /** The web origins that may call it. */
+  origins: string[];
+  onListening(url: string, isLoopback: boolean): void;
+}
+
+export interface McpOptions {
+  /** Serves the workspace tools in place of the commands. */
+  workspace:
+    | (Record<"root" | "config" | "profile", string | undefined> & { permission_mode: PermissionMode | undefined })
+    | undefined;
+  http: McpHttp | undefined;
+}
+
+export interface DashboardOptions {
+  host: string;
+  port: number;
+  user: string;
+  password: string;
+}
+
+export interface Dashboard {
+  url: string;
+  isLoopback: boolean;
+  closed: Promise<void>;
+}
+
 export interface Context extends Caller {
   /** `T3_HOME`. */
   home: string;
@@ -69,10 +101,12 @@ export interface Context extends Caller {
   adapters: Adapters;
   /** The other ways in, for the commands that open them. Each resolves when it has closed. */
   surfaces: {
+    /** This one resolves once it is listening. */
+    web(context: Context, options: DashboardOptions): Promise<Dashboard>;
     tui(context: Context, flags: object): Promise<Result<Transcript>>;
     ui(context: Context): Promise<string[] | undefined>;
     complete(context: Context, line: string): Promise<Suggestion[]>;
-    mcp(context: Context): Promise<void>;
+    mcp(context: Context, options: McpOptions): Promise<void>;
   };
   /** A separate context, whose store its user must close. */
   open(changes: Partial<Caller>): Context;

@@ -5,15 +5,15 @@ import { attend, findWorker, leave } from "../store/presence.js";
 import type { Task } from "../store/schema.js";
 import { latestTask, listTasks, wakeTasks } from "../store/tasks.js";
 import type { Context } from "./context.js";
-import { runTask, storeSource, type TaskHandler } from "./scheduler.js";
+import { neededMachine, runTask, storeSource, type TaskHandler } from "./scheduler.js";
 
 const FOLLOW_MS = 100;
 const worthSittingThrough: Waiting["kind"][] = ["checks", "lane", "merge_queue"];
 
-const heldElsewhere = ({ kind }: Task, ticket: number): Waiting => ({
+const heldElsewhere = ({ kind }: Task, ticket: number, who = "Another t3 process is running"): Waiting => ({
   kind: "other_process",
   id: null,
-  message: `Another t3 process is running the ${kind} step`,
+  message: `${who} the ${kind} step`,
   next: `t3 ticket show ${ticketName(ticket)}`,
 });
 
@@ -33,6 +33,9 @@ async function advance(context: Context, ticket: number, handler: TaskHandler) {
   const last = await latestTask(context.store, { ticket_id: ticket });
   if (last?.error) throw failed("task_failed", last.error, `t3 deliver ${ticketName(ticket)} tries again.`);
   if (last?.waiting) return { waiting: last.waiting, wakeAt: last.wake_at ?? undefined };
+  const holder =
+    last && ["pending", "claimed"].includes(last.state) && (await neededMachine(context, context.store, last));
+  if (holder) return { waiting: heldElsewhere(last, ticket, `${holder} has the workspace, so its worker does`) };
   if (last?.state !== "claimed") return last?.state === "pending" ? undefined : null;
   if (last.owner !== (await findWorker(context.store, context.machine))?.process)
     return { waiting: heldElsewhere(last, ticket) };

@@ -65,6 +65,11 @@ export async function weighWrite(
   return lapsed ? { answer: "ask", reason: `you denied it as approval ${lapsed.id}` } : verdict;
 }
 
+export const diffOf = async (
+  { adapters }: Context,
+  { path, base, sha, diff }: Shown["commits"][number],
+): Promise<string> => diff ?? (await adapters.git()).repository(path).diff(base, sha);
+
 /** Asks a person for their approval, if the write needs it and they have not given it yet. */
 export async function seekPermit(
   context: Context,
@@ -79,7 +84,12 @@ export async function seekPermit(
   if (verdict.answer === "allow") return { ticket, approval: undefined };
 
   const detail = `This needs your approval because ${verdict.reason}.\n\n${shown.detail}`.trim();
-  const request = { ...shown, detail, action, subject, ticket_id: ticket };
+  const commits = await Promise.all(
+    shown.commits.map(async (commit) =>
+      context.store.isShared ? { ...commit, diff: await diffOf(context, commit) } : commit,
+    ),
+  );
+  const request = { ...shown, commits, detail, action, subject, ticket_id: ticket };
   const { id, state } = await context.store.write((tx) => requestApproval(tx, request));
   if (state === "approved") return { ticket, approval: id };
   const next = `t3 approvals show ${id}, then t3 approvals approve ${id}`;

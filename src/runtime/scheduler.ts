@@ -1,13 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { asFailure, hasCode, type Problem, type Waiting } from "../core/problems.js";
+import { type Claimant, claimableTasks, deliveredTasks, mayHaveWork } from "../store/claiming.js";
 import type { Task } from "../store/schema.js";
-import type { Transaction } from "../store/store.js";
-import { fenceOf, LEASE_MS, moveTask, parkTask } from "../store/tasks.js";
+import type { Reader, Store, Transaction } from "../store/store.js";
+import { fenceOf, LEASE_MS, moveTask, parkTask, readTask, ticketOf } from "../store/tasks.js";
+import { holderOf } from "../store/worktrees.js";
 import type { Context } from "./context.js";
 
 // How one task is claimed and run. `drain` does this for one ticket in the foreground, and `serve` for all of them.
 
 const HEARTBEAT_MS = 500;
+const RENEW_MS = 10_000;
 const MAX_LOST_LEASES = 10;
 /** What a dead process started gets a second to end before it is killed. Two agents must never share a worktree. */
 const ORPHAN_GRACE_MS = 1300;
@@ -48,21 +51,55 @@ async function reclaim(tx: Transaction, task: Task): Promise<Task> {
   });
 }
 
-/** Tasks straight from the store: the first of the candidates that is pending, due or abandoned. */
-export const storeSource = (context: Context, candidates: (tx: Transaction) => Promise<Task[]>): TaskSource => ({
+/** The other machine that has the workspace which a task needs. */
+export async function neededMachine(context: Context, reader: Reader, task: Task): Promise<string | undefined> {
+  const holder = context.store.isShared ? await holderOf(reader, ticketOf(task)) : undefined;
+  return holder && holder !== context.machine ? holder : undefined;
+}
+
+/** The first of the candidates that is pending, due or abandoned, and that this machine can do. */
+export const storeSource = (
+  context: Context,
+  candidates: (tx: Transaction) => Promise<Task[]> | AsyncIterable<Task>,
+): TaskSource => ({
   async claim() {
     const owner = (await context.adapters.processes()).self();
     return context.store.write(async (tx) => {
-      for (let task of await candidates(tx)) {
+      for await (let task of await candidates(tx)) {
         if (await isAbandoned(context, task)) task = await reclaim(tx, task);
         if (task.state === "parked" && (task.wake_at ?? Infinity) <= tx.now) task = await moveTask(tx, task, "wake");
-        if (task.state !== "pending") continue;
-        return moveTask(tx, task, "claim", { owner, lease_until: tx.now + LEASE_MS });
+        if (task.state !== "pending" || (await neededMachine(context, tx, task))) continue;
+        return await moveTask(tx, task, "claim", { owner, machine: context.machine, lease_until: tx.now + LEASE_MS });
       }
       return undefined;
     });
   },
 });
+
+/** A worker's tasks: from pg-boss in a shared store, and otherwise straight from the table. */
+export function workerSource(context: Context, claimant: () => Claimant): TaskSource {
+  const { store } = context;
+  if (!store.isShared) return storeSource(context, (tx) => claimableTasks(tx, claimant()));
+  const delivered = storeSource(context, (tx) => deliveredTasks(tx, claimant()));
+  return { claim: async () => ((await mayHaveWork(store, claimant(), store.now())) ? delivered.claim() : undefined) };
+}
+
+/** Looks often at whether the task has been taken away, and renews its lease seldom, since writes take turns. */
+function keepLease(fenced: Store, task: Task, onLost: (error: unknown) => void): () => void {
+  async function beat() {
+    const { token, lease_until } = await readTask(fenced, task.id);
+    // An empty write passes the fence, which renews the lease.
+    if (token !== task.token || (lease_until ?? 0) - fenced.now() < LEASE_MS - RENEW_MS)
+      await fenced.write(async () => {});
+  }
+  let beating: Promise<unknown> | undefined;
+  const timer = setInterval(() => {
+    beating ??= beat()
+      .catch((error: unknown) => hasCode(error, "task_lost") && onLost(error))
+      .finally(() => (beating = undefined));
+  }, HEARTBEAT_MS);
+  return () => clearInterval(timer);
+}
 
 /** Runs a claimed task under a heartbeat, and records how it ended. */
 export async function runTask(context: Context, task: Task, handler: TaskHandler): Promise<Parked | Completed> {
@@ -71,10 +108,7 @@ export async function runTask(context: Context, task: Task, handler: TaskHandler
   // `AbortSignal.any` would leave a trace of every task on a worker's long-lived signal.
   const interrupt = () => stop.abort(context.signal.reason);
   context.signal.addEventListener("abort", interrupt);
-  // An empty write passes the fence, which renews the lease.
-  const beat = () =>
-    store.write(async () => {}).catch((error: unknown) => hasCode(error, "task_lost") && stop.abort(error));
-  const heartbeat = setInterval(() => void beat(), HEARTBEAT_MS);
+  const stopBeating = keepLease(store, task, (error) => stop.abort(error));
   try {
     context.signal.throwIfAborted();
     if (task.lost_leases > 0) await sleep(ORPHAN_GRACE_MS, undefined, { signal: stop.signal });
@@ -95,7 +129,7 @@ export async function runTask(context: Context, task: Task, handler: TaskHandler
     );
     throw error;
   } finally {
-    clearInterval(heartbeat);
+    stopBeating();
     context.signal.removeEventListener("abort", interrupt);
   }
 }

@@ -1,12 +1,12 @@
 import { setMaxListeners } from "node:events";
-import { watch } from "node:fs";
+import { isElsewhere } from "../core/machine-names.js";
+import { type PoolName, poolOf } from "../core/pools.js";
 import { asFailure } from "../core/problems.js";
+import { nextWake } from "../store/claiming.js";
 import { listAttendants } from "../store/presence.js";
 import type { Task } from "../store/schema.js";
-import { BELL } from "../store/store.js";
-import { claimableTasks, nextWake } from "../store/tasks.js";
 import type { Context } from "./context.js";
-import { runTask, storeSource, type TaskHandler } from "./scheduler.js";
+import { runTask, type TaskHandler, workerSource } from "./scheduler.js";
 
 /** Timers stand still while a laptop sleeps, and nothing rings when another process dies, so look up now and then. */
 const LONGEST_NAP_MS = 20_000;
@@ -14,7 +14,7 @@ const AFTER_ERROR_MS = 5000;
 
 /** Kinds of task that share a number of slots. */
 export interface Pool {
-  kinds: readonly string[];
+  name: PoolName;
   slots: number;
 }
 
@@ -50,16 +50,16 @@ function createBell() {
 }
 
 /** Tickets that a live `t3 deliver` is draining in somebody's terminal. */
-async function attendedTickets({ store, adapters }: Context): Promise<number[]> {
+async function attendedTickets({ store, machine, adapters }: Context): Promise<number[]> {
   const processes = await adapters.processes();
   return (await listAttendants(store))
-    .filter((attendant) => processes.isAlive(attendant.process))
+    .filter(({ process }) => !isElsewhere(process, machine) && processes.isAlive(process))
     .map(({ ticket_id }) => ticket_id);
 }
 
 /** Runs every due task, several at a time, until the context's signal ends it. Running tasks are then given back. */
 export async function serve(context: Context, service: Service): Promise<void> {
-  const { store, signal, audience } = context;
+  const { store, machine, signal, audience } = context;
   const running = new Map<Task, Promise<unknown>>();
   const bell = createBell();
 
@@ -74,11 +74,14 @@ export async function serve(context: Context, service: Service): Promise<void> {
     running.set(task, ended);
   }
 
-  async function fill({ kinds, slots }: Pool, attended: number[]) {
+  async function fill({ name, slots }: Pool, attended: number[]) {
     const tasks = () => [...running.keys()];
     // A ticket's cancelled step must have stopped before its next one starts.
-    const source = storeSource(context, (tx) => claimableTasks(tx, kinds, { tasks: tasks(), tickets: attended }));
-    while (!signal.aborted && tasks().filter(({ kind }) => kinds.includes(kind)).length < slots) {
+    const source = workerSource(context, () => {
+      const tickets = [...attended, ...tasks().flatMap(({ ticket_id }) => ticket_id ?? [])];
+      return { machine, pool: name, busy: { tasks: tasks().map(({ id }) => id), tickets } };
+    });
+    while (!signal.aborted && tasks().filter(({ kind }) => poolOf(kind) === name).length < slots) {
       const task = await source.claim();
       if (!task) return;
       start(task);
@@ -91,10 +94,11 @@ export async function serve(context: Context, service: Service): Promise<void> {
     const attended = await attendedTickets(context);
     for (const pool of await service.pools()) await fill(pool, attended);
     service.onRound?.();
-    return Math.min(LONGEST_NAP_MS, ((await nextWake(store, began)) ?? Infinity) - context.now());
+    const wake = await nextWake(store, began, store.isShared ? machine : undefined);
+    return Math.min(LONGEST_NAP_MS, (wake ?? Infinity) - context.now());
   }
 
-  const watcher = watch(context.home, (_event, file) => file === BELL && bell.ring());
+  const stopListening = await store.listen(bell.ring);
   // Each running task listens too.
   setMaxListeners(0, signal);
   signal.addEventListener("abort", bell.ring);
@@ -110,7 +114,7 @@ export async function serve(context: Context, service: Service): Promise<void> {
       await bell.wait(Math.max(0, nap));
     }
   } finally {
-    watcher.close();
+    stopListening();
     signal.removeEventListener("abort", bell.ring);
     await Promise.all(running.values());
   }

@@ -9,6 +9,7 @@ import { wakeAll } from "../store/tasks.js";
 import { agentSettings } from "./agent-settings.js";
 import type { Context } from "./context.js";
 import { experimentSettings } from "./experiment-settings.js";
+import { machineSettings } from "./machine-settings.js";
 import { notionSettings } from "./notion-settings.js";
 import { leakSettings } from "./leak-settings.js";
 import { pluginSettings } from "./plugin-settings.js";
@@ -114,6 +115,7 @@ export const settingTable = {
   ...slackSettings,
   ...leakSettings,
   ...notionSettings,
+  ...machineSettings,
   ...experimentSettings,
   retro: setting(z.boolean(), true, "Ask the agent for lessons after a merge."),
   workspace_dir: setting(

@@ -3,8 +3,11 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isBusy, openSqlite } from "./sqlite.js";
+import type { Store } from "./store.js";
+import { LEASE_MS } from "./tasks.js";
 
 const POLL_MS = 10;
+const SHARED_POLL_MS = 250;
 
 /** A lock is an exclusive transaction on an empty file, so the operating system releases it when its holder dies. */
 function openLock(home: string, name: string) {
@@ -39,7 +42,56 @@ export async function withLock<T>(
   }
 }
 
-/** The same, but gives false instead of waiting for a holder. */
+/**
+ * The same for every machine of a shared store. Between machines it is a lease, so that one which is lost or frozen
+ * holds the others up for no longer than its tasks would.
+ */
+export function withGlobalLock<T>(
+  context: { home: string; signal: AbortSignal; machine: string; store: Store },
+  name: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  const { signal, machine } = context;
+  if (!context.store.isShared) return withLock(context, name, work);
+  // Unfenced, so that a task which has been taken away still gives the lock back.
+  const store = context.store.as("worker");
+  const key = { name: hash("sha1", name), machine };
+  const take = () =>
+    store.write(({ db, now }) =>
+      db
+        .insertInto("locks")
+        .values({ ...key, lease_until: now + LEASE_MS })
+        .onConflict((conflict) =>
+          conflict
+            .column("name")
+            .doUpdateSet({ machine, lease_until: now + LEASE_MS })
+            .where((eb) => eb("locks.machine", "=", machine).or("locks.lease_until", "<", now)),
+        )
+        .returning("name")
+        .executeTakeFirst(),
+    );
+  // Should this fail, the lease runs out by itself.
+  const giveBack = () =>
+    store
+      .write(({ db }) =>
+        db
+          .deleteFrom("locks")
+          .where((eb) => eb.and(key))
+          .execute(),
+      )
+      .catch(() => {});
+
+  return withLock(context, name, async () => {
+    while (!(await take())) await sleep(SHARED_POLL_MS, undefined, { signal });
+    const renewal = setInterval(() => void take().catch(() => {}), LEASE_MS / 6);
+    return work().finally(() => {
+      clearInterval(renewal);
+      return giveBack();
+    });
+  });
+}
+
+/** Like `withLock`, but gives false instead of waiting for a holder. */
 export async function withLockIfFree(
   { home }: { home: string },
   name: string,

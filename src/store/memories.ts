@@ -2,6 +2,7 @@ import { type Selectable, sql } from "kysely";
 import { badUsage } from "../core/problems.js";
 import type { Scope } from "../core/run-options.js";
 import { searchTerms, spaced } from "../core/search-terms.js";
+import { isPostgres } from "./postgres/dialect.js";
 import type { Schema } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
 
@@ -22,6 +23,24 @@ const memoriesIn = ({ db }: Reader, overlay: string, repos: readonly string[]) =
     .selectAll("memories")
     .where("overlay", "=", overlay)
     .$if(!repos.includes(""), (query) => query.where("repo", "in", [...repos, ""]));
+
+/** Postgres's index holds at most 1 MiB of a text. */
+const MOST_INDEXED = 200_000;
+
+/** What SQLite's tokenizer does. Postgres's keeps accents, takes a path for one word, and folds case by its locale. */
+const folded = (text: string) =>
+  text
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .normalize()
+    .replace(/[^\p{L}\p{N}\p{M}]+/gu, " ");
+
+export async function indexMemory({ db }: Reader, { id, content, tags }: Pick<Memory, "id" | "content" | "tags">) {
+  const text = spaced([...tags, content].join(" "));
+  const words = isPostgres(db) ? sql<string>`to_tsvector('stems', ${folded(text.slice(0, MOST_INDEXED))})` : text;
+  await db.insertInto("memory_words").values({ rowid: id, words }).execute();
+}
 
 /** The same words again only add their tags. */
 export async function saveMemory(
@@ -47,10 +66,7 @@ export async function saveMemory(
     .returningAll()
     .executeTakeFirstOrThrow();
   if (earlier) await db.deleteFrom("memory_words").where("rowid", "=", earlier.id).execute();
-  await db
-    .insertInto("memory_words")
-    .values({ rowid: memory.id, words: spaced([content, ...allTags].join(" ")) })
-    .execute();
+  await indexMemory({ db }, memory);
   return { memory, isNew: !earlier };
 }
 
@@ -74,6 +90,18 @@ export async function deleteMemory(tx: Transaction, { id }: Memory): Promise<voi
   await tx.log({ kind: "memory.deleted", message: `Memory ${id} was deleted` });
 }
 
+/** Postgres's own rank does not know how rare a word is. */
+const rankedInPostgres = (terms: string[]) =>
+  sql<{ rowid: number; rank: number }>`(
+    select rowid, -sum(score * ln(1 + (select count(*) from memory_words) / holders)) as rank
+    from (
+      select rowid, ts_rank(words, phrase, 1) as score, cast(count(*) over (partition by term) as float) as holders
+      from unnest(cast(${terms.map(folded)} as text[])) as term, phraseto_tsquery('stems', term) as phrase, memory_words
+      where words @@ phrase
+    ) as hits
+    group by rowid
+  )`.as("ranked");
+
 /** Those that share a word with the text, the best match first. A rare word counts for more than a common one. */
 export async function searchMemories(
   { db }: Reader,
@@ -82,14 +110,17 @@ export async function searchMemories(
   text: string,
   limit: number,
 ): Promise<Memory[]> {
-  const query = searchTerms(text)
-    .map((term) => `"${spaced(term)}"`)
-    .join(" OR ");
-  if (!query) return [];
+  const terms = searchTerms(text).map(spaced);
+  if (terms.length === 0) return [];
   const best = memoriesIn({ db }, overlay, repos)
+    .orderBy(sql`rank`)
+    .orderBy("id", "desc")
+    .limit(limit);
+  if (isPostgres(db)) return best.innerJoin(rankedInPostgres(terms), "ranked.rowid", "id").execute();
+  return best
     .innerJoin("memory_words", "memory_words.rowid", "id")
-    .where(sql<boolean>`memory_words match ${query}`);
-  return best.orderBy("rank").orderBy("id", "desc").limit(limit).execute();
+    .where(sql<boolean>`memory_words match ${terms.map((term) => `"${term}"`).join(" OR ")}`)
+    .execute();
 }
 
 /** When a repository gets an overlay, its runs and memories come along. */

@@ -1,12 +1,16 @@
 import { type Kysely, sql } from "kysely";
 import { openTaskStates } from "../core/machines/task.js";
+import { type Failure, failed } from "../core/problems.js";
+import { isPostgres } from "./postgres/dialect.js";
 import type { Schema } from "./schema.js";
 import { createFeatureTables } from "./tables/features.js";
-import { tableMaker } from "./tables/maker.js";
+import { createMachineTables } from "./tables/machines.js";
+import { createNextId, tableMaker } from "./tables/maker.js";
 import { createMemoryTables } from "./tables/memories.js";
 
 // prettier-ignore
 async function createTables(db: Kysely<Schema>) {
+  if (isPostgres(db)) await createNextId(db);
   const table = tableMaker(db);
   await table("tickets", {
     id: "id", key: "text", overlay: "text", repo: "text", issue: "bigint?", source: "text", title: "text",
@@ -39,8 +43,9 @@ async function createTables(db: Kysely<Schema>) {
   await table("tasks", {
     id: "id", kind: "text", ticket_id: "ticket?", key: "text", machine: "text", state: "text", token: "integer=0",
     owner: "text?", lease_until: "bigint?", lost_leases: "integer=0", waiting: "text?", wake_at: "bigint?",
-    attempts: "integer=0", error_code: "text?", created_at: "bigint", chore: "text?", error: "text?",
-  }, { indexes: [["state", "wake_at"], ["ticket_id"], ["key"]] });
+    attempts: "integer=0", error_code: "text?", created_at: "bigint", moved_at: "bigint=0", chore: "text?",
+    error: "text?",
+  }, { indexes: [["state", "wake_at"], ["state", "machine", "kind"], ["ticket_id"], ["key"]] });
   await db.schema.createIndex("one_open_task_per_key").on("tasks").column("key").unique()
     .where(sql.ref("state"), "in", openTaskStates).execute();
   await table("runs", {
@@ -54,7 +59,7 @@ async function createTables(db: Kysely<Schema>) {
   await table("events", {
     id: "id", ticket_id: "ticket?", run_id: "integer?", kind: "text", actor: "text", at: "bigint", message: "text",
     data: "text",
-  }, { indexes: [["ticket_id"], ["run_id"]] });
+  }, { indexes: [["kind"], ["ticket_id"], ["run_id"]] });
   await table("transcripts", { id: "id", run_id: "integer", kind: "text", content: "text" }, { indexes: [["run_id"]] });
   await table("approvals", {
     id: "id", ticket_id: "ticket?", subject: "text", action: "text", target: "text", state: "text",
@@ -63,7 +68,9 @@ async function createTables(db: Kysely<Schema>) {
   await table("questions", {
     id: "id", ticket_id: "ticket?", key: "text", state: "text", created_at: "bigint", question: "text", answer: "text?",
   }, { indexes: [["ticket_id"], ["state"]] });
-  await table("workers", { machine: "text", process: "text", started_at: "bigint" }, { unique: ["machine"] });
+  await table("workers", {
+    machine: "text", process: "text", started_at: "bigint", seen_at: "bigint",
+  }, { unique: ["machine"] });
   await table("attendants", { ticket_id: "ticket", process: "text" });
   await table("loops", {
     name: "text", enabled: "integer", last_run_at: "bigint?", failures: "integer", errors: "text", notices: "text",
@@ -81,8 +88,34 @@ async function createTables(db: Kysely<Schema>) {
     merge_commit: "text?", title: "text", body: "text",
   }, { unique: ["repository", "number"], indexes: [["repository", "branch"]] });
   await createFeatureTables(table);
+  await createMachineTables(table);
   await createMemoryTables(db);
 }
 
 /** A store's version is the number of these that it has had. Once released, an entry never changes. */
 export const migrations = [createTables];
+
+export const tooNew = (): Failure =>
+  failed("store_too_new", "The store was written by a newer t3, and has been left alone.", "Update t3.");
+
+export const versionOf = async (db: Kysely<Schema>): Promise<number> =>
+  (await db.selectFrom("schema_version").select("version").executeTakeFirst())?.version ?? 0;
+
+export const createVersionTable = (db: Kysely<Schema>): Promise<void> =>
+  db.schema.createTable("schema_version").ifNotExists().addColumn("version", "integer").execute();
+
+export async function runMigrations(tx: Kysely<Schema>, from: number, to: number): Promise<void> {
+  for (const migration of migrations.slice(from, to)) await migration(tx);
+  await tx.deleteFrom("schema_version").execute();
+  await tx.insertInto("schema_version").values({ version: to }).execute();
+}
+
+/** Brings a store up to this release, once it has been backed up into `home`. */
+export const migrate = (db: Kysely<Schema>, home: string): Promise<void> =>
+  db.transaction().execute(async (tx) => {
+    const version = await versionOf(tx);
+    if (version > migrations.length) throw tooNew();
+    if (version === migrations.length) return;
+    if (version > 0) await (await import("./backup.js")).keepBackup(tx, home, `version-${version}`);
+    await runMigrations(tx, version, migrations.length);
+  });

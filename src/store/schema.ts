@@ -14,6 +14,7 @@ import type { RunOptions } from "../core/run-options.js";
 import type { Chore } from "../core/signals.js";
 import type { Feedback, Footprint, PullWords, TicketOptions, TicketText } from "../core/ticket.js";
 import { featureJsonColumns, type FeatureTables } from "./tables/features.js";
+import type { MachineTables } from "./tables/machines.js";
 import type { Json } from "./tables/maker.js";
 import type { MemoryTables } from "./tables/memories.js";
 
@@ -38,7 +39,7 @@ export const jsonColumns = [
   "tags",
 ];
 
-export interface Schema extends FeatureTables, MemoryTables {
+export interface Schema extends FeatureTables, MachineTables, MemoryTables {
   schema_version: { version: number };
 
   tickets: {
@@ -78,6 +79,7 @@ export interface Schema extends FeatureTables, MemoryTables {
     id: Generated<number>;
     ticket_id: number;
     repo: string;
+    /** Empty once it has been taken from a lost machine, until another opens it. */
     machine: string;
     path: string;
     /** Null while the worktree is not on disk. */
@@ -148,6 +150,7 @@ export interface Schema extends FeatureTables, MemoryTables {
     chore: Json<Chore | null>;
     /** At most one open task has a given key. */
     key: string;
+    /** Where it runs or last ran. While it is pending in a shared store: whose queue it is in, or empty for anyone's. */
     machine: string;
     state: TaskState;
     /** The fencing token. Every change of state raises it, which cuts off whoever held the task before. */
@@ -162,6 +165,7 @@ export interface Schema extends FeatureTables, MemoryTables {
     error: string | null;
     error_code: string | null;
     created_at: number;
+    moved_at: Generated<number>;
   };
 
   /** One stretch of work by one process. A conversation that is resumed has a run for each time. */
@@ -171,7 +175,7 @@ export interface Schema extends FeatureTables, MemoryTables {
     /** Where it belongs, as a `Scope` says. */
     overlay: string;
     repo: string;
-    phase: Phase | "task" | "smoke" | "directive" | "eval";
+    phase: Phase | "task" | "smoke" | "mcp" | "directive" | "eval";
     /** The start of its task, outside a ticket. */
     title: string | null;
     options: Json<RunOptions | null>;
@@ -225,7 +229,8 @@ export interface Schema extends FeatureTables, MemoryTables {
     target: string;
     summary: string;
     detail: string;
-    commits: Json<{ repo: string; path: string; base: string; sha: string }[]>;
+    /** A shared store keeps each `diff`, since the commits may be on another machine than the person who decides. */
+    commits: Json<{ repo: string; path: string; base: string; sha: string; diff?: string }[]>;
     state: "pending" | "approved" | "denied" | "used" | "withdrawn";
     created_at: number;
     decided_at: number | null;
@@ -244,7 +249,7 @@ export interface Schema extends FeatureTables, MemoryTables {
   };
 
   /** `process` is an identity, as the process adapter gives it. */
-  workers: { machine: string; process: string; started_at: number };
+  workers: { machine: string; process: string; started_at: number; seen_at: number };
   /** A process that is draining a ticket in the foreground. */
   attendants: { ticket_id: number; process: string };
   loops: {

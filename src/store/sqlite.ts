@@ -33,6 +33,9 @@ export function openSqlite(file: string, waitMs: number): SqliteFile {
 export const isBusy = (error: unknown): boolean =>
   error instanceof Error && error.message.includes("database is locked");
 
+export const isCorrupt = (error: unknown): boolean =>
+  error instanceof Error && /disk image is malformed|file is not a database/.test(error.message);
+
 export function sqliteDialect(database: () => Promise<SqliteDatabase>): SqliteDialect {
   class Driver extends SqliteDriver {
     // A transaction that reads and then writes would fail at once, without waiting, if another process wrote between.

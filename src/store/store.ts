@@ -1,9 +1,13 @@
-import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Kysely, type KyselyPlugin } from "kysely";
+import { once } from "../core/async.js";
 import type { Actor } from "../core/permissions.js";
 import { Failure, failed, messageOf } from "../core/problems.js";
-import { migrations } from "./migrations.js";
+import { createVersionTable, migrate, migrations, versionOf } from "./migrations.js";
+import { postgresDialect } from "./postgres/dialect.js";
+import type { Queue } from "./postgres/queue.js";
+import type { Server } from "./postgres/server.js";
 import { jsonColumns, type LedgerEvent, type Schema } from "./schema.js";
 import { isBusy, openSqlite, sqliteDialect } from "./sqlite.js";
 
@@ -36,8 +40,10 @@ export interface Transaction extends Reader {
   actor: Actor;
   /** Appends to the ledger. */
   log(entry: Entry): Promise<void>;
-  /** Has the worker look at its queue once this has committed. */
-  ring(): void;
+  /** Has one machine's worker look at its queue once this has committed, or else every worker. */
+  ring(machine?: string): void;
+  /** What delivers pending tasks, in a shared store. */
+  queue: Queue | undefined;
 }
 
 /** Runs first in every transaction, and throws if the writer has lost its right to write. */
@@ -48,11 +54,21 @@ export interface Store extends Reader {
   write<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
   /** The same store, writing as another actor, and behind a fence if one is given. */
   as(actor: Actor, fence?: Fence): Store;
+  /** Whether it is in Postgres, where other machines may be using it. */
+  isShared: boolean;
+  /** The time by the store's clock, which every machine agrees on. */
+  now(this: void): number;
+  /** Calls back whenever this machine's worker is rung for, until the function that it gives is called. */
+  listen(onRing: () => void): Promise<() => void>;
   close(): Promise<void>;
 }
 
 export interface StoreOptions {
   home: string;
+  machine: string;
+  /** Of a Postgres database. Without one, the store is a SQLite file in `home`. */
+  url?: string | undefined;
+  hurried?: boolean | undefined;
   actor: Actor;
   now(): number;
   /** Sees each ledger event once its transaction has committed. */
@@ -68,24 +84,6 @@ const parseJsonColumns: KyselyPlugin = {
     return result;
   },
 };
-
-async function migrate(db: Kysely<Schema>, file: string) {
-  const versionOf = async ({ db }: Reader) =>
-    (await db.selectFrom("schema_version").select("version").executeTakeFirst())?.version;
-  const createVersionTable = db.schema.createTable("schema_version").ifNotExists().addColumn("version", "integer");
-  await createVersionTable.execute();
-  if ((await versionOf({ db })) === migrations.length) return;
-
-  await db.transaction().execute(async (tx) => {
-    const version = (await versionOf({ db: tx })) ?? 0;
-    if (version > migrations.length) {
-      throw failed("store_too_new", `${file} was written by a newer t3, and has been left alone.`, "Update t3.");
-    }
-    for (const migration of migrations.slice(version)) await migration(tx);
-    await tx.deleteFrom("schema_version").execute();
-    await tx.insertInto("schema_version").values({ version: migrations.length }).execute();
-  });
-}
 
 async function connect(home: string) {
   const file = storeFile(home);
@@ -103,7 +101,9 @@ async function connect(home: string) {
         await new Promise((resolve) => setTimeout(resolve, 5));
       }
     }
-    await migrate(new Kysely<Schema>({ dialect: sqliteDialect(async () => database) }), file);
+    const db = new Kysely<Schema>({ dialect: sqliteDialect(async () => database) });
+    await createVersionTable(db);
+    if ((await versionOf(db)) !== migrations.length) await migrate(db, home);
     return database;
   } catch (error) {
     if (error instanceof Failure) throw error;
@@ -113,35 +113,66 @@ async function connect(home: string) {
 }
 
 /** Nothing is created or opened until the first query. */
-export function openStore(options: StoreOptions): Store {
-  const db = new Kysely<Schema>({ dialect: sqliteDialect(() => connect(options.home)), plugins: [parseJsonColumns] });
+export function openStore({ home, machine, url, hurried, ...options }: StoreOptions): Store {
+  let server: Server | undefined;
+  const loadServer = once(
+    async () =>
+      (server = (await import("./postgres/server.js")).openServer({ home, machine, url: url ?? "", hurried })),
+  );
+  const dialect = url ? postgresDialect(async () => (await loadServer()).driver) : sqliteDialect(() => connect(home));
+  const db = new Kysely<Schema>({ dialect, plugins: [parseJsonColumns] });
+  const now = () => options.now() + (server?.skew() ?? 0);
+  const touch = (file: string) => writeFileSync(join(home, file), "");
+
+  const listen: Store["listen"] = async (onRing) => {
+    if (url) {
+      (await loadServer()).listen((notice) => {
+        if (notice === CONFIGURED) touch(CONFIGURED);
+        if (notice === machine || notice === "") onRing();
+      });
+    }
+    const watcher = watch(home, (_event, file) => file === BELL && onRing());
+    return () => watcher.close();
+  };
 
   const as = (actor: Actor, fence?: Fence): Store => ({
     db,
     as,
+    now,
+    listen,
+    isShared: Boolean(url),
     close: () => db.destroy(),
     async write(work) {
       const events: LedgerEvent[] = [];
-      let shouldRing = false;
+      const rung = new Set<string>();
       const result = await db.transaction().execute(async (inner) => {
-        const now = options.now();
         const tx: Transaction = {
           db: inner,
-          now,
+          now: now(),
           actor,
-          ring() {
-            shouldRing = true;
-          },
+          queue: server?.queue,
+          ring: (machine = "") => void rung.add(machine),
           async log({ kind, message, ticket, run, data = {} }) {
-            const row = { kind, message, actor, at: now, ticket_id: ticket, run_id: run, data: JSON.stringify(data) };
+            const row = {
+              kind,
+              message,
+              actor,
+              at: tx.now,
+              ticket_id: ticket,
+              run_id: run,
+              data: JSON.stringify(data),
+            };
             events.push(await inner.insertInto("events").values(row).returningAll().executeTakeFirstOrThrow());
           },
         };
         await fence?.(tx);
-        return work(tx);
+        const value = await work(tx);
+        if (server)
+          for (const notice of events.some(configures) ? [...rung, CONFIGURED] : rung) await server.notify(notice);
+        return value;
       });
-      if (shouldRing) writeFileSync(join(options.home, BELL), "");
-      if (events.some(configures)) writeFileSync(join(options.home, CONFIGURED), "");
+      if (rung.size > 0 && !server) touch(BELL);
+      if (events.some(configures)) touch(CONFIGURED);
       for (const event of events) options.onEvent(event);
       return result;
     },

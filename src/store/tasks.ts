@@ -1,16 +1,21 @@
+import { isAbsolute } from "node:path";
 import { advance } from "../core/machines/machine.js";
 import { openTaskStates, taskMachine, type TaskMove, type TaskState } from "../core/machines/task.js";
 import { badUsage, type Failure, refused, type Waiting } from "../core/problems.js";
 import type { Chore } from "../core/signals.js";
 import type { Task } from "./schema.js";
 import type { Fence, Reader, Transaction } from "./store.js";
+import { holderOf } from "./worktrees.js";
 
 export const LEASE_MS = 60_000;
 
 export type NewTask = Pick<Task, "kind" | "ticket_id" | "key" | "machine">;
 
 type TaskChanges = Partial<
-  Pick<Task, "owner" | "lease_until" | "lost_leases" | "attempts" | "waiting" | "wake_at" | "error" | "error_code">
+  Pick<
+    Task,
+    "machine" | "owner" | "lease_until" | "lost_leases" | "attempts" | "waiting" | "wake_at" | "error" | "error_code"
+  >
 >;
 
 export const listTasks = ({ db }: Reader, ticket: number, states: readonly TaskState[] = openTaskStates) =>
@@ -30,19 +35,50 @@ export const latestTask = ({ db }: Reader, where: { ticket_id: number } | { key:
     .orderBy("id", "desc")
     .executeTakeFirst();
 
+/** The ticket whose workspace a task may need. */
+export const ticketOf = ({ ticket_id, chore }: Pick<Task, "ticket_id" | "chore">): number | undefined =>
+  ticket_id ?? (chore && "ticket" in chore ? chore.ticket : undefined);
+
+/** A repository with no overlay is known by its path, which means nothing on another machine. */
+export const isLocalChore = ({ chore }: Pick<Task, "chore">): boolean =>
+  Boolean(chore && "overlay" in chore && isAbsolute(chore.overlay ?? ""));
+
+/** Whose queue a task belongs in. A step that has no workspace yet stays where a person asked for it, or where it ran. */
+async function placeOf(tx: Transaction, task: NewTask & Pick<Task, "chore">, isNew = false): Promise<string> {
+  if (!tx.queue) return task.machine;
+  const stays = task.ticket_id ? !isNew || tx.actor !== "worker" : isLocalChore(task);
+  return (await holderOf(tx, ticketOf(task))) ?? (stays ? task.machine : "");
+}
+
+async function addTask(tx: Transaction, task: NewTask, chore: Chore | null): Promise<void> {
+  const machine = await placeOf(tx, { ...task, chore }, true);
+  const times = { created_at: tx.now, moved_at: tx.now };
+  const added = await tx.db
+    .insertInto("tasks")
+    .values({ ...task, ...times, machine, chore: chore && JSON.stringify(chore), state: taskMachine.initial })
+    .onConflict((conflict) => conflict.doNothing())
+    .returningAll()
+    .executeTakeFirst();
+  if (added) await tx.queue?.offer(added);
+  tx.ring(machine);
+}
+
+/** Puts a pending task back in the queue where it now belongs. */
+export async function requeueTask(tx: Transaction, task: Task, fallback = task.machine): Promise<void> {
+  const machine = await placeOf(tx, { ...task, machine: fallback });
+  await tx.queue?.withdraw(task);
+  await tx.queue?.offer({ ...task, machine });
+  if (machine === task.machine) return;
+  await tx.db.updateTable("tasks").set({ machine, moved_at: tx.now }).where("id", "=", task.id).execute();
+  tx.ring(machine);
+}
+
 /** Makes sure that a task with this key is open. One of the same kind that failed or was cancelled is reopened. */
 export async function enqueueTask(tx: Transaction, task: NewTask): Promise<void> {
   const last = await latestTask(tx, { key: task.key });
   if (last?.kind === task.kind && (last.state === "failed" || last.state === "cancelled")) {
-    await moveTask(tx, last, "reopen", { lost_leases: 0, attempts: 0 });
-    return;
-  }
-  await tx.db
-    .insertInto("tasks")
-    .values({ ...task, state: taskMachine.initial, created_at: tx.now })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
-  tx.ring();
+    await moveTask(tx, { ...last, machine: task.machine }, "reopen", { lost_leases: 0, attempts: 0 });
+  } else await addTask(tx, task, null);
 }
 
 /** Queues a chore unless a task has ever had its key, and says whether it did. */
@@ -51,11 +87,7 @@ export async function enqueueOnce(
   { chore, ...task }: Omit<NewTask, "ticket_id"> & { chore: Chore },
 ): Promise<boolean> {
   if (await latestTask(tx, { key: task.key })) return false;
-  await tx.db
-    .insertInto("tasks")
-    .values({ ...task, chore: JSON.stringify(chore), state: taskMachine.initial, created_at: tx.now })
-    .execute();
-  tx.ring();
+  await addTask(tx, { ...task, ticket_id: null }, chore);
   return true;
 }
 
@@ -68,49 +100,22 @@ export async function readTask({ db }: Reader, id: number): Promise<Task> {
   throw badUsage("unknown_task", `There is no task ${id}.`, "t3 tasks list");
 }
 
-/**
- * Tasks of these kinds that might be claimed now, leaving out the busy ones and their tickets. Older tickets come first,
- * so that work is finished before more is started.
- */
-export async function claimableTasks(
-  tx: Transaction,
-  kinds: readonly string[],
-  busy: { tasks: Task[]; tickets: number[] },
-): Promise<Task[]> {
-  const tickets = [0, ...busy.tickets, ...busy.tasks.flatMap(({ ticket_id }) => ticket_id ?? [])];
-  const free = tx.db
-    .selectFrom("tasks")
-    .selectAll()
-    .where("kind", "in", kinds)
-    .where("id", "not in", [0, ...busy.tasks.map(({ id }) => id)])
-    .where((eb) => eb("ticket_id", "is", null).or("ticket_id", "not in", tickets));
-  const due = free.where((eb) =>
-    eb.or([eb("state", "=", "pending"), eb("state", "=", "parked").and("wake_at", "<=", tx.now)]),
-  );
-  return [
-    ...(await free.where("state", "=", "claimed").execute()),
-    ...(await due.orderBy("ticket_id").orderBy("id").limit(1).execute()),
-  ];
-}
-
-export async function nextWake({ db }: Reader, after: number): Promise<number | undefined> {
-  const parked = db.selectFrom("tasks").select("wake_at").where("state", "=", "parked").where("wake_at", ">", after);
-  return (await parked.orderBy("wake_at").limit(1).executeTakeFirst())?.wake_at ?? undefined;
-}
-
 /** What a task held in its old state is cleared unless `changes` gives it again. */
 export async function moveTask(tx: Transaction, task: Task, move: TaskMove, changes: TaskChanges = {}): Promise<Task> {
   const state = advance(taskMachine, task.state, move);
   const cleared = { owner: null, lease_until: null, wake_at: null, error: null, error_code: null };
   const waiting = changes.waiting ? JSON.stringify(changes.waiting) : null;
+  const machine = state === "pending" ? await placeOf(tx, task) : task.machine;
   const moved = await tx.db
     .updateTable("tasks")
-    .set({ ...cleared, ...changes, waiting, state, token: task.token + 1 })
+    .set({ ...cleared, machine, ...changes, waiting, state, token: task.token + 1, moved_at: tx.now })
     .where((eb) => eb.and({ id: task.id, token: task.token }))
     .returningAll()
     .executeTakeFirst();
   if (!moved) throw taskLost();
-  if (move !== "claim") tx.ring();
+  if (task.state === "pending") await tx.queue?.withdraw(task);
+  if (state === "pending") await tx.queue?.offer(moved);
+  if (move !== "claim") tx.ring(machine);
   if (move === "error" || move === "lease_expired") {
     const message = changes.error ?? `The process working on the ${task.kind} step died`;
     await tx.log({ kind: `task.${move}`, ticket: task.ticket_id, message, data: { id: task.id } });

@@ -7,6 +7,13 @@ import type { Reader, Transaction } from "./store.js";
 export const listWorktrees = ({ db }: Reader, ticket: number): Promise<Worktree[]> =>
   db.selectFrom("worktrees").selectAll().where("ticket_id", "=", ticket).orderBy("id").execute();
 
+/** The machine that has a ticket's workspace, if there is one. */
+export async function holderOf({ db }: Reader, ticket: number | undefined): Promise<string | undefined> {
+  if (!ticket) return undefined;
+  return (await db.selectFrom("worktrees").select("machine").where("ticket_id", "=", ticket).executeTakeFirst())
+    ?.machine;
+}
+
 export async function addWorktree(
   tx: Transaction,
   worktree: Pick<Worktree, "ticket_id" | "repo" | "machine" | "path" | "base" | "base_sha">,
@@ -20,7 +27,7 @@ export async function addWorktree(
 }
 
 export type WorktreeChanges = Partial<
-  Pick<Worktree, "git_dir" | "base" | "base_sha" | "head" | "setup_sha" | "footprint">
+  Pick<Worktree, "machine" | "path" | "git_dir" | "base" | "base_sha" | "head" | "setup_sha" | "footprint">
 >;
 
 export async function updateWorktree(tx: Transaction, id: number, { footprint, ...plain }: WorktreeChanges) {

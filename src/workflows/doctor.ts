@@ -5,6 +5,7 @@ import { asFailure, failed, hasCode, type Problem } from "../core/problems.js";
 import { parseRunner } from "../core/runner-spec.js";
 import { count } from "../core/text.js";
 import type { Context } from "../runtime/context.js";
+import { versionOf } from "../store/migrations.js";
 import { readSettings, type Settings } from "../runtime/settings.js";
 import { readConfig } from "./agent/config-file.js";
 import { examineModel, type ModelRequested } from "./agent/models.js";
@@ -30,13 +31,14 @@ async function examineGit(context: Context): Promise<string> {
   throw failed("old_git", `Git is ${version}, and t3 needs ${OLDEST_GIT} or later.`, "Update git.");
 }
 
-async function examineStore({ store, home }: Context): Promise<string> {
+async function examineStore({ store, home, machine }: Context): Promise<string> {
+  if (store.isShared) return versionOf(store.db).then(() => `Postgres, where this machine is ${machine}`);
   const { rows } = await sql<{ quick_check: string }>`pragma quick_check(1)`.execute(store.db);
   if (rows[0]?.quick_check === "ok") return home;
   throw failed(
     "store_damaged",
     `The store in ${home} is damaged: ${rows[0]?.quick_check}`,
-    "Restore teatree.db from a backup.",
+    "t3 store restore FILE puts a backup in its place.",
   );
 }
 

@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { chown, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import pg from "pg";
-import { vi } from "vitest";
 import { installFromConda, unprivileged } from "./conda.js";
 import { freePort } from "./free-port.js";
 
@@ -17,8 +17,8 @@ const PASSWORD = "dummy p@ss/word";
 /** Runs its arguments until standard input closes: when the tests ask, or have died. */
 const UNTIL_STDIN_CLOSES = '"$@" & read _; kill -QUIT $!; wait';
 
-/** A real Postgres on loopback that asks for a password. `bin` holds its client programs. */
-export async function startPostgres() {
+/** A real Postgres on loopback that asks for a password. `bin` holds its client programs. `durable` waits for the disk. */
+export async function startPostgres({ durable = false } = {}) {
   const bin = await installFromConda("postgresql", VERSION);
   const dir = await mkdtemp(join(tmpdir(), "t3-postgres-"));
   await writeFile(join(dir, "password"), PASSWORD);
@@ -28,10 +28,9 @@ export async function startPostgres() {
   await promisify(execFile)("initdb", ["--no-sync", "--encoding=UTF8", "--locale=C", ...account, "data"], options);
 
   const port = await freePort();
-  const settings = ["-D", "data", "-F", "-h", "127.0.0.1", "-p", String(port), "-k", ""];
+  const settings = ["-D", "data", ...(durable ? [] : ["-F"]), "-h", "127.0.0.1", "-p", String(port), "-k", ""];
   const stdio = ["pipe", "ignore", "ignore"];
-  const child = spawn("sh", ["-c", UNTIL_STDIN_CLOSES, "sh", "postgres", ...settings], { ...options, stdio });
-  const closed = once(child, "close");
+  let child, closed;
   const urlOf = (database) => `postgres://owner:${encodeURIComponent(PASSWORD)}@127.0.0.1:${port}/${database}`;
 
   async function connect(database) {
@@ -45,14 +44,37 @@ export async function startPostgres() {
     return (await client.query(sql).finally(() => client.end())).rows;
   }
 
-  async function stop() {
-    child.stdin.end();
-    await closed;
-    await rm(dir, { recursive: true, force: true, maxRetries: 3 });
+  async function start() {
+    child = spawn("sh", ["-c", UNTIL_STDIN_CLOSES, "sh", "postgres", ...settings], { ...options, stdio });
+    closed = once(child, "close");
+    for (let tries = 1; ; tries++) {
+      try {
+        return void (await query("postgres", "select 1"));
+      } catch (error) {
+        if (tries === 1200) throw error;
+        await sleep(50);
+      }
+    }
   }
 
-  await vi.waitFor(() => query("postgres", "select 1"), { timeout: 30_000 });
+  /** Ends it with no checkpoint, as a crash would. `start` brings it back. */
+  async function crash() {
+    child.stdin.end();
+    await closed;
+  }
+
+  const stop = () => crash().then(() => rm(dir, { recursive: true, force: true, maxRetries: 3 }));
+
+  let made = 0;
+  /** Gives the URL of a new, empty database. */
+  async function createDatabase() {
+    const name = `store_${++made}`;
+    await query("postgres", `create database ${name}`);
+    return urlOf(name);
+  }
+
+  await start();
   const others = "select datname from pg_database where not datistemplate and datname <> 'postgres' order by 1";
   const databases = async () => (await query("postgres", others)).map(({ datname }) => datname);
-  return { bin, url: urlOf("postgres"), urlOf, connect, query, databases, stop };
+  return { bin, url: urlOf("postgres"), urlOf, connect, query, databases, createDatabase, crash, start, stop };
 }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { createContext } from "../../src/compose.js";
 import { addTicket } from "../../src/store/tickets.js";
+import { storeVariables } from "./database.js";
 import { createScratch, projectRoot } from "./scratch.js";
 
 /** A real store that holds one ticket, with a context around it, the events it announced, and a clock to advance. */
@@ -11,7 +12,7 @@ export async function openTestStore(scratch = createScratch()) {
   const context = createContext({
     actor: "person",
     cwd: scratch.dir,
-    env: { ...scratch.env, T3_HOME: join(scratch.dir, "store") },
+    env: { ...scratch.env, ...(await storeVariables()), T3_HOME: join(scratch.dir, "store") },
     packageRoot: projectRoot,
     signal: new AbortController().signal,
     audience: { event: (event) => events.push(event), note() {}, activity() {} },

@@ -6,6 +6,7 @@ import { expect, onTestFinished } from "vitest";
 import { registry } from "../../src/commands/registry.js";
 import { shellWord } from "../../src/core/text.js";
 import { route } from "../../src/surfaces/cli/route.js";
+import { storeVariables } from "./database.js";
 import { startGitHub } from "./github/server.js";
 import { startGitLab } from "./gitlab/server.js";
 import { createScratch, writeFiles } from "./scratch.js";
@@ -88,7 +89,14 @@ export async function createWorld({ remote, files, overlay = {}, env: moreEnv, i
   const server = await serverFor(remote);
   const agent = createScriptedAgent(join(scratch.dir, "agent"));
   const token = server && { [tokenVariables[server.kind]]: server.token };
-  const env = { ...scratch.env, T3_AGENT: agent.runner, T3_SANDBOX: "off", ...token, ...moreEnv };
+  const env = {
+    ...scratch.env,
+    T3_AGENT: agent.runner,
+    T3_SANDBOX: "off",
+    ...token,
+    ...(await storeVariables()),
+    ...moreEnv,
+  };
   const normalise = createNormaliser(scratch.dir, server);
   writeFiles(scratch.dir, { "ticket.md": "# Fix the sum\n\nIt is wrong.\n" });
 

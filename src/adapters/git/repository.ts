@@ -119,6 +119,10 @@ export function openRepository(path: string, at: (cwd: string) => GitCaller, env
         line.includes(`n ${branch}:`),
       ),
 
+    async renameBranch(from, to) {
+      await git.must(["branch", "--move", "--", from, to]);
+    },
+
     async createRef(ref, sha) {
       await git.must(["update-ref", ref, sha, ""]);
     },

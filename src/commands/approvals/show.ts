@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
+import { diffOf } from "../../runtime/outside-writes.js";
 import { readApproval } from "../../store/approvals.js";
 import { type Commit, latestEvidence } from "../../store/evidence.js";
 import type { Reader } from "../../store/store.js";
@@ -40,10 +41,9 @@ export const command = defineCommand({
   async run({ id }, context) {
     const approval = await readApproval(context.store, id);
     const ticket = approval.ticket_id ? await readTicket(context.store, approval.ticket_id) : undefined;
-    const git = await context.adapters.git();
     const commits = approval.commits.map(async ({ path, ...commit }) => ({
       ...commit,
-      diff: await git.repository(path).diff(commit.base, commit.sha),
+      diff: await diffOf(context, { path, ...commit }),
       evidence: ticket
         ? await evidenceOf(context.store, { ticket_id: ticket.id, repo: commit.repo, head: commit.sha })
         : [],

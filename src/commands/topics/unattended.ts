@@ -3,9 +3,10 @@ import { entry } from "./entry.js";
 // prettier-ignore
 export const unattended = {
   "worker": entry("Move tickets along while nobody is watching", () => import("../worker/run.js")),
-  "worker status": entry("Say whether a worker is running, and what it has to do", () => import("../worker/status.js")),
+  "worker status": entry("Say which workers are running, and what they have to do", () => import("../worker/status.js")),
   "worker ensure": entry("Start a worker in the background", () => import("../worker/ensure.js")),
   "worker stop": entry("Stop the worker", () => import("../worker/stop.js")),
+  "worker forget": entry("Forget a machine that has gone for good", () => import("../worker/forget.js")),
   "worker install": entry("Write a systemd user unit or a launchd agent for the worker", () => import("../worker/install.js")),
   "loop list": entry("List the loops, with when each ran and is next due", () => import("../loop/list.js")),
   "loop enable": entry("Turn a loop on", () => import("../loop/enable.js")),

@@ -73,6 +73,8 @@ export interface GitRepository {
   addReadingWorktree(path: string, sha: string): Promise<string>;
   /** Deletes a branch, here or on a remote, only while its tip is `sha`. */
   deleteBranch(branch: string, sha: string, remote?: Remote): Promise<void>;
+  /** A worktree that has the branch checked out follows it. */
+  renameBranch(from: string, to: string): Promise<void>;
   /** Fast-forwards a branch, and the checkout that has it if there is one. Fails rather than overwrite an edit. */
   advanceBranch(branch: string, from: string, to: string): Promise<void>;
   /** Checks out `branch`, creating it at `start` if it is new, or else `start` alone. `isFresh` means at `start`. */

@@ -1,10 +1,10 @@
 import { registry } from "../../commands/registry.js";
 import type { Judgement } from "../../core/guard/inquiry.js";
 import { type Action, authorize } from "../../core/permissions.js";
-import type { Problem } from "../../core/problems.js";
+import { hasCode, type Problem } from "../../core/problems.js";
 import type { Command } from "../../runtime/command.js";
 import type { Caller, Context } from "../../runtime/context.js";
-import type { Snapshot } from "../../workflows/plugin/snapshot.js";
+import { readSnapshot, type Snapshot } from "../../workflows/plugin/snapshot.js";
 import { parseFlags } from "../cli/flags.js";
 import { route } from "../cli/route.js";
 import type { Reply } from "./event.js";
@@ -52,9 +52,23 @@ export function createBackend(caller: HookCaller, open: (caller: Caller) => Prom
   const audience = { event: nothing, note: nothing, activity: nothing, output: nothing, yieldTerminal: () => false };
   let opened: Promise<Context> | undefined;
   const context = () =>
-    (opened ??= open({ ...caller, actor: "agent", audience, signal: new AbortController().signal, now: Date.now }));
+    (opened ??= open({
+      ...caller,
+      actor: "agent",
+      hurried: true,
+      audience,
+      signal: new AbortController().signal,
+      now: Date.now,
+    }));
   return {
-    refresh: async () => (await import("../../workflows/plugin/take-snapshot.js")).takeSnapshot(await context()),
+    async refresh() {
+      const { takeSnapshot } = await import("../../workflows/plugin/take-snapshot.js");
+      const whole = await context();
+      // What was last known goes on guarding while the store is out of reach.
+      return takeSnapshot(whole).catch(
+        (error: unknown) => (hasCode(error, "store_unavailable") && readSnapshot(whole.home)) || Promise.reject(error),
+      );
+    },
     async vet({ commands, pushes, texts }) {
       const problems = (await Promise.all(commands.map(vetCommand))).flat();
       for (const push of pushes)

@@ -5,6 +5,7 @@ import { failed, Failure } from "../../core/problems.js";
 import { mirrorVariables } from "../../core/registries.js";
 import { clip, fenced } from "../../core/text.js";
 import type { Parked } from "../../runtime/scheduler.js";
+import { rescuesOf } from "../../store/machines.js";
 import { askForRun, isAgents, listQuestions, runKey } from "../../store/questions.js";
 import { closeOpenRuns, listRuns, type Run, totalCost } from "../../store/runs.js";
 import { listWorktrees } from "../../store/worktrees.js";
@@ -58,6 +59,12 @@ async function awaitBudget(job: Job, account: Account): Promise<Parked> {
   if ("limit" in allowance) return awaitLimit(allowance.limit);
   const message = `A run of ${nameOf(job)} used all that one run may spend`;
   return awaitLimit({ message, next: `${rerun(job)} goes on from there, and max_run_usd allows longer runs` });
+}
+
+/** An agent keeps its conversations on its machine, so those from before the ticket was moved cannot be resumed. */
+async function runsHere({ context, ticket }: Job, runs: readonly Run[]): Promise<Run[]> {
+  const movedAt = (await rescuesOf(context.store, ticket.id)).at(-1)?.at ?? 0;
+  return runs.filter(({ started_at }) => started_at > movedAt);
 }
 
 /** A judgement starts cold, unless it has just stopped to ask. Any other phase picks up its own last conversation. */
@@ -165,7 +172,7 @@ export async function runAgent<P extends Phase>(
     resultSchema: resultJsonSchema(phase),
     access,
     equip: async () => (await import("./equipment.js")).equip(job, checkouts, started.run, { ...place, access }),
-    resume: conversationToResume(earlierRuns, phase, name),
+    resume: conversationToResume(await runsHere(job, earlierRuns), phase, name),
     budgetUsd: started.usd,
     timeoutMs: settings.agent_timeout_seconds * 1000,
   } as const;

@@ -26,6 +26,7 @@ const introductions: Record<Feedback["source"], string> = {
   conflict:
     "The base branch has been merged in, with conflicts. Resolve them in the files, keeping the intent of both sides.",
   person: "The user has looked at the work and wants this.",
+  lost: "Your last round was lost before it was pushed. The branch is as it was before that round. Do what is still missing.",
   no_change: "Your last round changed no file. Make the change, or ask a question if there is a reason not to.",
 };
 

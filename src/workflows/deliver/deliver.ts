@@ -85,6 +85,7 @@ export async function deliverNow(
   { ticket: { id }, project }: Admitted,
   waitSeconds: number,
 ): Promise<Waiting | undefined> {
+  if (context.store.isShared) await (await import("../workspace/rescue.js")).rescueTicket(context, id);
   const waiting = await drain(context, id, deliveryHandler(context, project), waitSeconds * 1000);
   if (waiting) return waiting;
 

@@ -52,6 +52,7 @@ const complaints: Record<Feedback["source"], { code: string; summary: string }> 
   leak: { code: "leak_found", summary: "The work has something in it that may not be published" },
   conflict: { code: "conflict", summary: "The branch conflicts with its base" },
   person: { code: "no_progress", summary: "Your feedback has not been acted on" },
+  lost: { code: "work_lost", summary: "The last round was lost with its machine" },
   no_change: { code: "no_progress", summary: "The agent changed nothing" },
 };
 

@@ -4,6 +4,7 @@ import { splitText } from "../../core/slack-text.js";
 import { slackUrl } from "../../core/slack-urls.js";
 import { clip, count, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
+import { diffOf } from "../../runtime/outside-writes.js";
 import { readApproval } from "../../store/approvals.js";
 import type { Approval } from "../../store/schema.js";
 import { findSent, listAsks, updateSent } from "../../store/slack.js";
@@ -38,12 +39,9 @@ async function overlayOfApproval(context: Context, { id, ticket_id, commits: [co
   return task?.chore && "overlay" in task.chore ? task.chore.overlay : undefined;
 }
 
-async function describeCommit({ adapters }: Context, { repo, path, base, sha }: Approval["commits"][number]) {
-  const size = await (
-    await adapters.git()
-  )
-    .repository(path)
-    .diff(base, sha)
+async function describeCommit(context: Context, commit: Approval["commits"][number]) {
+  const { repo, sha } = commit;
+  const size = await diffOf(context, commit)
     .then((diff) => {
       const files = diff.split(/^diff --git /m).slice(1);
       const hunks = files.map((file) => file.split(/^@@.*/m).slice(1).join("")).join("");

@@ -7,7 +7,7 @@ import { clip, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { type Claim, claimsAt } from "../../store/claims.js";
-import { withLock } from "../../store/locks.js";
+import { withGlobalLock } from "../../store/locks.js";
 import { afterApproval } from "../../store/tasks.js";
 import { postTo } from "../posts/post.js";
 import { requirePlace } from "../projects/overlays.js";
@@ -99,7 +99,7 @@ export async function requestReviews(
   const account = await requireAccount(context, overlay);
   const url = slackUrl(account.workspace, { channel });
 
-  return withLock(context, `${OCCASION} ${url}`, async () => {
+  return withGlobalLock(context, `${OCCASION} ${url}`, async () => {
     const claimed = (await claimsAt(context.store, url, SLACK_MESSAGE)).flatMap(({ ref, sent }) => (ref ? sent : []));
     const unsent = await findUnsentBatch(context, url, claimed);
     const recent = await (

@@ -4,7 +4,7 @@ import { conductOf } from "../../core/posture.js";
 import type { Context } from "../../runtime/context.js";
 import { currentPosture } from "../../runtime/posture.js";
 import type { Settings } from "../../runtime/settings.js";
-import { withLock } from "../../store/locks.js";
+import { withGlobalLock } from "../../store/locks.js";
 import { listAccounts, type SlackAccount } from "../../store/slack.js";
 import { overlayById } from "../projects/overlays.js";
 import type { Scanner } from "../worker/scanners/scanner.js";
@@ -49,7 +49,7 @@ async function speak(inbox: Inbox, settings: Settings): Promise<void> {
  * in the queue could be overtaken by the next. Ticks take turns, because one by hand may meet the worker's.
  */
 export const inboxScanner: Scanner = ({ context, settings, part }) =>
-  withLock(context, "slack inbox", async () => {
+  withGlobalLock(context, "slack inbox", async () => {
     for (const account of await listAccounts(context.store)) {
       await part(account.workspace, async () => {
         const inbox = await openInbox(context, account);

@@ -1,7 +1,7 @@
 import { ticketName } from "../../core/machines/ticket.js";
 import { repoPage } from "../../core/remotes.js";
 import type { Parked } from "../../runtime/scheduler.js";
-import { withLock } from "../../store/locks.js";
+import { withGlobalLock } from "../../store/locks.js";
 import type { Transaction } from "../../store/store.js";
 import { listTasks } from "../../store/tasks.js";
 import { readTicket } from "../../store/tickets.js";
@@ -53,5 +53,5 @@ export function enterLanes(job: Job, changes: readonly Checkout[]): Promise<Park
 /** A lane can lapse, so the look at the base and the merge itself also happen under a lock that cannot. */
 export function exclusivelyMerging<T>(job: Job, changes: readonly Checkout[], work: () => Promise<T>): Promise<T> {
   const lanes = [...new Set(changes.map(laneOf))].sort();
-  return lanes.reduce((inner, lane) => () => withLock(job.context, `merge ${lane}`, inner), work)();
+  return lanes.reduce((inner, lane) => () => withGlobalLock(job.context, `merge ${lane}`, inner), work)();
 }

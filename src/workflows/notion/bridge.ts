@@ -7,7 +7,7 @@ import { repoPage } from "../../core/remotes.js";
 import { clip, fenced } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
-import { withLock } from "../../store/locks.js";
+import { withGlobalLock } from "../../store/locks.js";
 import { claimsAt } from "../../store/claims.js";
 import { holds, locateOnForge, prepare } from "../posts/forge-posts.js";
 import { type Destination, publishAs } from "../posts/publish.js";
@@ -91,7 +91,7 @@ export async function fileRow(
   const overlay = await overlayById(context, id);
   if (!overlay.notion?.bridge) return undefined;
   const connection = await connect(context, overlay);
-  return withLock(context, rowTaskKey(page), async () => {
+  return withGlobalLock(context, rowTaskKey(page), async () => {
     const row = await connection.notion.readPage(page);
     const [claim] = await claimsAt(context.store, row.url, BRIDGE_KIND);
     if (claim ? claim.ref : row.state !== "live") return undefined;

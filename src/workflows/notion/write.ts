@@ -9,7 +9,7 @@ import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { readApproval } from "../../store/approvals.js";
 import { type Claim, claimsAt, describeDrift } from "../../store/claims.js";
-import { withLock } from "../../store/locks.js";
+import { withGlobalLock } from "../../store/locks.js";
 import type { Draft } from "../../store/notion-plans.js";
 import { afterApproval, enqueueOnce } from "../../store/tasks.js";
 import { asWhenAsked, type Destination, publishAs } from "../posts/publish.js";
@@ -118,7 +118,7 @@ async function attempt(connection: Connection, write: NotionWrite): Promise<Writ
 /** Every change to a page comes through here. If it has to wait for a person, the worker is left a task to finish it. */
 export async function writeToNotion(connection: Connection, write: NotionWrite): Promise<Written | Parked> {
   const { context, overlay, settings } = connection;
-  const outcome = await withLock(context, `notion ${write.page}`, () => attempt(connection, write));
+  const outcome = await withGlobalLock(context, `notion ${write.page}`, () => attempt(connection, write));
   if ("waiting" in outcome) {
     const approval = outcome.waiting.id ?? 0;
     const chore = {

@@ -11,6 +11,7 @@ import { readTicket } from "../../store/tickets.js";
 import { jobFor } from "../job.js";
 import { currentPlace, overlayById } from "../projects/overlays.js";
 import { workspaceOf } from "../tickets/by-hand.js";
+import { storeByFile } from "../store/url-file.js";
 import { runInForeground } from "../workspace/foreground.js";
 import { requireIdle } from "../workspace/here.js";
 import { isInstalled } from "./claude-settings.js";
@@ -76,8 +77,14 @@ export async function openClaude(
     `--append-system-prompt=${text}`,
     ...(prompt ? ["--", prompt] : []),
   ];
-  // With the dashboard's password, the agent could approve its own work.
-  const env = { ...context.env, T3_HOME: context.home, T3_ADMIN_PASSWORD: undefined };
+  // With the dashboard's password or the store's URL, the agent could approve its own work.
+  const env = {
+    ...context.env,
+    T3_HOME: context.home,
+    T3_ADMIN_PASSWORD: undefined,
+    T3_DATABASE_URL: undefined,
+    ...storeByFile(context),
+  };
   const code = await runInForeground({ context }, { program, args, cwd, env, signal: context.signal });
   if (code !== 0) throw failed("agent_failed", `Claude Code ended with exit code ${code}.`, "See its output above.");
   return { conversation: conversation.id, phase, skills: skills.map(({ name }) => name) };

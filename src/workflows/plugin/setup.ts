@@ -107,7 +107,7 @@ async function apply(changes: readonly Change[], dryRun: boolean): Promise<strin
 
 /** Running it again changes nothing. A dry run does not even create the store. */
 export async function install(context: Context, dryRun: boolean): Promise<Outcome> {
-  const hasStore = existsSync(storeFile(context.home));
+  const hasStore = context.store.isShared || existsSync(storeFile(context.home));
   const settings =
     dryRun && !hasStore ? { companion_skills: [], excluded_skills: [] } : await readSettings(context, undefined);
   const { changes, notes } = await planInstall(context, settings);

@@ -7,7 +7,7 @@ import type { Parked } from "../../runtime/scheduler.js";
 import type { Settings } from "../../runtime/settings.js";
 import { listApprovals, spendApproval } from "../../store/approvals.js";
 import { type Claim, findClaim, openClaim, settleClaim } from "../../store/claims.js";
-import { withLock } from "../../store/locks.js";
+import { withGlobalLock } from "../../store/locks.js";
 import type { Ticket } from "../../store/schema.js";
 import { leaksInText, refuseLeaks } from "../leaks/gates.js";
 import type { Repo } from "../projects/project.js";
@@ -74,7 +74,7 @@ export async function publishAs(
   const key = `post ${target}`;
   const asker = ticket ?? key;
 
-  return withLock(context, key, async () => {
+  return withGlobalLock(context, key, async () => {
     const earlier = await findClaim(context.store, key);
     if (earlier?.ref) return earlier;
     refuseLeaks(await leaksInText(context, { overlay: repo?.overlay ?? project?.overlay, repo }, "The post", sent));

@@ -6,6 +6,7 @@ import { slug } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { moveScope } from "../../store/memories.js";
 import type { Reader } from "../../store/store.js";
+import { expandPath } from "../files.js";
 import { readOverlayFile } from "./overlay-file.js";
 import { listRegistrations } from "./registrations.js";
 
@@ -101,9 +102,9 @@ export async function requirePlace(context: Context): Promise<Place> {
 }
 
 /** Throws if another file has the name. True if this one has it already. */
-export async function requireFreeName({ db }: Reader, name: string, file: string): Promise<boolean> {
+export async function requireFreeName({ db }: Reader, userHome: string, name: string, file: string): Promise<boolean> {
   const earlier = await db.selectFrom("overlays").select("file").where("name", "=", name).executeTakeFirst();
-  if (!earlier || earlier.file === file) return Boolean(earlier);
+  if (!earlier || expandPath(earlier.file, "/", userHome) === file) return Boolean(earlier);
   throw badUsage(
     "overlay_exists",
     `${earlier.file} is already registered as ${name}.`,
@@ -114,9 +115,20 @@ export async function requireFreeName({ db }: Reader, name: string, file: string
 /** Tickets, settings, runs and memories that a repository had before it had an overlay come along, if it keeps its name. */
 export async function registerOverlay(context: Context, overlay: Overlay, file: string): Promise<void> {
   const { name } = overlay;
+  const { store, userHome } = context;
+  // Each machine of a shared store looks under its own home.
+  const row = {
+    name,
+    file: store.isShared && file.startsWith(`${userHome}/`) ? `~${file.slice(userHome.length)}` : file,
+  };
   await context.store.write(async (tx) => {
-    if (await requireFreeName(tx, name, file)) return;
-    await tx.db.insertInto("overlays").values({ name, file }).execute();
+    const isKnown = await requireFreeName(tx, userHome, name, file);
+    await tx.db
+      .insertInto("overlays")
+      .values(row)
+      .onConflict((conflict) => conflict.column("name").doUpdateSet(row))
+      .execute();
+    if (isKnown) return;
     for (const repo of overlay.repos) {
       await tx.db
         .updateTable("tickets")

@@ -58,7 +58,7 @@ export async function scaffoldOverlay(
     throw badUsage("folder_not_empty", `${dir} is not an empty folder.`, "Name a new one.");
   }
   const file = join(dir, "overlay.ts");
-  await requireFreeName(context.store, name, file);
+  await requireFreeName(context.store, context.userHome, name, file);
   // A repository in two overlays would make every command run there ask which is meant.
   const place = await currentPlace({ ...context, overlay: undefined });
   const root = place?.overlay.id === place?.root ? place?.root : undefined;

@@ -8,7 +8,7 @@ import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { readSettings } from "../../runtime/settings.js";
 import { latestEvidence, readTicketFacts } from "../../store/evidence.js";
-import { withLock } from "../../store/locks.js";
+import { withGlobalLock } from "../../store/locks.js";
 import type { Evidence, Ticket } from "../../store/schema.js";
 import { addTicket, moveTicket, readTicket, updateTicket } from "../../store/tickets.js";
 import { listWorktrees } from "../../store/worktrees.js";
@@ -67,7 +67,7 @@ async function withPullCheckedOut<T>(
 
 /** Reviews of one ticket take turns, so that neither a run nor a post is doubled. */
 export const inReviewTurn = <T>({ context, ticket }: Job, work: () => Promise<T>): Promise<T> =>
-  withLock(context, `review ${ticket.id}`, work);
+  withGlobalLock(context, `review ${ticket.id}`, work);
 
 /** Ends a ticket that exists only to hold reviews. One that was only waiting for an approving review goes on. */
 export const moveOn = ({ context, ticket: { id } }: Job, ending: TicketMove, note: string): Promise<void> =>

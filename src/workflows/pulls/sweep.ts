@@ -11,6 +11,7 @@ import { catchUp, movedBase } from "../merge/catch-up.js";
 import { forgesHere } from "./forges-here.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { isBeingDelivered } from "../workspace/here.js";
+import { otherHolder } from "../workspace/holder.js";
 import { openWorkspace } from "../workspace/provision.js";
 import { ticketOfPull } from "./locate.js";
 import { syncTicket } from "./sync.js";
@@ -52,6 +53,8 @@ async function sweep(stale: Job, dryRun: boolean): Promise<Swept> {
   const skipped = (detail: string): Swept => ({ outcome: "skipped", detail });
   if (stale.ticket.options.unaccepted) return skipped("it is the maintainer's, and you have not accepted it");
   if (stale.ticket.hold || (await isBeingDelivered(stale))) return skipped(stale.ticket.hold ?? "t3 is working on it");
+  const holder = await otherHolder(stale);
+  if (holder) return skipped(`its workspace is on ${holder}`);
   const news = dryRun ? [] : await syncTicket(stale);
   const job = { ...stale, ticket: await readTicket(context.store, stale.ticket.id) };
   const { id, state } = job.ticket;

@@ -14,6 +14,7 @@ import { recordReading, tookChange } from "../merge/gate.js";
 import { repoNamed } from "../projects/project.js";
 import { selectTickets } from "../tickets/overview.js";
 import { type Checkout, followHead, hasCommits, lookAtWorkspace } from "../workspace/checkout.js";
+import { otherHolder } from "../workspace/holder.js";
 import { openWorkspace } from "../workspace/provision.js";
 
 export const unmergedTickets = ({ store }: Context, overlay: string | undefined): Promise<Ticket[]> =>
@@ -59,6 +60,8 @@ async function wasClosedUnstarted({ context, project, ticket }: Job): Promise<bo
 /** Brings one ticket into line with what happened on the forge without t3. It writes nothing there. */
 export async function syncTicket(job: Job): Promise<string[]> {
   const { context, ticket } = job;
+  const holder = await otherHolder(job);
+  if (holder) return [`It is left to ${holder}, which has its workspace`];
   const hasPulls = (await listPullRequests(context.store, ticket.id)).length > 0;
   const checkouts = await (hasPulls ? openWorkspace(job) : lookAtWorkspace(job));
   for (const checkout of checkouts) if (checkout.status.branch === ticket.branch) await followHead(job, checkout);

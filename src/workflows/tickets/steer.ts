@@ -19,7 +19,8 @@ import { repoNamed } from "../projects/project.js";
 import { closeKey } from "../publish/open-pull.js";
 import { headsOf } from "../workspace/checkout.js";
 import { cleanWorkspace } from "../workspace/cleanup.js";
-import { openWorkspace } from "../workspace/provision.js";
+import { otherHolder } from "../workspace/holder.js";
+import { openWorkspace, worktreesInOrder } from "../workspace/provision.js";
 
 const STOP_POLL_MS = 50;
 const STOP_POLLS = 100;
@@ -73,7 +74,9 @@ export async function giveFeedback(
       `t3 ticket transition ${ticketName(id)} reopen --note TEXT`,
     );
   requireUnfinished(job.ticket);
-  const heads = headsOf(await openWorkspace(job));
+  const heads = (await otherHolder(job))
+    ? (await worktreesInOrder(job)).map(({ head }) => head).join(" ")
+    : headsOf(await openWorkspace(job));
   const cancelled = await context.store.write(async (tx) => {
     await decision?.(tx);
     const ticket = await readTicket(tx, id);

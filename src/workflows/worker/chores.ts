@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { openTaskStates } from "../../core/machines/task.js";
 import { finishedStates, isFinished } from "../../core/machines/ticket.js";
@@ -7,10 +7,10 @@ import type { Chore } from "../../core/signals.js";
 import { type Context, remark } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { readSettings } from "../../runtime/settings.js";
-import { copySqlite } from "../../store/sqlite.js";
-import { storeFile } from "../../store/store.js";
+import { backupsFolder } from "../../store/backup.js";
 import { latestTask, wakeTasks } from "../../store/tasks.js";
 import { readTicket } from "../../store/tickets.js";
+import { backUpStore } from "../store/backups.js";
 import { admitForDelivery } from "../deliver/deliver.js";
 import { enqueueNextStep } from "../deliver/steps.js";
 import { jobFor } from "../job.js";
@@ -101,13 +101,9 @@ async function housekeep(context: Context): Promise<void> {
   });
 }
 
-function backUp({ home, now }: Context): void {
-  const folder = join(home, "backups");
-  const draft = join(folder, "draft");
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  rmSync(draft, { force: true });
-  copySqlite(storeFile(home), draft);
-  renameSync(draft, join(folder, `teatree-${new Date(now()).toISOString().slice(0, 10)}.db`));
+async function backUp(context: Context): Promise<void> {
+  const folder = backupsFolder(context.home);
+  await backUpStore(context, join(folder, `teatree-${new Date(context.now()).toISOString().slice(0, 10)}.db`));
   const copies = readdirSync(folder).filter((name) => /^teatree-[\d-]+\.db$/.test(name));
   for (const name of copies.sort().slice(0, -BACKUPS_KEPT)) rmSync(join(folder, name));
 }
@@ -137,6 +133,8 @@ export async function doChore(context: Context, chore: Chore): Promise<Parked | 
       return queue(context, chore.ticket);
     case "tidy":
       return cleanIfUnused(context, await readTicket(context.store, chore.ticket), false).then(() => undefined);
+    case "rescue":
+      return (await import("../workspace/rescue.js")).rescueMachine(context, chore.machine);
     case "housekeep":
       return housekeep(context);
     case "backup":

@@ -7,10 +7,12 @@ import type { Context } from "../../runtime/context.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
 import { describeDrift, listDrift, MISSING_ADVICE } from "../../store/claims.js";
 import { readLoops } from "../../store/loops.js";
+import { listLeftovers } from "../../store/machines.js";
 import { findWorker } from "../../store/presence.js";
 import { listHolds, readDaySpend } from "../../store/spending.js";
 import { listRegistrations, loadNamedOverlay } from "../projects/overlays.js";
 import { LOOP_KIND, loopNames } from "./loops.js";
+import { readWorkers } from "./machines.js";
 import { liveWorker } from "./state.js";
 
 /** Red: the worker, a loop or an overlay is out of action until a person steps in. Yellow: something is held up. */
@@ -38,6 +40,7 @@ const worker: Check = async (context, { loop_runner_enabled }) => {
   // A worker that is stopped on purpose removes its row.
   if (await findWorker(context.store, context.machine))
     return [red("worker_died", "The worker has died.", "t3 worker ensure")];
+  if ((await readWorkers(context)).some(({ isLost }) => !isLost)) return [];
   const due = await context.store.db
     .selectFrom("tasks")
     .select("id")
@@ -46,6 +49,22 @@ const worker: Check = async (context, { loop_runner_enabled }) => {
     .limit(1)
     .executeTakeFirst();
   return due ? [yellow("no_worker", "Tasks are due, and no worker is running.", "t3 worker ensure")] : [];
+};
+
+const machines: Check = async (context) => {
+  if (!context.store.isShared) return [];
+  const lost = (await readWorkers(context)).filter(({ machine, isLost }) => isLost && machine !== context.machine);
+  const leftovers = (await listLeftovers(context.store)).slice(0, MOST_LISTED);
+  const forget = (machine: string) => `If it has gone for good, t3 worker forget ${machine}`;
+  return [
+    ...lost.map(({ machine }) =>
+      yellow("machine_lost", `${machine} is silent.`, `Start its worker. ${forget(machine)}`),
+    ),
+    ...leftovers.map(({ ticket_id, machine, dir, holds }) => {
+      const message = `${ticketName(ticket_id)} left ${dir} on ${machine}, with ${holds}.`;
+      return yellow("left_behind", message, `Take what you want from it there, and delete it. ${forget(machine)}`);
+    }),
+  ];
 };
 
 const failingLoops: Check = async ({ store }) =>
@@ -146,7 +165,7 @@ const drift: Check = async ({ store }) =>
 export async function knownIssues(context: Context): Promise<KnownIssue[]> {
   const settings = await readSettings(context, undefined);
   const issues = [];
-  for (const check of [worker, failingLoops, stoppedTickets, failedChores, limits, unconfirmedWrites, drift])
+  for (const check of [worker, machines, failingLoops, stoppedTickets, failedChores, limits, unconfirmedWrites, drift])
     issues.push(...(await check(context, settings)));
   return issues;
 }

@@ -7,7 +7,7 @@ import type { Context } from "../../runtime/context.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
 import { readLoops, updateLoop } from "../../store/loops.js";
 import type { Task } from "../../store/schema.js";
-import type { Reader } from "../../store/store.js";
+import type { Reader, Transaction } from "../../store/store.js";
 import { enqueueTask, moveTask } from "../../store/tasks.js";
 import type { Scanner } from "./scanners/scanner.js";
 
@@ -133,18 +133,28 @@ async function readTimers(reader: Reader) {
   return rows.map((row) => ({ ...row, task: tasks.find(({ key }) => key === loopKey(row.name)) }));
 }
 
-/** Gives each enabled loop a task, and takes a disabled one's away. */
-export const scheduleLoops = ({ store, machine }: Context, settings: Settings): Promise<void> =>
-  store.write(async (tx) => {
-    for (const { name, enabled, task } of await readTimers(tx)) {
-      // Its cadence has been shortened, or the clock put back.
-      const isTooFarOff =
-        task?.waiting?.kind === "schedule" && (task.wake_at ?? 0) > tx.now + cadenceOf(name, settings) * 1000;
-      if (enabled && !task) await enqueueTask(tx, { kind: LOOP_KIND, key: loopKey(name), machine, ticket_id: null });
-      else if (!enabled && task) await moveTask(tx, task, "cancel");
-      else if (isTooFarOff) await moveTask(tx, task, "wake");
-    }
+/** The changes that give each enabled loop a task, and take a disabled one's away. */
+async function timerChanges(reader: Reader, { machine, now }: Context, settings: Settings) {
+  return (await readTimers(reader)).flatMap(({ name, enabled, task }): ((tx: Transaction) => Promise<unknown>)[] => {
+    if (!task)
+      return enabled
+        ? [(tx) => enqueueTask(tx, { kind: LOOP_KIND, key: loopKey(name), machine, ticket_id: null })]
+        : [];
+    if (!enabled) return [(tx) => moveTask(tx, task, "cancel")];
+    // Its cadence has been shortened, or the clock put back.
+    const isTooFarOff =
+      task.waiting?.kind === "schedule" && (task.wake_at ?? 0) > now() + cadenceOf(name, settings) * 1000;
+    return isTooFarOff ? [(tx) => moveTask(tx, task, "wake")] : [];
   });
+}
+
+/** Every worker does this in every round, so it writes only when there is something to change. */
+export async function scheduleLoops(context: Context, settings: Settings): Promise<void> {
+  if ((await timerChanges(context.store, context, settings)).length === 0) return;
+  await context.store.write(async (tx) => {
+    for (const change of await timerChanges(tx, context, settings)) await change(tx);
+  });
+}
 
 export async function listLoops(context: Context) {
   const settings = await readSettings(context, undefined);

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Context } from "../../runtime/context.js";
 import { replaceFile } from "../files.js";
+import { storeByFile } from "../store/url-file.js";
 import { workerLog } from "./control.js";
 
 const ENV_FILE = `# The worker's environment, one NAME=value a line. No agent can read this file in a sandbox.
@@ -87,7 +88,7 @@ export function installService(context: Context, manager: "systemd" | "launchd",
   const log = workerLog(context);
   const service = { systemd, launchd }[manager]({
     argv: [process.execPath, `--env-file=${envFile}`, join(packageRoot, "bin/t3"), "worker"],
-    env: { PATH: env.PATH ?? "", T3_HOME: home },
+    env: { PATH: env.PATH ?? "", T3_HOME: home, ...storeByFile(context, dryRun) },
     log,
     userHome,
     configHome: env.XDG_CONFIG_HOME || join(userHome, ".config"),

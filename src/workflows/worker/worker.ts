@@ -1,5 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { ticketName } from "../../core/machines/ticket.js";
+import { type PoolName, poolOfKind } from "../../core/pools.js";
 import type { Chore } from "../../core/signals.js";
 import { oneLine } from "../../core/text.js";
 import type { Audience, Context } from "../../runtime/context.js";
@@ -10,26 +11,20 @@ import { readLoops } from "../../store/loops.js";
 import { saveWorker } from "../../store/presence.js";
 import type { StepName } from "../deliver/steps.js";
 import { workerHandler } from "./handler.js";
-import { LOOP_KIND, loopNames, scheduleLoops, toLoopName } from "./loops.js";
+import { loopNames, scheduleLoops, toLoopName } from "./loops.js";
+import { keepInTouch, requireReadyToJoin } from "./machines.js";
 import { liveWorker, requireLoopsOn, workerRunning, writingSlots } from "./state.js";
 import { keepStatusline, writeStatusline } from "./statusline.js";
 import { tick } from "./tick.js";
 
-/** Steps that run an agent or the project's code take a writing slot. The rest are quick, and must not queue behind those. */
-// prettier-ignore
-const poolOfKind: Record<StepName | Chore["kind"], "writing" | "merging" | "chores"> = {
-  triage: "writing", scope: "writing", start: "writing", plan: "writing", code: "writing", test: "writing",
-  review: "writing", ship: "writing", retro: "writing", review_pull: "writing", answer: "writing",
-  clear: "merging", merge: "merging", cleanup: "merging",
-  reply: "chores", post_review: "chores", notion_write: "chores", notion_row: "chores",
-  admit: "chores", post: "chores", sync: "chores", requeue: "chores", tidy: "chores", housekeep: "chores", backup: "chores",
-};
+// A kind of task with no pool would never be claimed.
+poolOfKind satisfies Record<StepName | Chore["kind"], PoolName>;
 
-const poolsFor = (settings: Settings): Pool[] =>
-  Object.entries({ writing: writingSlots(settings), merging: 4, chores: 2 }).map(([name, slots]) => ({
-    slots,
-    kinds: Object.entries(poolOfKind).flatMap(([kind, pool]) => (pool === name ? [kind] : [])),
-  }));
+const poolsFor = (settings: Settings): Pool[] => [
+  { name: "writing", slots: writingSlots(settings) },
+  { name: "merging", slots: 4 },
+  { name: "chores", slots: 2 },
+];
 
 /** A log of several tickets at once: each line says when, and about which. */
 function logTo(audience: Audience, now: () => number): Audience {
@@ -67,9 +62,15 @@ async function asWorker<T>(caller: Context, work: (context: Context) => Promise<
 const asOnlyWorker = (context: Context, work: () => Promise<void>) =>
   withLockIfFree(context, "worker", async () => {
     const { store, machine } = context;
+    if (store.isShared) await requireReadyToJoin(context);
     const process = (await context.adapters.processes()).self();
-    await store.write((tx) => saveWorker(tx, machine, { process, started_at: tx.now }));
-    await work();
+    await store.write((tx) => saveWorker(tx, machine, { process, started_at: tx.now, seen_at: tx.now }));
+    const done = new AbortController();
+    const inTouch = store.isShared && keepInTouch({ ...context, signal: done.signal });
+    await work().finally(() => {
+      done.abort();
+      return inTouch;
+    });
     await store.write((tx) => saveWorker(tx, machine));
   });
 
@@ -109,7 +110,7 @@ async function serveForEver(context: Context): Promise<void> {
       const settings = await readSettings(context, undefined);
       if (!settings.loop_runner_enabled) return [];
       await scheduleLoops(context, settings);
-      return [...poolsFor(settings), { slots: 2, kinds: [LOOP_KIND] }];
+      return [...poolsFor(settings), { name: "loops", slots: 2 }];
     },
   }).finally(statusline.stop);
 }

@@ -9,6 +9,7 @@ import { type Job, rerun } from "../job.js";
 import { type Repo, repoNamed } from "../projects/project.js";
 import { databaseFiles } from "./databases.js";
 import { finishInterrupted, leftoversOf } from "./footprint.js";
+import { otherHolder } from "./holder.js";
 
 /** A worktree that is on disk: its record, its repository, and its status when it was last looked at. */
 export interface Checkout {
@@ -34,7 +35,7 @@ export async function lookAt(
 
 /** The worktrees that are on disk, as they are. Nothing is made or repaired. */
 export async function lookAtWorkspace(job: Job): Promise<Checkout[]> {
-  const worktrees = await listWorktrees(job.context.store, job.ticket.id);
+  const worktrees = (await otherHolder(job)) ? [] : await listWorktrees(job.context.store, job.ticket.id);
   return Promise.all(
     worktrees.flatMap((worktree) =>
       worktree.git_dir && existsSync(worktree.path) ? lookAt(job, worktree, worktree.git_dir) : [],
@@ -58,6 +59,7 @@ export async function amendFootprint(
 ): Promise<void> {
   await context.store.as("worker").write(async (tx) => {
     const stored = (await listWorktrees(tx, ticket.id)).find(({ id }) => id === worktree.id) ?? worktree;
+    if (stored.machine !== worktree.machine) return;
     const footprint = change(stored.footprint);
     await updateWorktree(tx, worktree.id, { footprint });
     worktree.footprint = finishInterrupted(worktree.path, footprint, status);

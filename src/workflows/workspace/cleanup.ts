@@ -10,6 +10,7 @@ import { removeComposeProject } from "../services/compose.js";
 import { stopAll } from "../services/running.js";
 import { removeBaseCopy } from "./base-copy.js";
 import { dropDatabase } from "./databases.js";
+import { otherHolder } from "./holder.js";
 import { describeLosses, type Survey, survey } from "./holdings.js";
 import { inTurn } from "./provision.js";
 
@@ -78,8 +79,11 @@ export function sweepWorkspace(job: Job, { dryRun = false, repos, handle }: Clea
 }
 
 /** Gives a sentence for each worktree that it kept. */
-export const cleanWorkspace = async (job: Job): Promise<string[]> =>
-  (await sweepWorkspace(job)).flatMap(({ path, kept }) => (kept ? `Kept ${path}, which has ${kept}` : []));
+export async function cleanWorkspace(job: Job): Promise<string[]> {
+  const holder = await otherHolder(job);
+  if (holder) return [`Kept ${job.ticket.dir}, which is on ${holder}`];
+  return (await sweepWorkspace(job)).flatMap(({ path, kept }) => (kept ? `Kept ${path}, which has ${kept}` : []));
+}
 
 /** Removes a workspace whole or not at all, and leaves alone one that a delivery will come back to. */
 export async function cleanIfUnused(context: Context, ticket: Ticket, dryRun: boolean): Promise<Verdict[]> {

@@ -27,17 +27,18 @@ export async function ticketHere(context: Context, typed: string | undefined): P
 
 /** Tickets that have something on this machine's disk. */
 export function ticketsWithWorkspaces(
-  { store: { db }, machine }: Context,
+  { store: { db, isShared }, machine }: Context,
   overlay: string | undefined,
 ): Promise<Ticket[]> {
-  const onDisk = db
+  const holders = db
     .selectFrom("worktrees")
     .select("ticket_id")
-    .where("git_dir", "is not", null)
-    .where("machine", "=", machine);
-  const holders = onDisk
-    .union(db.selectFrom("ports").select("ticket_id"))
-    .union(db.selectFrom("databases").select("ticket_id"));
+    .$if(isShared, (query) => query.where("machine", "=", machine))
+    .where((eb) =>
+      eb("git_dir", "is not", null)
+        .or("ticket_id", "in", db.selectFrom("ports").select("ticket_id"))
+        .or("ticket_id", "in", db.selectFrom("databases").select("ticket_id")),
+    );
   return db
     .selectFrom("tickets")
     .selectAll()

@@ -15,12 +15,13 @@ import { type Checkout, followHead, hasCommits, lookAt, record, uncommitted } fr
 import { ensureDatabase, nameDatabase } from "./databases.js";
 import { runSetupCommands } from "./dependencies.js";
 import { placeholderValues, repoVariables } from "./environment.js";
+import { claimWorkspace, requireHere } from "./holder.js";
 import { placeLocalFiles } from "./local-files.js";
 import { type CommandFailure, runCommands, runWatched, siteOf, watching } from "./project-code.js";
 
 /** Whatever makes, starts, stops or removes a ticket's workspace takes turns here. It cannot be nested. */
 export const inTurn = <T>(job: Job, work: () => Promise<T>): Promise<T> =>
-  withLock(job.context, `workspace ${job.ticket.id}`, work);
+  withLock(job.context, `workspace ${job.ticket.id}`, () => requireHere(job).then(work));
 
 /** Installs the dependencies of the commit that is checked out. */
 export async function runSetup(job: Job, checkout: Checkout): Promise<CommandFailure | undefined> {
@@ -129,7 +130,7 @@ async function furnish(job: Job, checkout: Checkout, refresh: readonly string[])
   worktree.state = await job.context.store.write((tx) => moveWorktree(tx, worktree.id, "provision", message));
 }
 
-async function worktreesInOrder({ context, ticket, project }: Job): Promise<Worktree[]> {
+export async function worktreesInOrder({ context, ticket, project }: Job): Promise<Worktree[]> {
   const position = ({ repo }: Worktree) => project.repos.findIndex(({ name }) => name === repo);
   return (await listWorktrees(context.store, ticket.id)).sort((a, b) => position(a) - position(b));
 }
@@ -143,6 +144,7 @@ export const provisionWorkspace = (
   { refresh = [] }: { refresh?: readonly string[] } = {},
 ): Promise<Checkout[]> =>
   inTurn(job, async () => {
+    await claimWorkspace(job);
     const worktrees = await worktreesInOrder(job);
     // Ports and names come first, because any repository's variables may refer to any other's.
     for (const worktree of worktrees) await nameDatabase(job, repoNamed(job.project, worktree.repo), worktree);
@@ -158,6 +160,7 @@ export const provisionWorkspace = (
  * about a commit, and so can run in the middle of a bisect or a rebase.
  */
 export async function openWorkspace(job: Job, { anyBranch = false } = {}): Promise<Checkout[]> {
+  await requireHere(job);
   const worktrees = await worktreesInOrder(job);
   const isWhole = worktrees.every(({ state, path }) => state !== "created" && existsSync(path));
   return isWhole ? inParallel(worktrees, (worktree) => look(job, worktree, anyBranch)) : provisionWorkspace(job);

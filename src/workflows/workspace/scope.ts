@@ -5,7 +5,7 @@ import { fillIn, placeholdersIn, templatesOf } from "../../core/placeholders.js"
 import { slug } from "../../core/text.js";
 import type { Ticket } from "../../store/schema.js";
 import { readTicket, updateTicket } from "../../store/tickets.js";
-import { addWorktree } from "../../store/worktrees.js";
+import { addWorktree, holderOf } from "../../store/worktrees.js";
 import { expandPath } from "../files.js";
 import { type Job, nameOf } from "../job.js";
 import { openGates } from "../leaks/gates.js";
@@ -91,9 +91,15 @@ async function firstFree(name: string, isTaken: (candidate: string) => boolean |
   }
 }
 
+export function freeDirectory(job: Job): Promise<string> {
+  const { context, project, settings, ticket } = job;
+  const parent = join(expandPath(settings.workspace_dir, "/", context.userHome), project.overlay.name);
+  return firstFree(join(parent, [nameOf(job), slug(ticket.title)].filter(Boolean).join("-")), existsSync);
+}
+
 /** Chooses a branch and a directory that nothing else has, and records a worktree for each repository that lacks one. */
 export async function layOutWorkspace(job: Job, repos: readonly Repo[]): Promise<Ticket> {
-  const { context, project, settings } = job;
+  const { context, project } = job;
   const found = await inParallel(repos, async (repo) => ({
     repo,
     base: await repo.base(repo.name === job.ticket.repo ? job.ticket.options.base : undefined),
@@ -104,11 +110,9 @@ export async function layOutWorkspace(job: Job, repos: readonly Repo[]): Promise
     (await openGates(context, { overlay: project.overlay, repo })).mentionsName(slug(job.ticket.title)),
   );
   const exists = (name: string) => found.some(({ branches }) => branches.some(({ tips }) => tips.has(name)));
-  const parent = join(expandPath(settings.workspace_dir, "/", context.userHome), project.overlay.name);
 
   return context.store.write(async (tx) => {
     const ticket = await readTicket(tx, job.ticket.id);
-    const words = slug(ticket.title);
     const isReserved = async (branch: string) =>
       Boolean(
         await tx.db
@@ -122,11 +126,11 @@ export async function layOutWorkspace(job: Job, repos: readonly Repo[]): Promise
     const title = isTitlePrivate.includes(true) ? "" : ticket.title;
     const wanted = ticket.options.branch ?? branchName(project.overlay.branch, { ...ticket, title });
     const branch = ticket.branch ?? (await firstFree(wanted, async (name) => exists(name) || isReserved(name)));
-    const dir =
-      ticket.dir ?? (await firstFree(join(parent, [nameOf(job), words].filter(Boolean).join("-")), existsSync));
+    const dir = ticket.dir ?? (await freeDirectory(job));
+    const machine = (await holderOf(tx, ticket.id)) ?? context.machine;
     await updateTicket(tx, ticket.id, { branch, dir });
     for (const { repo, base } of found) {
-      const place = { repo: repo.name, machine: context.machine, path: join(dir, repo.name) };
+      const place = { repo: repo.name, machine, path: join(dir, repo.name) };
       await addWorktree(tx, { ticket_id: ticket.id, ...place, base: base.name, base_sha: base.sha });
     }
     return { ...ticket, branch, dir };

@@ -49,7 +49,7 @@ export const cleanup: Scanner = async ({ context: { store, machine, now }, day }
     .innerJoin("tickets", "tickets.id", "ticket_id")
     .select("ticket_id")
     .where("git_dir", "is not", null)
-    .where("machine", "=", machine)
+    .where((eb) => eb("machine", "=", machine).or("machine", "in", eb.selectFrom("workers").select("machine")))
     .where("tickets.state", "in", finishedStates)
     // A person may have made a finished ticket's workspace again, to look at something.
     .where((eb) => eb("used_at", "<", now() - DAY_MS).and("moved_at", "<", now() - DAY_MS))

@@ -1,0 +1,45 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { hostname, networkInterfaces } from "node:os";
+import { join } from "node:path";
+import type { Environment } from "../core/ports/processes.js";
+import { badUsage } from "../core/problems.js";
+
+// Which store a process uses, and what its machine is called there.
+
+export function databaseUrl({ T3_DATABASE_URL: url, T3_DATABASE_URL_FILE: file }: Environment): string | undefined {
+  if (url || !file) return url || undefined;
+  const saved = existsSync(file) && readFileSync(file, "utf8").trim();
+  if (saved) return saved;
+  throw badUsage(
+    "bad_database_url",
+    "T3_DATABASE_URL_FILE names a file that is missing or empty.",
+    "Write the URL in it.",
+  );
+}
+
+const nameFile = (home: string) => join(home, "machine");
+
+/** Keeps a machine's name for good, since a host's can change. */
+export function keepMachineName(home: string, name: string): void {
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  if (!existsSync(nameFile(home))) writeFileSync(nameFile(home), `${name}\n`);
+}
+
+/** In a shared store each home is a machine, even among hosts of one name. */
+function sharedName(home: string): string {
+  const cards = Object.values(networkInterfaces()).flatMap((addresses) => addresses?.[0]?.mac ?? []);
+  // Importing this would slow the start of every command.
+  const digest = process.getBuiltinModule("node:crypto").hash("sha1", [home, ...cards].join());
+  return `${hostname().replace(/[^\w-].*/, "")}-${digest.slice(0, 6)}`;
+}
+
+export function machineName(home: string, isShared: boolean): string {
+  const name = existsSync(nameFile(home)) && readFileSync(nameFile(home), "utf8").trim();
+  if (!name) return isShared ? sharedName(home) : hostname();
+  if (/^[\w.-]{1,100}$/.test(name)) return name;
+  throw badUsage(
+    "bad_machine_name",
+    `${nameFile(home)} does not hold a machine's name.`,
+    "Use letters, digits, dots and dashes.",
+  );
+}
