@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync
 import { dirname, join, resolve } from "node:path";
 import { badUsage, refused } from "../core/problems.js";
 
-const MAX_BYTES = 256 * 1024;
+const KIB = 1024;
+export const MIB = 1024 * KIB;
 
 /** A path as a person types it: `~/…`, relative or absolute. */
 export const expandPath = (path: string, from: string, userHome: string): string =>
@@ -17,10 +18,11 @@ export const isFile = (path: string): boolean => {
 };
 
 /** The text of a file that a person wrote, without a byte order mark and with plain line feeds. */
-export function readTextFile(path: string): string {
+export function readTextFile(path: string, maxBytes = 256 * KIB): string {
   if (!isFile(path)) throw badUsage("file_not_found", `There is no file at ${path}.`, "Check the path.");
-  if (statSync(path).size > MAX_BYTES) {
-    throw badUsage("file_too_large", `${path} is over the limit of 256 KiB.`, "Move logs and data into other files.");
+  if (statSync(path).size > maxBytes) {
+    const limit = maxBytes < MIB ? `${maxBytes / KIB} KiB` : `${maxBytes / MIB} MiB`;
+    throw badUsage("file_too_large", `${path} is over the limit of ${limit}.`, "Move part of it into other files.");
   }
   const notText = () => badUsage("not_utf8", `${path} is not UTF-8 text.`, "Save it with the UTF-8 encoding.");
   const bytes = readFileSync(path);

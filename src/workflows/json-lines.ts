@@ -1,9 +1,10 @@
-import { readFileSync } from "node:fs";
 import * as z from "zod";
 import { badUsage } from "../core/problems.js";
 import { spelledOut } from "../core/text.js";
 import type { Context } from "../runtime/context.js";
-import { expandPath, isFile } from "./files.js";
+import { expandPath, MIB, readTextFile } from "./files.js";
+
+const MAX_IMPORT_BYTES = 256 * MIB;
 
 /** Loses nothing, and is still safe on a terminal. */
 export const toJsonLines = (records: readonly unknown[]): string =>
@@ -14,7 +15,6 @@ export const badImport = (why: string) => badUsage("bad_import", why, "Correct t
 /** Every line of a file, or an error that names the first bad one. */
 export function readJsonLines<T>({ cwd, userHome }: Context, typed: string, schema: z.ZodType<T>): T[] {
   const file = expandPath(typed, cwd, userHome);
-  if (!isFile(file)) throw badUsage("file_not_found", `There is no file at ${file}.`, "Check the path.");
   const parseLine = (line: string, index: number) => {
     try {
       return line.trim() ? [schema.parse(JSON.parse(line))] : [];
@@ -23,5 +23,5 @@ export function readJsonLines<T>({ cwd, userHome }: Context, typed: string, sche
       throw badImport(`Line ${index + 1} of ${file} ${why}`);
     }
   };
-  return new TextDecoder().decode(readFileSync(file)).split("\n").flatMap(parseLine);
+  return readTextFile(file, MAX_IMPORT_BYTES).split("\n").flatMap(parseLine);
 }

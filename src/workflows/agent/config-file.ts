@@ -6,7 +6,8 @@ import { authorize, permissionModes } from "../../core/permissions.js";
 import { badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import type { Context } from "../../runtime/context.js";
-import { expandPath, readTextFile } from "../files.js";
+import { expandPath } from "../files.js";
+import { parseJsoncFile } from "../jsonc.js";
 import { mainCheckoutOf } from "../workspace/git-metadata.js";
 
 export interface Where {
@@ -15,10 +16,10 @@ export interface Where {
   profile?: string | undefined;
 }
 
-const word = z.string().min(1).optional();
+const word = z.string().trim().min(1).optional();
 const defaults = z.looseObject({
   root: word,
-  provider: word,
+  provider: word.transform((name) => (name?.includes("/") ? name : name?.toLowerCase())).optional(),
   model: word,
   permission_mode: z.enum(permissionModes).optional(),
 });
@@ -32,16 +33,11 @@ export interface Config extends Pick<z.output<typeof defaults>, "provider" | "mo
 }
 
 function readConfigFile({ audience }: Context, file: string, profile: string | undefined) {
-  const text = readTextFile(file);
-  const bad = (why: string) => badUsage("bad_config", `${file} ${why}`, "Correct it, then run the command again.");
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch {
-    throw bad("is not JSON.");
+  const parsed = configSchema.safeParse(parseJsoncFile(file, "bad_config"));
+  if (!parsed.success) {
+    const message = `${file} is not valid:\n${z.prettifyError(parsed.error)}`;
+    throw badUsage("bad_config", message, "Correct it, then run the command again.");
   }
-  const parsed = configSchema.safeParse(json);
-  if (!parsed.success) throw bad(`is not valid:\n${z.prettifyError(parsed.error)}`);
   const { profiles, ...shared } = parsed.data;
   if (profile !== undefined && !Object.hasOwn(profiles, profile)) {
     const names = Object.keys(profiles);

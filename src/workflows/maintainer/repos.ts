@@ -8,7 +8,7 @@ import { repoPage } from "../../core/remotes.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
 import { listMaintained } from "../../store/triages.js";
-import { parseJsoncFile } from "../projects/overlay-file.js";
+import { parseJsoncFile } from "../jsonc.js";
 import { currentPlace, listRegistrations, overlayById, requirePlace } from "../projects/overlays.js";
 import { openProject, type Project, type Repo, repoNamed } from "../projects/project.js";
 

@@ -7,7 +7,7 @@ import { badUsage } from "../../core/problems.js";
 import { shellWord } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { replaceFile } from "../files.js";
-import { parseJsoncFile } from "../projects/overlay-file.js";
+import { parseJsoncFile } from "../jsonc.js";
 import { realPath } from "./checkouts.js";
 
 export const MARKETPLACE = "teatree";

@@ -1,6 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
 import * as z from "zod";
 import { inDependencyOrder } from "../../core/order.js";
 import { type Overlay, overlaySchema, type RepoConfig } from "../../core/overlay.js";
@@ -8,24 +7,8 @@ import { fillIn, templatesOf } from "../../core/placeholders.js";
 import { badUsage, Failure, type Problem } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import type { Context } from "../../runtime/context.js";
-import { expandPath, isFile, readTextFile } from "../files.js";
-
-export function parseJsoncFile(file: string, code: string): unknown {
-  const text = readTextFile(file);
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true });
-  const [first] = errors;
-  if (!first) return value;
-  const line = text.slice(0, first.offset).split("\n").length;
-  const what = printParseErrorCode(first.error)
-    .replace(/\B[A-Z]/g, " $&")
-    .toLowerCase();
-  throw badUsage(
-    code,
-    `${file}, line ${line}: ${what}.`,
-    "Use JSON with straight quotes. Comments and trailing commas are allowed.",
-  );
-}
+import { expandPath, isFile } from "../files.js";
+import { parseJsoncFile } from "../jsonc.js";
 
 /** The keys that the schema allows at a path. */
 function keysAt(schema: z.core.$ZodType, path: readonly PropertyKey[]): string[] {

@@ -12,7 +12,7 @@ import type { Context } from "../../../runtime/context.js";
 import { readSettings, type Settings } from "../../../runtime/settings.js";
 import { isFile } from "../../files.js";
 import { openLibrary, type SkillFile, skillsFolder } from "../../plugin/library.js";
-import { parseJsoncFile } from "../../projects/overlay-file.js";
+import { parseJsoncFile } from "../../jsonc.js";
 import { currentPlace } from "../../projects/overlays.js";
 
 /** Where scenarios run: with the current overlay's skills and settings, if there is one. */
