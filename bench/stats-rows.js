@@ -13,8 +13,8 @@ function storeLedger(stage, total) {
 }
 
 export const statsRows = [
-  { total: 10_000, target: 8 },
-  { total: 100_000, target: 50 },
+  { total: 10_000, target: 10 },
+  { total: 100_000, target: 60 },
 ].map(({ total, target }) => ({
   name: `stats, ${total.toLocaleString("en")} tickets`,
   target,

@@ -2,8 +2,13 @@ import { sql } from "kysely";
 import { hasMerged, ticketStates } from "../core/machines/ticket.js";
 import type { Reader } from "./store.js";
 
-/** A `Sample` for each ticket that an agent coded, with the runner and the model of its first coding run. */
-export function selectSamples({ db }: Reader, overlay: string | undefined) {
+/** A `Sample` for each ticket that an agent coded and that has moved since, with its first coding run's runner and model. */
+export function selectSamples({ db }: Reader, overlay: string | undefined, since = 0) {
+  const wanted = db
+    .selectFrom("tickets")
+    .select("id")
+    .where("moved_at", ">=", since)
+    .$if(overlay !== undefined, (query) => query.where("overlay", "=", overlay ?? ""));
   const totals = db
     .selectFrom("runs")
     .select([
@@ -13,6 +18,7 @@ export function selectSamples({ db }: Reader, overlay: string | undefined) {
       sql<number>`cast(count(case when phase = 'code' and outcome = 'finished' then 1 end) as integer)`.as("rounds"),
       sql<number>`min(case when phase = 'code' then id end)`.as("first_coding"),
     ])
+    .where("ticket_id", "in", wanted)
     .groupBy("ticket_id");
   return db
     .selectFrom(totals.as("totals"))
@@ -27,6 +33,5 @@ export function selectSamples({ db }: Reader, overlay: string | undefined) {
         .where("kind", "=", "merge")
         .where("tickets.state", "in", ticketStates.filter(hasMerged))
         .as("merged_at"),
-    )
-    .$if(overlay !== undefined, (query) => query.where("tickets.overlay", "=", overlay ?? ""));
+    );
 }

@@ -12,8 +12,11 @@ function lineOf(name: string, ended: readonly Sample[]): StatsLine {
 }
 
 function linesBy<S extends Sample>(ended: readonly S[], nameOf: (sample: S) => string): StatsLine[] {
-  const groups = new Map<string, S[]>(ended.map((sample) => [nameOf(sample), []]));
-  for (const sample of ended) groups.get(nameOf(sample))?.push(sample);
+  const groups = new Map<string, S[]>();
+  for (const sample of ended) {
+    const name = nameOf(sample);
+    if (!groups.get(name)?.push(sample)) groups.set(name, [sample]);
+  }
   return [...groups]
     .map(([name, samples]) => lineOf(name, samples))
     .sort((a, b) => b.merged - a.merged || a.name.localeCompare(b.name));
@@ -21,7 +24,7 @@ function linesBy<S extends Sample>(ended: readonly S[], nameOf: (sample: S) => s
 
 /** The tickets that have merged or been cancelled since a time. */
 export async function reportStats(reader: Reader, overlay: string | undefined, since: number) {
-  const moved = await selectSamples(reader, overlay).where("tickets.moved_at", ">=", since).execute();
+  const moved = await selectSamples(reader, overlay, since).execute();
   const ended = moved.filter((sample) => (isMerged(sample) ? sample.merged_at >= since : sample.state === "ignored"));
   return {
     all: lineOf("all", ended),
