@@ -34,6 +34,7 @@ function createAdapters({ env, signal, packageRoot }: Caller, sharedAs: string |
     graph: async (file) => (await import("./adapters/graph/grafeo.js")).openGraph(file),
     sourceParser: async () => (await import("./adapters/syntax/ast-grep.js")).parseSource,
     secretScanner: async () => (await import("./adapters/secrets/secretlint.js")).scanForSecrets,
+    feedReader: async () => (await import("./adapters/feeds/feeds.js")).readFeed,
     hostedForge: async (repo, token, options) => (await forges[repo.kind]())(repo, token, signal, options),
     slack: async (token, options) => (await import("./adapters/slack/slack.js")).createSlack(token, signal, options),
 

@@ -4,6 +4,7 @@ import type { Entry } from "./topics/entry.js";
 import { experiments } from "./topics/experiments.js";
 import { gates } from "./topics/gates.js";
 import { graph } from "./topics/graph.js";
+import { learning } from "./topics/learning.js";
 import { maintainer } from "./topics/maintainer.js";
 import { merging } from "./topics/merging.js";
 import { notion } from "./topics/notion.js";
@@ -26,6 +27,7 @@ export const topics: Record<string, Record<string, Entry>> = {
   Unattended: { ...unattended, ...maintainer },
   "In your name": { ...posts, ...slack, ...notion },
   Agent: agent,
+  Learning: learning,
   "Claude Code": { ...plugin, ...prompts },
   Graph: graph,
   Terminal: terminal,

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { overlayJobs } from "./learning/jobs.js";
 import { notionKeys } from "./notion/config.js";
 import type { OverlayHooks } from "./overlay-hooks.js";
 import { hostedKinds, mergeMethods } from "./ports/forge.js";
@@ -175,6 +176,7 @@ export const overlaySchema = z.strictObject({
   e2e: e2e.optional(),
   slack: slack.prefault({}),
   skills: z.array(text).default([]),
+  jobs: overlayJobs,
   commands: z.record(name, z.strictObject({ summary: text, run: z.union([text, hook("command")]) })).default({}),
   health: z.record(text, z.union([text, hook("health")])).default({}),
   select_repos: hook("select_repos").optional(),

@@ -56,6 +56,8 @@ export interface Target {
   unaccepted?: { mayOpenDraft: boolean } | undefined;
   /** The post answers somebody's question. */
   isAnswer?: boolean | undefined;
+  /** The suggestion is a retro's lesson, or that of a job whose row does not ask. */
+  unasked?: boolean;
 }
 
 type Rule = (actor: Actor, target: Target) => Verdict;
@@ -128,11 +130,19 @@ const rules = {
       ? ask("require_human_approval_to_answer is on")
       : undefined;
   }),
+  // Acting on what a retro, a dream or a scheduled job suggests.
+  adopt: (_actor, { fromStranger, unasked }) => {
+    if (fromStranger) return ask("it was drawn from a stranger's text");
+    return unasked ? allow : ask("it is t3's own suggestion");
+  },
   // Closing t3's own pull request, or deleting its merged branch, finishes what a person already decided.
   tidy: outward(({ protectedBranch }) => (protectedBranch ? deny("a base branch is never deleted") : allow)),
 } satisfies Record<string, Rule>;
 
 export type Action = keyof typeof rules;
+
+/** No delivery waits for an approval of this, so there is no agent to give feedback to. */
+export const isAside = (action: string): boolean => action === "post" || action === "adopt";
 
 /** The one permission function. */
 export const authorize = (actor: Actor, action: Action, target: Target = {}): Verdict => rules[action](actor, target);

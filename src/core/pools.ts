@@ -4,9 +4,9 @@ export type PoolName = "writing" | "merging" | "chores" | "loops";
 // prettier-ignore
 export const poolOfKind = {
   triage: "writing", scope: "writing", start: "writing", plan: "writing", code: "writing", test: "writing",
-  review: "writing", ship: "writing", retro: "writing", review_pull: "writing", answer: "writing",
+  review: "writing", ship: "writing", retro: "writing", review_pull: "writing", answer: "writing", job: "writing",
   clear: "merging", merge: "merging", cleanup: "merging",
-  reply: "chores", post_review: "chores", notion_write: "chores", notion_row: "chores",
+  reply: "chores", post_review: "chores", notion_write: "chores", notion_row: "chores", adopt: "chores",
   admit: "chores", post: "chores", sync: "chores", requeue: "chores", tidy: "chores", housekeep: "chores", backup: "chores",
   rescue: "chores", loop: "loops",
 } as const satisfies Record<string, PoolName>;

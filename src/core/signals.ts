@@ -1,3 +1,4 @@
+import type { AdoptChore } from "./learning/suggestion.js";
 import { ticketName } from "./machines/ticket.js";
 import type { NotionChore } from "./notion/chores.js";
 import type { Origin } from "./proposals.js";
@@ -33,6 +34,7 @@ export type Chore =
     }
   | { kind: "post_review"; overlay: string; url: string; sha: string; approval: number; signed: boolean }
   | NotionChore
+  | AdoptChore
   | { kind: "proposals"; origin: Origin; overlay: string }
   | { kind: "answer"; overlay: string; url: string; ts: string }
   | { kind: "rescue"; machine: string }

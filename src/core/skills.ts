@@ -69,6 +69,8 @@ export const skillOfPhase = {
   ship: "ship", shipping: "ship",
   retro: "retro",
   answer: "answerer",
+  // A job's row names its own skill.
+  job: "rules",
 } as const;
 
 export type SkillPhase = keyof typeof skillOfPhase;

@@ -37,6 +37,8 @@ export interface TicketOptions {
   adopted?: boolean | undefined;
   /** It only holds the reviews of somebody else's pull request. */
   reviewOnly?: boolean | undefined;
+  /** It is one run of the scheduled job of this name, which is its only step. */
+  job?: string | undefined;
 }
 
 /** What the implementer, or a person, has written for the pull request. A person's words are used exactly as they are. */

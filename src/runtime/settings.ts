@@ -12,6 +12,7 @@ import { experimentSettings } from "./experiment-settings.js";
 import { machineSettings } from "./machine-settings.js";
 import { notionSettings } from "./notion-settings.js";
 import { leakSettings } from "./leak-settings.js";
+import { learningSettings } from "./learning-settings.js";
 import { pluginSettings } from "./plugin-settings.js";
 import { presenceSettings } from "./presence-settings.js";
 import { type Setting, setting } from "./setting.js";
@@ -118,6 +119,7 @@ export const settingTable = {
   ...machineSettings,
   ...experimentSettings,
   retro: setting(z.boolean(), true, "Ask the agent for lessons after a merge."),
+  ...learningSettings,
   workspace_dir: setting(
     z.string().regex(/^(\/|~\/|~$)/, "use an absolute path, or one that starts with ~/"),
     "~/workspace",

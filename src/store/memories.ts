@@ -11,6 +11,8 @@ import type { Reader, Transaction } from "./store.js";
 export type Memory = Selectable<Schema["memories"]>;
 
 export interface NewMemory {
+  /** A free one, for a memory that is being restored. */
+  id?: number | undefined;
   content: string;
   tags: readonly string[];
   createdAt?: number | undefined;
@@ -46,7 +48,7 @@ export async function indexMemory({ db }: Reader, { id, content, tags }: Pick<Me
 export async function saveMemory(
   { db, now, actor }: Transaction,
   scope: Scope,
-  { content, tags, createdAt = now }: NewMemory,
+  { id, content, tags, createdAt = now }: NewMemory,
 ) {
   // Loading this takes longer than a search does.
   const { hash } = await import("node:crypto");
@@ -59,7 +61,7 @@ export async function saveMemory(
   const allTags = [...new Set([...(earlier?.tags ?? []), ...tags])];
   const memory = await db
     .insertInto("memories")
-    .values({ ...key, content, actor, tags: JSON.stringify(allTags), created_at: createdAt })
+    .values({ ...key, id, content, actor, tags: JSON.stringify(allTags), created_at: createdAt })
     .onConflict((conflict) =>
       conflict.columns(["overlay", "repo", "digest"]).doUpdateSet({ tags: JSON.stringify(allTags) }),
     )
@@ -135,5 +137,6 @@ export async function moveScope({ db }: Transaction, from: string, overlay: stri
     .where("overlay", "=", from)
     .where("digest", "not in", kept)
     .execute();
-  await db.updateTable("runs").set({ overlay }).where("overlay", "=", from).execute();
+  for (const table of ["runs", "dreams"] as const)
+    await db.updateTable(table).set({ overlay }).where("overlay", "=", from).execute();
 }

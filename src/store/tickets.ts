@@ -3,6 +3,7 @@ import { missingEvidence } from "../core/evidence.js";
 import { advance, InvalidTransitionError } from "../core/machines/machine.js";
 import { ticketMachine, type TicketMove, ticketName, type TicketState } from "../core/machines/ticket.js";
 import { badUsage } from "../core/problems.js";
+import { tail } from "../core/text.js";
 import { withdrawApprovals } from "./approvals.js";
 import { readTicketFacts } from "./evidence.js";
 import { withdrawPullApprovals } from "./pull-requests.js";
@@ -79,11 +80,14 @@ export async function moveTicket(tx: Transaction, id: number, move: TicketMove, 
   await requireEvidence(tx, ticket, state, `become ${state}`);
 
   await tx.db.updateTable("tickets").set({ state, moved_at: tx.now }).where("id", "=", id).execute();
+  // The ticket keeps only its latest feedback, and retros and dreams learn from all of it.
+  const feedback = move === "rework" || move === "reopen" ? ticket.feedback : null;
+  const setback = feedback ? { source: feedback.source, text: tail(feedback.text, 4000) } : undefined;
   await tx.log({
     kind: "ticket.moved",
     ticket: id,
     message: note ?? state,
-    data: { move, from: ticket.state, to: state },
+    data: { move, from: ticket.state, to: state, setback },
   });
 
   // Whatever was being asked belonged to the state that the ticket has left.

@@ -9,9 +9,14 @@ export const command = defineCommand({
   input: approvalInput,
   positional: ["id"],
   output: approvalShape,
-  run: async ({ id }, { store }) =>
-    done(describeApproval(await store.write((tx) => decideApproval(tx, id, "approved")))),
+  async run({ id }, context) {
+    const approval = await context.store.write((tx) => decideApproval(tx, id, "approved"));
+    if (approval.action === "adopt")
+      await (await import("../../workflows/learning/adopt.js")).adoptApproved(context, id);
+    return done(describeApproval(approval));
+  },
   render({ summary, ticket, action }) {
+    if (action === "adopt") return `Approved: ${summary}`;
     if (ticket && action !== "post") return `Approved: ${summary}\nt3 deliver ${ticket} goes on from here.`;
     if (action === "tool") return `Approved: ${summary}\nt3 agent resume goes on from here.`;
     return `Approved: ${summary}\n${action === "post" ? "The worker posts it, or run" : "Run"} the command that asked for it again.`;

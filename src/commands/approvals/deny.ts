@@ -1,3 +1,4 @@
+import { isAside } from "../../core/permissions.js";
 import { badUsage, done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { decideApproval, readApproval } from "../../store/approvals.js";
@@ -18,7 +19,7 @@ export const command = defineCommand({
     const { store } = context;
     const approval = await readApproval(store, id);
     const deny = (tx: Transaction) => decideApproval(tx, id, "denied");
-    const ticket = approval.action === "post" ? null : approval.ticket_id;
+    const ticket = isAside(approval.action) ? null : approval.ticket_id;
     if (feedback && !ticket)
       throw badUsage("bad_usage", `No agent is waiting for feedback on approval ${id}.`, `t3 approvals deny ${id}`);
     await (feedback && ticket
@@ -30,7 +31,7 @@ export const command = defineCommand({
   render({ summary, ticket, action, feedback }) {
     if (action === "tool" && !feedback)
       return `Denied: ${summary}\n${ticket ? `t3 deliver ${ticket}` : "t3 agent resume"} tells the agent so, and goes on.`;
-    if (!ticket || action === "post") return `Denied: ${summary}`;
+    if (!ticket || isAside(action)) return `Denied: ${summary}`;
     const next = feedback
       ? `t3 deliver ${ticket} gives the agent your feedback.`
       : `t3 deliver ${ticket} --feedback TEXT sends it back, and t3 ticket cancel ${ticket} ends it.`;

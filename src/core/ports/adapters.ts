@@ -1,6 +1,7 @@
 import type { ModelOverrides } from "../models.js";
 import type { RunnerSpec } from "../runner-spec.js";
 import type { Agent } from "./agent.js";
+import type { FeedReader } from "./feeds.js";
 import type { Forge, ForgeOptions, HostedForge, HostedRepo } from "./forge.js";
 import type { Git, GitRepository } from "./git.js";
 import type { Graph } from "./graph.js";
@@ -36,6 +37,7 @@ export interface Adapters {
   graph(file: string | undefined): Promise<Graph>;
   sourceParser(): Promise<SourceParser>;
   secretScanner(): Promise<SecretScanner>;
+  feedReader(): Promise<FeedReader>;
   hostedForge(repo: HostedRepo, token: string, options: ForgeOptions): Promise<HostedForge>;
   slack(token: string, options: SlackOptions): Promise<Slack>;
   notion(apiUrl: string, token: string): Promise<Notion>;

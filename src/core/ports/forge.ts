@@ -214,6 +214,7 @@ export interface HostedForge extends Forge {
   readIssue(number: number): Promise<Issue>;
   /** Gives the issue as `readIssue` will. */
   createIssue(issue: PullText): Promise<IssueSummary>;
+  closeIssue(number: number): Promise<void>;
   /** The open issues, newest first. Given `changedSince`, it is those changed since then, open or closed. */
   listIssues(filter?: {
     assignee?: string | undefined;
@@ -249,6 +250,7 @@ export interface HostedForge extends Forge {
 export type IssueMethods = Pick<
   HostedForge,
   | "createIssue"
+  | "closeIssue"
   | "readIssue"
   | "listIssues"
   | "blockedBy"

@@ -3,7 +3,7 @@ import type { Problem, Waiting } from "../problems.js";
 import type { Equipment } from "./agent.js";
 import type { Environment } from "./processes.js";
 
-export const phases = ["triage", "plan", "code", "review", "retro", "answer"] as const;
+export const phases = ["triage", "plan", "code", "review", "retro", "answer", "job"] as const;
 
 export type Phase = (typeof phases)[number];
 

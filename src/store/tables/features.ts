@@ -1,3 +1,4 @@
+import { createDreamTables, type DreamTables } from "./dreams.js";
 import { createExperimentTables, experimentJsonColumns, type ExperimentTables } from "./experiments.js";
 import { createGraphTables, type GraphTables } from "./graph.js";
 import { createMaintainerTables, maintainerJsonColumns, type MaintainerTables } from "./maintainer.js";
@@ -11,6 +12,7 @@ import { createSlackTables, type SlackTables } from "./slack.js";
 // The tables that one feature has to itself. Those that everything shares are in ../schema.ts.
 
 export type FeatureTables = GraphTables &
+  DreamTables &
   ExperimentTables &
   MaintainerTables &
   NotionTables &
@@ -23,6 +25,7 @@ export const featureJsonColumns = [...experimentJsonColumns, ...maintainerJsonCo
 
 export async function createFeatureTables(table: TableMaker): Promise<void> {
   for (const create of [
+    createDreamTables,
     createExperimentTables,
     createGraphTables,
     createMaintainerTables,

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Account } from "../../core/budget.js";
+import { sourcesOf } from "../../core/learning/lessons.js";
 import type { Phase, RunEvent, RunOutcome, RunRequest } from "../../core/ports/runner.js";
 import { failed, Failure } from "../../core/problems.js";
 import { mirrorVariables } from "../../core/registries.js";
@@ -99,7 +100,16 @@ async function placeOf(job: Job, checkouts: readonly Checkout[]) {
 async function recallFor({ context, ticket }: Job, checkouts: readonly Checkout[]): Promise<Section> {
   const repos = checkouts.map(({ repo }) => repo.config.path);
   const memories = await recall(context.store, ticket.overlay, repos, `${ticket.title}\n${ticket.text.body}`);
-  const notes = memories.map(({ content }) => `- ${content}`).join("\n");
+  const notes = memories
+    .map((memory) =>
+      [
+        `- ${memory.content}`,
+        ...sourcesOf(memory)
+          .slice(0, 3)
+          .map((name) => `(from ${name})`),
+      ].join(" "),
+    )
+    .join("\n");
   return ["Notes saved from earlier work, which may be out of date", notes && fenced(notes)];
 }
 

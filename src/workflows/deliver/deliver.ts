@@ -31,7 +31,7 @@ export function admitForDelivery(context: Context, typed: string, options: Ticke
     const needed: readonly Phase[] =
       options.until === "plan" || (text.fromStranger && !sandbox)
         ? ["plan"]
-        : phases.filter((phase) => phase !== "triage" && phase !== "answer");
+        : phases.filter((phase) => phase !== "triage" && phase !== "answer" && phase !== "job");
     for (const phase of needed) await chooseRunner(context, settings, { text, options }, phase);
   });
 }

@@ -1,5 +1,5 @@
 import { Failure, hasCode } from "../../core/problems.js";
-import { clip, count, oneLine } from "../../core/text.js";
+import { clip, count, oneLine, slug } from "../../core/text.js";
 import { remark } from "../../runtime/context.js";
 import { seekPermit, writeOutside } from "../../runtime/outside-writes.js";
 import type { Parked } from "../../runtime/scheduler.js";
@@ -7,10 +7,12 @@ import { listPullRequests } from "../../store/pull-requests.js";
 import type { PullRequest } from "../../store/schema.js";
 import { listWorktrees } from "../../store/worktrees.js";
 import type { Job } from "../job.js";
+import { describeSetbacks, type Learned, recordLessons } from "../learning/retro/lessons.js";
 import { repoNamed } from "../projects/project.js";
 import { cleanWorkspace } from "../workspace/cleanup.js";
 import { openWorkspace } from "../workspace/provision.js";
 import { runAgent } from "./agent-run.js";
+import { isSuspect } from "./review.js";
 import type { Outcome } from "./step.js";
 
 /** The change has merged, so what goes wrong afterwards is reported but does not undo the delivery. */
@@ -36,29 +38,30 @@ async function history({ context, ticket }: Job): Promise<string> {
 }
 
 /** The lessons, or why there are none. */
-async function gatherLessons(job: Job): Promise<string[] | string | Parked> {
+async function gatherLessons(job: Job): Promise<Learned | string | Parked> {
   if (!job.settings.retro) return "the retro setting is off";
   const ran = await runAgent(job, "retro", await openWorkspace(job), [
     ["The plan", job.ticket.plan],
     ["What happened", await history(job)],
+    await describeSetbacks(job),
   ]);
-  if (!("waiting" in ran)) return ran.result.lessons;
-  return ran.waiting.kind === "question" ? ran : ran.waiting.message;
-}
-
-export function recordLessons({ context, ticket }: Job, lessons: string[]): Promise<void> {
-  const message = [`Retro: ${count(lessons.length, "lesson")}`, ...lessons.map((lesson) => `- ${lesson}`)].join("\n");
-  return context.store.write((tx) => tx.log({ kind: "retro", ticket: ticket.id, message, data: { lessons } }));
+  if ("waiting" in ran) return ran.waiting.kind === "question" ? ran : ran.waiting.message;
+  const { lessons, skill_changes } = ran.result;
+  const skillChanges = (skill_changes ?? [])
+    .map(({ skill, text, general }) => ({ skill: slug(skill.replace(/^.*:/, "")), text, general: Boolean(general) }))
+    .filter(({ skill }) => skill);
+  return { lessons, skillChanges, fromStranger: await isSuspect(job, job.project.repos) };
 }
 
 export async function retro(job: Job): Promise<Outcome> {
-  const lessons = await orReason(() => gatherLessons(job));
-  if (typeof lessons !== "string" && "waiting" in lessons) return lessons;
-  await recordLessons(job, typeof lessons === "string" ? [] : lessons);
-  return {
-    move: "retrospect",
-    note: typeof lessons === "string" ? `No retro: ${lessons}` : `Retro done, with ${count(lessons.length, "lesson")}`,
-  };
+  const learned = await orReason(() => gatherLessons(job));
+  if (typeof learned === "string") {
+    await recordLessons(job, { lessons: [] });
+    return { move: "retrospect", note: `No retro: ${learned}` };
+  }
+  if ("waiting" in learned) return learned;
+  await recordLessons(job, learned);
+  return { move: "retrospect", note: `Retro done, with ${count(learned.lessons.length, "lesson")}` };
 }
 
 /** Tidying never waits for an approval, but it still goes through the permission function. */

@@ -10,6 +10,22 @@ const finding = z.object({
   line: z.int().nullish(),
 });
 
+const sentence = z.string().trim().min(1).max(10_000);
+
+const skillChange = z.object({
+  skill: sentence.describe("Its name, such as code, test or review"),
+  text: sentence.describe("One paragraph to add to it"),
+  general: z.boolean().nullish().describe("It would hold in any project, and names nothing of this one"),
+});
+
+const issueAdvice = z.object({
+  issue: z.int(),
+  reason: sentence.describe("Posted on the issue, for its reporter to read"),
+  labels: z.array(z.string().max(100)).max(10).nullish().describe("Existing labels to add"),
+  close: z.boolean().nullish(),
+  into: z.int().nullish().describe("The open issue that takes over its ideas. It is then closed"),
+});
+
 /** What each phase must produce. */
 export const resultSchemas = {
   triage: z.object({
@@ -34,7 +50,19 @@ export const resultSchemas = {
     findings: z.array(finding).max(500),
     summary: z.string().max(100_000).nullish().describe("What you checked, in a sentence or two"),
   }),
-  retro: z.object({ lessons: z.array(words).max(100) }),
+  retro: z.object({
+    lessons: z.array(words).max(100),
+    skill_changes: z.array(skillChange).max(3).nullish().describe("Only where a skill itself led the work astray"),
+  }),
+  job: z.object({
+    summary: words.describe("What you looked at and found, in a sentence or two"),
+    tickets: z
+      .array(z.object({ title: sentence, body: sentence }))
+      .max(20)
+      .nullish(),
+    issues: z.array(issueAdvice).max(200).nullish(),
+    lessons: z.array(sentence).max(20).nullish(),
+  }),
   answer: z.object({
     reply: z.string().max(3000).nullish().describe("The reply, in Slack's formatting. Null if none is called for"),
   }),

@@ -50,6 +50,7 @@ const inWorkspace =
 export const steps = {
   triage: async (job: Job) => (await import("../maintainer/triage.js")).triage(job),
   reply: async (job: Job) => (await import("../maintainer/reply.js")).reply(job),
+  job: async (job: Job) => (await import("../learning/jobs/step.js")).runJob(job),
   scope,
   start: inWorkspace(start),
   plan: inWorkspace(plan),
@@ -90,6 +91,7 @@ function maintainerGoesOn({ stage, mayOpenDraft }: Terms, state: TicketState): b
 /** Undefined when the ticket is finished, on hold, or as far as it was asked to go. */
 export function nextStep({ state, plan, feedback, hold, options }: Ticket): StepName | undefined {
   const { until, unaccepted } = options;
+  if (options.job) return state === "not_started" && !hold ? "job" : undefined;
   const stage = state === "not_started" && !hold && unaccepted?.stage;
   if (stage === "triage" || stage === "reply") return stage;
   if (unaccepted && !maintainerGoesOn(unaccepted, state)) return undefined;

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { ticketName } from "../../core/machines/ticket.js";
+import { isAside } from "../../core/permissions.js";
 import { splitText } from "../../core/slack-text.js";
 import { slackUrl } from "../../core/slack-urls.js";
 import { clip, count, oneLine } from "../../core/text.js";
@@ -59,7 +60,7 @@ async function heading({ store }: Context, what: string, ticket: number | null):
 async function describeApproval(context: Context, approval: Approval): ReturnType<Ask["describe"]> {
   const { id, ticket_id, action, summary, detail, commits } = approval;
   const covered = await Promise.all(commits.map((commit) => describeCommit(context, commit)));
-  const deny = ticket_id && action !== "post" ? '"deny" and what to change' : '"deny"';
+  const deny = ticket_id && !isAside(action) ? '"deny" and what to change' : '"deny"';
   return [
     [await heading(context, `Approval ${id}`, ticket_id), summary, ...covered, "", detail].join("\n"),
     `React with 👍, or reply in this thread: "${action === "merge" ? "merge" : "approve"}", or ${deny}.`,

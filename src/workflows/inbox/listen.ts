@@ -1,3 +1,4 @@
+import { isAside } from "../../core/permissions.js";
 import { authorize } from "../../core/permissions.js";
 import type { SlackMessage } from "../../core/ports/slack.js";
 import { asFailure, hasCode } from "../../core/problems.js";
@@ -49,7 +50,7 @@ async function deny(
   const decision = async (tx: Transaction) => {
     if (state !== "denied") await decideApproval(tx, id, "denied");
   };
-  if (!feedback || !ticket_id || action === "post") return person.store.write(decision);
+  if (!feedback || !ticket_id || isAside(action)) return person.store.write(decision);
   const [{ jobFor }, { giveFeedback }] = await Promise.all([import("../job.js"), import("../tickets/steer.js")]);
   const ticket = await readTicket(person.store, ticket_id);
   // After a crash, the same reply is heard again.

@@ -1,11 +1,14 @@
+import { bearsOn, MOST_RECALLED_CHARACTERS } from "../../core/learning/lessons.js";
 import { clip } from "../../core/text.js";
+import { linkedTo } from "../../store/dreams.js";
 import { type Memory, searchMemories } from "../../store/memories.js";
 import type { Reader } from "../../store/store.js";
 
 const USUAL_RECALL = 5;
-const MOST_CHARACTERS = 1000;
+/** Some of what the index finds is only a lesson that happens to share a word. */
+const FOUND_PER_RECALLED = 4;
 
-/** The memories that bear on a task, each short enough for a prompt. */
+/** The memories that bear on a task, each short enough for a prompt. Any room left goes to those linked to them. */
 export async function recall(
   reader: Reader,
   overlay: string,
@@ -13,6 +16,10 @@ export async function recall(
   task: string,
   limit = USUAL_RECALL,
 ): Promise<Memory[]> {
-  const found = await searchMemories(reader, overlay, repos, task, limit);
-  return found.map((memory) => ({ ...memory, content: clip(memory.content, MOST_CHARACTERS) }));
+  const matches = await searchMemories(reader, overlay, repos, task, limit * FOUND_PER_RECALLED);
+  const found = matches.filter(bearsOn(task));
+  if (found.length < limit) found.push(...(await linkedTo(reader, found)));
+  return found
+    .slice(0, limit)
+    .map((memory) => ({ ...memory, content: clip(memory.content, MOST_RECALLED_CHARACTERS) }));
 }

@@ -9,7 +9,7 @@ import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { withGlobalLock } from "../../store/locks.js";
 import { claimsAt } from "../../store/claims.js";
-import { holds, locateOnForge, prepare } from "../posts/forge-posts.js";
+import { forgeIssue, issueText } from "../posts/forge-posts.js";
 import { type Destination, publishAs } from "../posts/publish.js";
 import { overlayById, within } from "../projects/overlays.js";
 import { openProject, repoNamed } from "../projects/project.js";
@@ -18,11 +18,7 @@ import { type Connection, connect } from "./connect.js";
 import { BRIDGE_KIND, STRANGER_NOTICE } from "./provenance.js";
 import { readPageAsTicket } from "./ticket.js";
 
-const CLOCK_SKEW_MS = 5 * 60_000;
 const MAX_BODY = 50_000;
-
-/** An issue as one text, which is what an approval shows and a claim compares. */
-const textOf = ({ title, body }: Pick<IssueSummary, "title" | "body">) => `${title}\n\n${body}`;
 
 async function forgeOf(context: Context, overlay: Overlay) {
   const project = await openProject(context, overlay);
@@ -39,38 +35,9 @@ async function forgeOf(context: Context, overlay: Overlay) {
 
 async function newIssue(context: Context, overlay: Overlay, row: Page): Promise<Destination> {
   const { repo, forge, page } = await forgeOf(context, overlay);
-  const posted = (issue: IssueSummary) => ({ ref: issue.url, text: textOf(issue) });
-  return {
-    kind: BRIDGE_KIND,
-    url: row.url,
-    repo,
-    description: `a new issue in ${page}`,
-    prepare,
-    holds,
-    read: (ref) => readIssue(within(context, overlay.id), ref),
-
-    async send(text) {
-      const [title = "", ...body] = text.split("\n\n");
-      return posted(await forge.createIssue({ title, body: body.join("\n\n") }));
-    },
-
-    async find(_text, since) {
-      const me = await forge.whoami();
-      const issues = await forge.listIssues({ changedSince: since - CLOCK_SKEW_MS });
-      // Another row's text may quote this one's address, but never ahead of its own.
-      const found = issues.findLast(({ author, body }) => author === me && /^From (\S+)/m.exec(body)?.[1] === row.url);
-      return found && posted(found);
-    },
-  };
-}
-
-export async function readIssue(context: Context, url: string): Promise<string | undefined> {
-  const { place } = (await locateOnForge(context, url)) ?? {};
-  return place?.forge
-    .readIssue(place.target.number)
-    .then(textOf, (error: unknown) =>
-      hasCode(error, "forge_not_found") ? place.forge.verifyAccess().then(() => undefined) : Promise.reject(error),
-    );
+  // Another row's text may quote this one's address, but never ahead of its own.
+  const isIt = ({ body }: IssueSummary) => /^From (\S+)/m.exec(body)?.[1] === row.url;
+  return { ...forgeIssue(within(context, overlay.id), repo, forge, page, isIt), kind: BRIDGE_KIND, url: row.url };
 }
 
 /** A stranger's words go in a code block, where they mention nobody and load nothing. */
@@ -80,7 +47,7 @@ async function draftIssue(connection: Connection, row: Page): Promise<string> {
   const parts = text.fromStranger
     ? [STRANGER_NOTICE, `From ${row.url}`, body && fenced(body)]
     : [`From ${row.url}`, body];
-  return textOf({ title: titleOf(title), body: parts.join("\n\n") });
+  return issueText({ title: titleOf(title), body: parts.join("\n\n") });
 }
 
 /** Until its claim is opened, the issue follows the row, and an edit needs a new approval. After that it is fixed. */

@@ -20,7 +20,7 @@ export async function locatePage(context: Context, id: string): Promise<Located>
 /** What t3 itself has since replaced has not drifted. A page that is no longer shared cannot be read, and so throws. */
 export async function reread(context: Context, claim: Claim & { ref: string }): Promise<string | undefined> {
   const { kind, url, ref, seen } = claim;
-  if (kind === BRIDGE_KIND) return (await import("./bridge.js")).readIssue(context, ref);
+  if (kind === BRIDGE_KIND) return (await import("../posts/forge-posts.js")).readIssue(context, ref);
   const ids = kind === "notion_property" ? [ref] : ref.split(",");
   if (await wasOverwritten(context.store, claim, ids)) return seen ?? undefined;
   const { notion } = await reconnect(context, claim.overlay);

@@ -22,7 +22,7 @@ export interface PostService {
 }
 
 const forges: PostService = {
-  kinds: ["comment", "review"],
+  kinds: ["comment", "review", "issue"],
   async locate(context, url) {
     const { confirmPlace, forgeComment, locateOnForge } = await import("./forge-posts.js");
     const found = await locateOnForge(context, url);
@@ -31,7 +31,8 @@ const forges: PostService = {
     );
   },
   async reread(context, { url, kind, ref }) {
-    const { locateOnForge, readRemark } = await import("./forge-posts.js");
+    const { locateOnForge, readIssue, readRemark } = await import("./forge-posts.js");
+    if (kind === "issue") return readIssue(context, ref);
     const found = await locateOnForge(context, url);
     return found && readRemark(found.place, kind === "review" ? kind : "comment", ref);
   },

@@ -1,5 +1,5 @@
 import { outsideCode } from "../../core/hidden-text.js";
-import type { Comment, HostedForge, NewReview, Review, Target } from "../../core/ports/forge.js";
+import type { Comment, HostedForge, IssueSummary, NewReview, Review, Target } from "../../core/ports/forge.js";
 import { badUsage, hasCode } from "../../core/problems.js";
 import { parseIssueUrl, parsePullUrl } from "../../core/remotes.js";
 import { inert, shortSha } from "../../core/text.js";
@@ -95,6 +95,50 @@ export const forgeReview = (store: Reader, place: ForgePlace, review: Omit<NewRe
   description: `a review (${review.verdict}) of ${place.url} at ${shortSha(review.sha)}`,
   send: (body) => place.forge.postReview(place.target.number, { ...review, body }).then(() => undefined),
 });
+
+/** An issue as one text, which is what an approval shows and a claim compares. */
+export const issueText = ({ title, body }: Pick<IssueSummary, "title" | "body">) => `${title}\n\n${body}`;
+
+export async function readIssue(context: Context, url: string): Promise<string | undefined> {
+  const { place } = (await locateOnForge(context, url)) ?? {};
+  return place?.forge
+    .readIssue(place.target.number)
+    .then(issueText, (error: unknown) =>
+      hasCode(error, "forge_not_found") ? place.forge.verifyAccess().then(() => undefined) : Promise.reject(error),
+    );
+}
+
+/** A new issue in the repository at `page`. After a crash, `isIt` picks it out from the user's recent ones. */
+export function forgeIssue(
+  context: Context,
+  repo: Repo,
+  forge: HostedForge,
+  page: string,
+  isIt = (issue: IssueSummary, text: string) => holds(issueText(issue), text),
+): Destination {
+  const posted = (issue: IssueSummary) => ({ ref: issue.url, text: issueText(issue) });
+  return {
+    kind: "issue",
+    url: page,
+    repo,
+    description: `a new issue in ${page}`,
+    prepare,
+    holds,
+    read: (ref) => readIssue(context, ref),
+
+    async send(text) {
+      const [title = "", ...body] = text.split("\n\n");
+      return posted(await forge.createIssue({ title, body: body.join("\n\n") }));
+    },
+
+    async find(text, since) {
+      const me = await forge.whoami();
+      const issues = await forge.listIssues({ changedSince: since - CLOCK_SKEW_MS });
+      const found = issues.findLast((issue) => issue.author === me && isIt(issue, text));
+      return found && posted(found);
+    },
+  };
+}
 
 /** The issue or pull request that a URL names, whether or not it exists. Undefined if the URL is neither. */
 export async function locateOnForge(context: Context, url: string) {

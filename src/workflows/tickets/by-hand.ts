@@ -10,7 +10,8 @@ import { requireEvidence } from "../../store/tickets.js";
 import { catchUp } from "../merge/catch-up.js";
 import { readyForChecks, recordChecks, runCheck } from "../deliver/checks.js";
 import { describeFailure } from "../deliver/commit.js";
-import { cleanUp, recordLessons } from "../deliver/finish.js";
+import { cleanUp } from "../deliver/finish.js";
+import { recordLessons } from "../learning/retro/lessons.js";
 import { problemsOf, readGate, recordReading, tookChange } from "../merge/gate.js";
 import { recordClearance } from "../merge/land.js";
 import { publish } from "../publish/ship.js";
@@ -148,7 +149,7 @@ const gatherers: Partial<Record<TicketMove, Gather>> = {
   request_review: passGate,
   mark_merged: findMerges,
   reconcile_merged: findMerges,
-  retrospect: (job, lesson) => recordLessons(job, lesson ? [lesson] : []),
+  retrospect: (job, lesson) => recordLessons(job, { lessons: lesson ? [lesson] : [] }),
   mark_delivered: cleanUp,
   rework: returnToImplementer,
   reopen: returnToImplementer,

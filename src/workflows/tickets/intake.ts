@@ -87,7 +87,7 @@ export async function readIssueAsTicket(
     issue: address.number,
     source: issue.url,
     title: titleOf(issue.title),
-    text: { body: issue.body, author: isBridged ? "Its author in Notion" : issue.author, fromStranger, comments },
+    text: { body: issue.body, author: isBridged ? "Its original author" : issue.author, fromStranger, comments },
   };
   return { draft: fromStranger ? await asShown(draft) : draft, dropped: issue.comments.length - heard.length };
 }

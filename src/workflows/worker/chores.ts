@@ -127,6 +127,8 @@ export async function doChore(context: Context, chore: Chore): Promise<Parked | 
       return (await import("../notion/bridge.js")).fileRow(context, chore);
     case "proposals":
       return (await import("../learning/proposals/tick.js")).tickInBackground(context, chore);
+    case "adopt":
+      return (await import("../learning/adopt.js")).adopt(context, chore);
     case "sync":
       return sync(context, chore.ticket);
     case "requeue":

@@ -70,6 +70,17 @@ export const loops: ReadonlyMap<string, Loop> = new Map(
       takesWork: true,
       load: async () => (await import("../notion/bridge-scanner.js")).bridgeScanner,
     },
+    jobs: {
+      about: "Starts the jobs of scheduled_jobs that are due",
+      every: HOUR,
+      takesWork: true,
+      load: async () => (await import("../learning/jobs/scanner.js")).jobScanner,
+    },
+    dream: {
+      about: "Consolidates memories once a day, where dream_enabled is on",
+      every: HOUR,
+      load: async () => (await import("../learning/dream/tick.js")).dreamScanner,
+    },
     claims: {
       about: "Reads your posts again, to find edits and deletions",
       load: async () => (await import("../posts/drift.js")).claimScanner,

@@ -60,7 +60,8 @@ export function collaborationContract(connect) {
       expect(created).toMatchObject({ ...text, author: "owner", open: true, updatedAt: aTime });
       expect(await forge.readIssue(created.number)).toMatchObject({ ...text, url: created.url, open: true });
 
-      await remote.closeIssue(created.number);
+      await forge.closeIssue(created.number);
+      expect(await remote.issueIsOpen(created.number)).toBe(false);
       expect(await numbersOf(forge.listIssues({ changedSince: created.updatedAt - 60_000 }))).toEqual([created.number]);
       expect(await forge.listIssues({ changedSince: created.updatedAt + 3600_000 })).toEqual([]);
     });

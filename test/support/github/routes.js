@@ -58,6 +58,12 @@ function listIssues(call) {
 const createIssue = ({ repo, account, body: { title, body } }) =>
   textError({ title, body }) ?? ok(shapes.issue(repo, repo.addItem({ title, body, author: account })), 201);
 
+function updateIssue({ repo, issue, account, body: { state } }) {
+  if (!repo.mayPush(account) && account !== issue.author) return refuse(403, "Must have push access");
+  repo.change(issue, { state });
+  return ok(shapes.issue(repo, issue));
+}
+
 const createComment = ({ repo, issue, account, body: { body } }) =>
   textError({ body }) ?? ok(shapes.comment(repo, repo.addComment(issue, { author: account, body })), 201);
 
@@ -167,6 +173,7 @@ const handlers = {
   "GET /issues/{issue_number}": ({ repo, issue }) => ok(shapes.issue(repo, issue)),
   "GET /issues/{issue_number}/comments": (call) => pagedList(call, call.issue.comments, shapes.comment),
   "POST /issues/{issue_number}/comments": createComment,
+  "PATCH /issues/{issue_number}": updateIssue,
   "GET /issues": listIssues,
   "POST /issues": createIssue,
   "GET /issues/{issue_number}/timeline": (call) => pagedList(call, call.issue.events, shapes.queueEvent),

@@ -82,6 +82,10 @@ export function issueMethods(
 
     createIssue: async (text) => toSummary(api.parse(await api.write("POST", "/issues", fitted(text)), issueSchema)),
 
+    async closeIssue(number) {
+      api.parse(await api.write("PATCH", route`/issues/${number}`, { state: "closed" }), issueSchema);
+    },
+
     async readIssue(number) {
       const row = await readRow(number);
       if (row.pull_request) {

@@ -57,6 +57,10 @@ export function issueMethods(api: Api): IssueMethods {
       return api.parse(await api.write("POST", "/issues", { title, description: escapeCommands(body) }), issueSchema);
     },
 
+    async closeIssue(number) {
+      api.parse(await api.write("PUT", route`/issues/${number}`, { state_event: "close" }), issueSchema);
+    },
+
     readIssue: async (number) => ({
       ...(await api.read(route`/issues/${number}`, issueSchema)),
       comments: await listComments(api, { kind: "issue", number }),

@@ -1,0 +1,58 @@
+import type { AdoptChore } from "../../core/learning/suggestion.js";
+import { hasCode } from "../../core/problems.js";
+import type { Context } from "../../runtime/context.js";
+import type { Parked } from "../../runtime/scheduler.js";
+import { readApproval, spendApproval } from "../../store/approvals.js";
+import { withGlobalLock } from "../../store/locks.js";
+import { saveMemory } from "../../store/memories.js";
+import { afterApproval, latestTask } from "../../store/tasks.js";
+import { overlayById, within } from "../projects/overlays.js";
+import { changeIssue, fileTicket } from "./issues.js";
+import { changeSkill } from "./retro/skills.js";
+
+/** Gives a line for the timeline. */
+async function carryOut(context: Context, chore: AdoptChore): Promise<string | Parked> {
+  const { overlay, suggestion } = chore;
+  switch (suggestion.kind) {
+    case "lesson": {
+      const { memory } = await context.store.write((tx) =>
+        saveMemory(tx, { overlay, repo: suggestion.repo }, suggestion),
+      );
+      return `Saved as memory ${memory.id}`;
+    }
+    case "skill":
+      return changeSkill(context, await overlayById(context, overlay), suggestion);
+    case "ticket":
+      return fileTicket(context, chore, suggestion);
+    case "issue":
+      return changeIssue(context, chore, suggestion);
+  }
+}
+
+/** Carries out a suggestion once it has its approval. A second time does nothing. */
+export function adopt(caller: Context, chore: AdoptChore): Promise<Parked | undefined> {
+  const context: Context = { ...within(caller, chore.overlay), actor: "worker" };
+  return withGlobalLock(context, chore.subject, async () => {
+    const approval = chore.approval ? await readApproval(context.store, chore.approval) : undefined;
+    if (approval?.state === "pending") {
+      const { id, summary } = approval;
+      return { waiting: { kind: "approval", id, message: summary, next: `t3 approvals show ${id}` } };
+    }
+    if (approval && approval.state !== "approved") return undefined;
+    const outcome = await carryOut(context, chore).catch((error: unknown) =>
+      hasCode(error, "approval_denied") ? undefined : Promise.reject(error),
+    );
+    if (typeof outcome !== "string") return outcome;
+    await context.store.write(async (tx) => {
+      if (approval) await spendApproval(tx, approval.id);
+      await tx.log({ kind: "remark", ticket: chore.ticket, message: outcome });
+    });
+    return undefined;
+  });
+}
+
+/** Does at once what the worker would do next, so that an approval takes effect without one. */
+export async function adoptApproved(context: Context, approval: number): Promise<void> {
+  const chore = (await latestTask(context.store, { key: afterApproval(approval) }))?.chore;
+  if (chore?.kind === "adopt") await adopt(context, chore);
+}

@@ -1,0 +1,23 @@
+import type { Scanner } from "../../worker/scanners/scanner.js";
+import { eachOverlayWith } from "../overlays.js";
+import { jobNamed, reposOfJob, standingOf } from "./schedule.js";
+
+/** Starts the jobs that are on and due. What one will read is fetched here, so that a job with nothing to read costs nothing. */
+export const jobScanner: Scanner = (scan) =>
+  eachOverlayWith(scan, "scheduled_jobs", async (overlay, settings) => {
+    const { context, open, part } = scan;
+    for (const name of settings.scheduled_jobs) {
+      await part(`${overlay}, ${name}`, async () => {
+        const project = await open(overlay);
+        const job = jobNamed(project.overlay, name);
+        for (const repo of reposOfJob(project, job)) {
+          await part(`${overlay}/${repo.name}, ${name}`, async () => {
+            if ((await standingOf(context, job, repo)).isDue)
+              await (await import("./start.js")).startJob(context, settings, job, repo);
+            return [];
+          });
+        }
+        return [];
+      });
+    }
+  });
