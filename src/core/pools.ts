@@ -5,6 +5,7 @@ export type PoolName = "writing" | "merging" | "chores" | "loops";
 export const poolOfKind = {
   triage: "writing", scope: "writing", start: "writing", plan: "writing", code: "writing", test: "writing",
   review: "writing", ship: "writing", retro: "writing", review_pull: "writing", answer: "writing", job: "writing",
+  proposals: "writing",
   clear: "merging", merge: "merging", cleanup: "merging",
   reply: "chores", post_review: "chores", notion_write: "chores", notion_row: "chores", adopt: "chores",
   admit: "chores", post: "chores", sync: "chores", requeue: "chores", tidy: "chores", housekeep: "chores", backup: "chores",
