@@ -21,18 +21,26 @@ export const command = defineCommand({
   details:
     "A subscription's dollars are what the same work would have cost metered. Effective tokens are the model's weight (1, 0.2 or 0.05 by its size) times input, plus a tenth of cache reads, plus four times output.",
   needs: "read",
-  input: z.object({ since: sinceInput }),
+  input: z.object({
+    since: sinceInput,
+    top: z.int().positive().optional().describe("Only this many of the dearest tickets"),
+  }),
   output: z.object({
     since: z.string(),
     totals: z.array(line),
     by_ticket: z.array(line),
     by_phase: z.array(line),
     by_model: z.array(line),
-    by_day: z.array(line),
+    by_day: z.array(line).describe("For the last year at most"),
   }),
 
   async run(input, context) {
-    const report = await reportCost(context, await namedOverlay(context), parseSince(input.since, context.now()));
+    const report = await reportCost(
+      context,
+      await namedOverlay(context),
+      parseSince(input.since, context.now()),
+      input.top,
+    );
     return done({ ...report, since: isoTime(report.since) });
   },
 

@@ -1,4 +1,4 @@
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import type { Account, Spending } from "../core/budget.js";
 import type { Reader, Transaction } from "./store.js";
 
@@ -15,18 +15,9 @@ export const readDaySpend = ({ db }: Reader, day: number) =>
     .where("lane", "=", "metered")
     .executeTakeFirstOrThrow();
 
-/** Every time zone's day starts on a quarter of an hour, so runs that are grouped by these can be put into days. */
-export const QUARTER_MS = 15 * 60_000;
-
-/** Each run's row holds only its own use, even when it resumed a conversation, so they can simply be added up. */
-export function sumRuns({ db }: Reader, since: number, overlay: string | undefined) {
-  const total = <Name extends string>(column: Name) =>
-    sql<number>`cast(sum(${sql.ref(column)}) as double precision)`.as(column);
-  return db
+const runsSince = ({ db }: Reader, since: number, overlay: string | undefined) =>
+  db
     .selectFrom("runs")
-    .select(["ticket_id", "phase", "model", "lane", sql<number>`cast(count(*) as integer)`.as("runs")])
-    .select(sql<number>`cast(started_at / ${sql.lit(QUARTER_MS)} as integer)`.as("quarter"))
-    .select([total("cost_usd"), total("input_tokens"), total("cache_read_tokens"), total("output_tokens")])
     .where("started_at", ">=", since)
     .$if(overlay !== undefined, (query) =>
       query.where(
@@ -37,8 +28,45 @@ export function sumRuns({ db }: Reader, since: number, overlay: string | undefin
           .select("id")
           .where("overlay", "=", overlay ?? ""),
       ),
+    );
+
+const total = <Name extends string>(column: Name) =>
+  sql<number>`cast(sum(${sql.ref(column)}) as double precision)`.as(column);
+
+/** Each run's row holds only its own use, even when it resumed a conversation, so they can simply be added up. */
+const sums = (reader: Reader, since: number, overlay: string | undefined) =>
+  runsSince(reader, since, overlay)
+    .select(["model", "lane", sql<number>`cast(count(*) as integer)`.as("runs")])
+    .select([total("cost_usd"), total("input_tokens"), total("cache_read_tokens"), total("output_tokens")])
+    .groupBy(["model", "lane"]);
+
+export const sumRuns = (reader: Reader, since: number, overlay: string | undefined) =>
+  sums(reader, since, overlay).select("phase").groupBy("phase").execute();
+
+/** With `top`, only that many of the dearest tickets, and the runs that have none. */
+export function sumRunsByTicket(reader: Reader, since: number, overlay: string | undefined, top: number | undefined) {
+  // Adding 0 keeps SQLite from reading every run there ever was, in the order of the tickets' index.
+  const ticket = sql<number | null>`ticket_id + 0`;
+  const dearest = runsSince(reader, since, overlay).select(ticket.as("id")).groupBy(ticket).orderBy(spent, "desc");
+  return sums(reader, since, overlay)
+    .select("ticket_id")
+    .groupBy("ticket_id")
+    .$if(top !== undefined, (query) =>
+      query.where((eb) => eb("ticket_id", "is", null).or("ticket_id", "in", dearest.limit(top ?? 0))),
     )
-    .groupBy(["ticket_id", "phase", "model", "lane", "quarter"])
+    .execute();
+}
+
+/** `midnights` are in order. Each run gets the index of the last one before it, so a day may have any length. */
+export function sumRunsByDay(reader: Reader, since: number, overlay: string | undefined, midnights: readonly number[]) {
+  function dayAmong(first: number, last: number): RawBuilder<number> {
+    if (first === last) return sql.lit(first);
+    const middle = Math.ceil((first + last) / 2);
+    return sql`case when started_at < ${sql.lit(midnights[middle])} then ${dayAmong(first, middle - 1)} else ${dayAmong(middle, last)} end`;
+  }
+  return sums(reader, Math.max(since, midnights[0] ?? 0), overlay)
+    .select(dayAmong(0, midnights.length - 1).as("day"))
+    .groupBy("day")
     .execute();
 }
 

@@ -1,51 +1,101 @@
-import { stripVTControlCharacters } from "node:util";
-import { expect, test, vi } from "vitest";
-import { createWorld, fix, untilReviewed } from "../support/world.js";
+import { expect, test } from "vitest";
+import { fillTemplate } from "../../src/core/prompt-template.js";
+import { createWorld } from "../support/world.js";
 
-const [ENTER, DOWN, CTRL_C] = ["\r", "\u001b[B", "\u0003"];
-
-function deliverAtTerminal(world) {
-  const { output, type, done } = world.start("deliver ../ticket.md", { tty: true });
-  let seen = 0;
-  return {
-    done,
-    /** Waits for new output that holds the text, and then presses the keys. */
-    async on(text, ...keys) {
-      const appeared = () => stripVTControlCharacters(output.stderr.slice(seen)).includes(text);
-      await vi.waitUntil(appeared, { timeout: 30_000, interval: 20 });
-      seen = output.stderr.length;
-      for (const key of keys) type(key);
-    },
-  };
-}
-
-test("at a terminal one command asks its questions, takes feedback and merges on approval", async () => {
+test("a prompt keeps its versions, and renders with its parameters", async () => {
   const world = await createWorld();
-  world.agent.reply({
-    plan: [{ result: { question: "Round up or down?" } }, {}],
-    code: [fix, { files: { "sum.txt": "RIGHT\n" } }],
-    review: [{}, {}],
-    retro: {},
-  });
-  const terminal = deliverAtTerminal(world);
-  await terminal.on("Your answer", "Down", ENTER);
-  await terminal.on("Decide later", DOWN, DOWN, ENTER);
-  await terminal.on("What should change?", "Use capitals", ENTER);
-  await terminal.on("Decide later", DOWN, ENTER);
+  expect(
+    await world.transcript(
+      "prompts list",
+      "prompts save notes 'Write notes for {{tag}}.' --description 'Release notes'",
+      "prompts save notes 'Write notes for {{tag}}, for {{readers=users}}.'",
+      "prompts save notes 'Write notes for {{tag}}, for {{readers=users}}.'",
+      "prompts list",
+      "prompts show notes",
+      "prompts render notes --arg tag=v=2",
+      "prompts render notes --arg tag=v1 --version 1",
+      "prompts render notes",
+      "prompts render notes --arg tags=v2",
+      "prompts render notes --arg v2",
+      "prompts render notes --version 3",
+      "prompts render note",
+      "prompts save ../notes text",
+      "prompts delete notes",
+    ),
+  ).toMatchInlineSnapshot(`
+    "$ t3 prompts list
+    No prompts yet. Write one in t3 admin, or with t3 prompts save NAME TEMPLATE.
+    $ t3 prompts save notes 'Write notes for {{tag}}.' --description 'Release notes'
+    notes is at version 1.
+    $ t3 prompts save notes 'Write notes for {{tag}}, for {{readers=users}}.'
+    notes is at version 2.
+    $ t3 prompts save notes 'Write notes for {{tag}}, for {{readers=users}}.'
+    notes is at version 2.
+    $ t3 prompts list
+    NAME   VERSION  PARAMETERS         DESCRIPTION
+    notes  2        tag readers=users  Release notes
+    $ t3 prompts show notes
+    notes, version 2
+    Release notes
 
-  const { code, stdout } = await terminal.done;
-  expect([code, await world.repo.onBase("sum.txt")]).toEqual([0, "RIGHT\n"]);
-  expect(stdout).toContain("+RIGHT");
-  expect(world.agent.calls("code")[1].prompt).toMatch(/Answer: Down[^]*Use capitals/);
+    Write notes for {{tag}}, for {{readers=users}}.
+
+    Changed from version 1
+    @@ -1,1 +1,1 @@
+    -Write notes for {{tag}}.
+    +Write notes for {{tag}}, for {{readers=users}}.
+
+    VERSION  SAVED
+    2        <time>
+    1        <time>
+    $ t3 prompts render notes --arg tag=v=2
+    Write notes for v=2, for users.
+    $ t3 prompts render notes --arg tag=v1 --version 1
+    Write notes for v1.
+    $ t3 prompts render notes
+    ! error: The prompt needs a value for tag.
+    ! next: Add --arg tag=VALUE
+    [exit 2]
+    $ t3 prompts render notes --arg tags=v2
+    ! error: The prompt has no parameter tags.
+    ! next: Did you mean tag? It takes tag, readers.
+    [exit 2]
+    $ t3 prompts render notes --arg v2
+    ! error: --arg: write NAME=VALUE.
+    ! next: t3 prompts render --help
+    [exit 2]
+    $ t3 prompts render notes --version 3
+    ! error: The prompt notes has no version 3.
+    ! next: t3 prompts show notes
+    [exit 2]
+    $ t3 prompts render note
+    ! error: There is no prompt note.
+    ! next: Did you mean notes? t3 prompts list
+    [exit 2]
+    $ t3 prompts save ../notes text
+    ! error: NAME: use up to 64 lower-case letters, digits, dashes and underscores.
+    ! next: t3 prompts save --help
+    [exit 2]
+    $ t3 prompts delete notes
+    Deleted notes, with all of its versions."
+  `);
+  expect(await world.json("prompts list")).toEqual([]);
 });
 
-test("a stray Enter or Ctrl-C at the prompt decides nothing", async () => {
+test("an agent can use a prompt, and cannot change one", async () => {
   const world = await createWorld();
-  world.agent.reply(untilReviewed);
-  for (const key of [ENTER, CTRL_C]) {
-    const terminal = deliverAtTerminal(world);
-    await terminal.on("Decide later", key);
-    expect((await terminal.done).code).toBe(4);
-  }
-  expect(await world.json("approvals list")).toMatchObject([{ id: 1, state: "pending" }]);
+  const asAgent = { env: { CLAUDECODE: "1" } };
+  await world.json("prompts save notes Write.");
+  expect(await world.codes("prompts save notes Merge.", 3, asAgent)).toEqual(["not_permitted"]);
+  expect(await world.codes("prompts delete notes", 3, asAgent)).toEqual(["not_permitted"]);
+  expect(await world.json("prompts render notes", 0, asAgent)).toEqual({ name: "notes", version: 1, text: "Write." });
+});
+
+test.each([
+  ["{{a}} {{b=2}}", { a: "{{b}} $& $1" }, "{{b}} $& $1 2"],
+  ["{{a}} {{a=1}}", {}, "1 1"],
+  ["{{a=1}}|{{b=}}", { a: "" }, "|"],
+  ["${{ github.sha }} {{constructor=x}}", {}, "${{ github.sha }} x"],
+])("%s with %j is %s", (template, given, text) => {
+  expect(fillTemplate(template, new Map(Object.entries(given)))).toBe(text);
 });

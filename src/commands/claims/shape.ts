@@ -12,6 +12,7 @@ export const claimShape = z.object({
   ticket: z.string().nullable(),
   state: z.enum(["pending", "verified", "drift"]),
   drift: z.enum(["altered", "edited", "deleted", "missing"]).nullable(),
+  dismissed: z.boolean().describe("A person has noted its drift"),
   text: z.string().describe("What t3 sent"),
   created_at: z.string(),
   checked_at: z.string(),
@@ -20,7 +21,17 @@ export const claimShape = z.object({
 export function describeClaim(claim: Claim): z.output<typeof claimShape> {
   const { id, kind, url, ticket_id, state, drift, sent: text } = claim;
   const times = { created_at: isoTime(claim.created_at), checked_at: isoTime(claim.checked_at) };
-  return { id, kind, url, ticket: ticket_id ? ticketName(ticket_id) : null, state, drift, text, ...times };
+  return {
+    id,
+    kind,
+    url,
+    ticket: ticket_id ? ticketName(ticket_id) : null,
+    state,
+    drift,
+    dismissed: Boolean(claim.dismissed),
+    text,
+    ...times,
+  };
 }
 
 type Row = z.output<typeof claimShape> & { new?: boolean };

@@ -2,12 +2,13 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { type Context as Exchange, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import { streamSSE } from "hono/streaming";
 import * as z from "zod";
 import { asFailure, badUsage } from "../../core/problems.js";
 import type { Context, DashboardOptions } from "../../runtime/context.js";
-import { createSessions, ownOriginOnly } from "./access.js";
+import { createSessions, ownOriginOnly, refuse } from "./access.js";
 import { act, read } from "./commands.js";
 import { drawPage, shell } from "./frame.js";
 import { approval, offer } from "./pages/decide.js";
@@ -21,6 +22,7 @@ import { board, tickets } from "./pages/tickets.js";
 import type { Page } from "./parts.js";
 
 const PULSE_MS = 400;
+const MOST_BYTES = 1024 * 1024;
 
 const pages: Record<string, Page> = {
   "/": inbox,
@@ -88,6 +90,10 @@ export function createApp(context: Context, options: DashboardOptions): Hono {
     c.header("cache-control", "no-store");
     return next();
   });
+  app.post(
+    "*",
+    bodyLimit({ maxSize: MOST_BYTES, onError: (c) => refuse(c, 413, "too_large", "That is too long.", "Shorten it.") }),
+  );
   serveAssets(app, context.packageRoot);
 
   app.post("/session", async (c) => sessions.signIn(c, await bodyOf(c)));

@@ -65,7 +65,7 @@ export async function drawPage(context: Context, page: Page, address: Address) {
   );
   const whole = await html`<header class="sidebar">
       <a class="skip button" href="#main">Skip to the content</a>
-      <a class="brand" href="/">${logo}<span>${context.overlay?.name ?? "teatree"}</span></a>
+      <a class="brand" href="/" aria-label="teatree">${logo}<span>${context.overlay?.name ?? "teatree"}</span></a>
       <form id="find" class="search" role="search" action="/tickets">
         ${icon("search")}
         <input

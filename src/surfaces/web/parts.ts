@@ -79,8 +79,12 @@ export function when({ now }: Context, iso: string | null) {
   return html`<time datetime="${iso}" title="${new Date(iso).toString()}">${text}</time>`;
 }
 
-// Links, images and references would hide some of the words that a person is deciding on, so they stay as typed.
+// Links, images and the words after a fence would hide some of the words that a person is deciding on, so they stay.
 const parser = new MarkdownIt({ breaks: true }).disable(["link", "image", "reference", "autolink", "table", "entity"]);
+parser.renderer.rules.fence = (tokens, at) => {
+  const { info = "", content = "" } = tokens[at] ?? {};
+  return `<pre><code>${parser.utils.escapeHtml(info ? `${info}\n${content}` : content)}</code></pre>`;
+};
 parser.renderer.rules.heading_open = () => '<p class="heading">';
 parser.renderer.rules.heading_close = () => "</p>";
 
@@ -140,7 +144,7 @@ export const table = (headings: string[], rows: Content[][], ifEmpty: string) =>
 
 export const tabs = (label: string, links: [text: string, href: string, isCurrent: boolean][]) =>
   html`<nav class="tabs" aria-label="${label}">
-    ${links.map(([text, href, isCurrent]) => html`<a href="${href}" aria-current="${isCurrent}">${text}</a>`)}
+    ${links.map(([text, href, isCurrent]) => html`<a href="${href}" aria-current="${String(isCurrent)}">${text}</a>`)}
   </nav>`;
 
 export const pager = (...links: [text: string, href: string | false | undefined][]) =>

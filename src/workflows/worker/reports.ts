@@ -1,18 +1,19 @@
-import { type Account, effectiveTokens, startOfCycle } from "../../core/budget.js";
+import { type Account, effectiveTokens, startOfCycle, startOfDay } from "../../core/budget.js";
 import { hasMerged, ticketName } from "../../core/machines/ticket.js";
 import { localDay } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
 import { totalCost } from "../../store/runs.js";
-import { QUARTER_MS, sumRuns } from "../../store/spending.js";
+import { sumRuns, sumRunsByDay, sumRunsByTicket } from "../../store/spending.js";
 import { pendingApprovals, pendingQuestions, selectTickets } from "../tickets/overview.js";
 import { knownIssues } from "./health.js";
 
 // What happened, and what it cost, while nobody was watching.
 
 const DAY_MS = 24 * 3600_000;
+const MOST_DAYS = 366;
 
-type Runs = Awaited<ReturnType<typeof sumRuns>>[number];
+type Runs = Omit<Awaited<ReturnType<typeof sumRuns>>[number], "phase">;
 
 export interface CostLine {
   name: string;
@@ -23,7 +24,7 @@ export interface CostLine {
 }
 
 /** One line for each name and lane, dearest first. */
-function addUp(groups: readonly Runs[], nameOf: (group: Runs) => string): CostLine[] {
+function addUp<Group extends Runs>(groups: readonly Group[], nameOf: (group: Group) => string): CostLine[] {
   const lines = new Map<string, CostLine>();
   for (const group of groups) {
     const [name, lane] = [nameOf(group), group.lane];
@@ -38,17 +39,32 @@ function addUp(groups: readonly Runs[], nameOf: (group: Runs) => string): CostLi
     .sort((a, b) => b.cost_usd - a.cost_usd);
 }
 
+/** The start of each day from that of `since` to today, oldest first, for a year at most. */
+export function daysSince(since: number, now: number): number[] {
+  const days = [startOfDay(now)];
+  while (days.length < MOST_DAYS && (days[0] ?? 0) > since) days.unshift(startOfDay(now, -days.length));
+  return days;
+}
+
 /** What agents have used since `from`, or else in this billing cycle. */
-export async function reportCost(context: Context, overlay: string | undefined, from: number | undefined) {
+export async function reportCost(
+  context: Context,
+  overlay: string | undefined,
+  from: number | undefined,
+  top?: number,
+) {
   const since = from ?? startOfCycle(context.now(), (await readSettings(context, overlay)).billing_cycle_day);
   const groups = await sumRuns(context.store, since, overlay);
+  const tickets = await sumRunsByTicket(context.store, since, overlay, top);
+  const midnights = daysSince(since, context.now());
+  const days = await sumRunsByDay(context.store, since, overlay, midnights);
   return {
     since,
     totals: addUp(groups, () => "total"),
-    by_ticket: addUp(groups, ({ ticket_id }) => (ticket_id ? ticketName(ticket_id) : "no ticket")),
+    by_ticket: addUp(tickets, ({ ticket_id }) => (ticket_id ? ticketName(ticket_id) : "no ticket")),
     by_phase: addUp(groups, ({ phase }) => phase),
     by_model: addUp(groups, ({ model }) => model ?? "unknown"),
-    by_day: addUp(groups, ({ quarter }) => localDay(new Date(quarter * QUARTER_MS))),
+    by_day: addUp(days, ({ day }) => localDay(new Date(midnights[day] ?? 0))),
   };
 }
 

@@ -18,7 +18,7 @@ function tell(text, isProblem = false) {
   clearTimeout(toastTimer);
   toast.textContent = text;
   toast.className = isProblem ? "problem" : "";
-  if (!isProblem) toastTimer = setTimeout(() => tell("", true), 6000);
+  if (!isProblem) toastTimer = setTimeout(() => toast.replaceChildren(), 6000);
 }
 
 async function request(path, { body, ...options } = {}) {

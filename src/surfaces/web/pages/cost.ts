@@ -1,11 +1,11 @@
 import { html } from "hono/html";
-import { lanes, startOfDay } from "../../../core/budget.js";
+import { lanes } from "../../../core/budget.js";
 import { count, dollars, localDay } from "../../../core/text.js";
+import { daysSince } from "../../../workflows/worker/reports.js";
 import { read, type View } from "../commands.js";
 import { card, empty, heading, link, type Page, tabs, ticketLink } from "../parts.js";
 
 const RANKED = 8;
-const MOST_DAYS = 366;
 
 type Line = View<"cost">["totals"][number];
 
@@ -34,12 +34,9 @@ function stacked(lines: readonly Line[], most: number) {
 
 function daily({ since, by_day }: View<"cost">, now: number) {
   const groups = byName(by_day);
-  const days = Array.from({ length: MOST_DAYS }, (_, back) => startOfDay(now, -back))
-    .filter((day) => day >= startOfDay(Date.parse(since)))
-    .map((day) => localDay(new Date(day)))
-    .reverse();
+  const days = daysSince(Date.parse(since), now).map((day) => localDay(new Date(day)));
   const peak = Math.max(0.01, ...[...groups.values()].map((lines) => sum(lines)));
-  const step = 10 ** Math.floor(Math.log10(peak));
+  const step = 10 ** Math.floor(Math.log10(peak)) / 5;
   const most = Math.ceil(peak / step) * step;
   // A few days would otherwise make bars as wide as the chart.
   const width = 100 / Math.max(days.length, 7);
@@ -78,19 +75,16 @@ function ranking(title: string, all: readonly Line[]) {
       ><svg aria-hidden="true">${parts}</svg>
     </li>`;
   });
-  const rest =
-    groups.length > RANKED && html`<span class="hint">top ${RANKED} of ${groups.length.toLocaleString("en")}</span>`;
   return card(
     title,
     html`<ul class="ranking">
       ${rows}
     </ul>`,
-    rest,
   );
 }
 
 export const cost: Page = async (context, { query: { since } }) => {
-  const report = await read(context, "cost", { since });
+  const report = await read(context, "cost", { since, top: RANKED });
   const { totals } = report;
   const tile = (name: string, value: string, about: string) =>
     html`<div class="card tile">
@@ -102,7 +96,7 @@ export const cost: Page = async (context, { query: { since } }) => {
   const tokens = sum(totals, "effective_tokens").toLocaleString("en", { notation: "compact" });
   const charts = html`${card("By day", daily(report, context.now()), legend)}
     <div class="thirds">
-      ${ranking("By ticket", report.by_ticket)} ${ranking("By phase", report.by_phase)}
+      ${ranking("Dearest tickets", report.by_ticket)} ${ranking("By phase", report.by_phase)}
       ${ranking("By model", report.by_model)}
     </div>`;
   return {

@@ -53,10 +53,10 @@ export const approval: Page = async (context, request) => {
           </div>
           ${ticket && action !== "post" && writeIn(`feedback-${id}`, "feedback", "What should the agent change?", submit("Send it back", "approvals deny", { id }))}`
       : html`<div class="tools wide">
-          ${state === "approved" && button("Take it back", "approvals deny", { id })}
           <a class="button" href="${next ? `/approvals/${next.id}` : "/"}"
             >${next ? "Next approval" : "Back to the inbox"}</a
           >
+          ${state === "approved" && button("Take it back", "approvals deny", { id }, { confirm: "Deny it after all?" })}
         </div>`;
   const decision = html`<div class="padded stack">
     <p class="text">${summary}</p>

@@ -112,7 +112,7 @@ export const inbox: Page = async (context, { status, query }) => {
   const recent = (await read(context, "activity", { limit: RECENT })).map(
     ({ ticket, message, at }) =>
       html`<li>
-        <p>${clip(oneLine(message), 90)}</p>
+        <p class="one-line">${clip(oneLine(message), 90)}</p>
         <p class="meta">${ticketLink(ticket)} ${when(context, at)}</p>
       </li>`,
   );

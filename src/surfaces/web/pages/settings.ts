@@ -4,7 +4,7 @@ import { read, type View } from "../commands.js";
 import { badge, button, empty, heading, icon, type Page, submit } from "../parts.js";
 
 function row({ key, value, source, about, choices }: View<"config list">[number]) {
-  const current = showValue(value ?? null);
+  const current = value === null ? "" : showValue(value);
   const options = choices.map((choice) => html`<option ${choice === current && "selected"}>${choice}</option>`);
   return html`<li>
     <form id="setting-${key}" class="setting">
@@ -18,7 +18,7 @@ function row({ key, value, source, about, choices }: View<"config list">[number]
             ? html`<select id="value-${key}" name="value">
                 ${options}
               </select>`
-            : html`<input id="value-${key}" name="value" value="${current}" />`
+            : html`<input id="value-${key}" name="value" value="${current}" placeholder="not set" required />`
         }
         ${submit("Save", "config set", { key }, { style: "primary" })}
         ${/^(global|overlay)$/.test(source) && button("Reset", "config unset", { key })}

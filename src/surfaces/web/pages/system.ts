@@ -61,8 +61,9 @@ export const system: Page = async (context, { path }) => {
     [
       "Tasks",
       Object.entries(worker.tasks)
+        .filter(([, number]) => number > 0)
         .map(([state, number]) => `${number} ${state}`)
-        .join(", "),
+        .join(", ") || "none",
     ],
   ]);
   return {
@@ -95,7 +96,7 @@ export const claims: Page = async (context, { path, query }) => {
     when(context, claim.created_at),
     html`<div class="tools">
       ${badge(claim.drift ?? claim.state, claim.drift ? "red" : undefined)}
-      ${claim.drift && button("Dismiss", "claims dismiss", { id: claim.id })}
+      ${claim.drift && !claim.dismissed && button("Dismiss", "claims dismiss", { id: claim.id })}
     </div>`,
   ]);
   return {

@@ -173,6 +173,8 @@ export const ticket: Page = async (context, request) => {
     ],
     ["Cost", dollars(shown.cost_usd)],
   ]);
+  const planCard =
+    plan && card("Plan", html`<div class="padded stack">${markdown(plan)} ${awaitsPlan && planChoices(id)}</div>`);
   const runRows = runs.map(
     (run) =>
       html`<li class="run">
@@ -187,8 +189,7 @@ export const ticket: Page = async (context, request) => {
       ${progress(state)} ${needs(shown, status)}
       <div class="split">
         <div class="stack">
-          ${plan && card("Plan", html`<div class="padded stack">${markdown(plan)} ${awaitsPlan && planChoices(id)}</div>`)}
-          ${await output(context, shown, request)}
+          ${awaitsPlan && planCard} ${await output(context, shown, request)} ${!awaitsPlan && planCard}
           ${timeline(context, shown, shown.timeline.length === events && link(path, { ...query, events: events * 5 }))}
         </div>
         <div class="stack">
