@@ -49,7 +49,7 @@ export async function startPostgres({ durable = false } = {}) {
     closed = once(child, "close");
     for (let tries = 1; ; tries++) {
       try {
-        return void (await query("postgres", "select 1"));
+        return await query("postgres", "select 1");
       } catch (error) {
         if (tries === 1200) throw error;
         await sleep(50);

@@ -8,5 +8,7 @@ export const processesOn = (machine: string, local: Processes): Processes => ({
   detach: async (launch, log) => onMachine(await local.detach(launch, log), machine),
   isAlive: (identity) => isElsewhere(identity, machine) || local.isAlive(identity),
   stopTree: async (identity, mark) => !isElsewhere(identity ?? "", machine) && local.stopTree(identity, mark),
-  interrupt: (identity) => void (isElsewhere(identity, machine) || local.interrupt(identity)),
+  interrupt(identity) {
+    if (!isElsewhere(identity, machine)) local.interrupt(identity);
+  },
 });

@@ -11,7 +11,7 @@ export const QUEUE_SCHEMA = "teatree_queue";
 /** Each call joins the transaction that is under way. */
 export interface Queue {
   offer(task: Task): Promise<void>;
-  withdraw(task: Task): Promise<void>;
+  withdraw(task: Task): Promise<unknown>;
   /** The id of the first task in a machine's queue. Withdraw it before the transaction ends. */
   fetch(pool: PoolName, machine: string): Promise<number | undefined>;
 }
@@ -50,7 +50,7 @@ export function openQueue(query: Session["query"]): Queue {
       await boss.createQueue(queueOf(task));
       await send();
     },
-    withdraw: async (task) => void (await (await load()).deleteJob(queueOf(task), jobId(task))),
+    withdraw: async (task) => (await load()).deleteJob(queueOf(task), jobId(task)),
     fetch: async (pool, machine) =>
       (await (await load()).fetch<{ task: number }>(queueName(pool, machine)))[0]?.data.task,
   };

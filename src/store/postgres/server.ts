@@ -78,7 +78,9 @@ export function openServer({ home, machine, url, hurried }: ServerOptions): Serv
   };
 
   // A rollback fails only when the connection has gone, and the transaction with it.
-  const rollBack = async () => void (await query("rollback").catch(() => {}));
+  async function rollBack() {
+    await query("rollback").catch(() => {});
+  }
 
   const inTurn: Driver = {
     init: async () => {},
@@ -87,7 +89,10 @@ export function openServer({ home, machine, url, hurried }: ServerOptions): Serv
     releaseConnection: async () => {},
     rollbackTransaction: rollBack,
     async beginTransaction(_, { accessMode }: TransactionSettings) {
-      if (accessMode === "read only") return void (await query("begin isolation level repeatable read, read only"));
+      if (accessMode === "read only") {
+        await query("begin isolation level repeatable read, read only");
+        return;
+      }
       try {
         // Another machine may have been updated since this one connected.
         if (((await readClock(`begin isolation level read committed; ${LOCK}`)) ?? 0) > migrations.length)
