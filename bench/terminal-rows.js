@@ -13,5 +13,6 @@ export const terminalRows = [
     run: tab("t3 ticket show T1234", "T1234"),
   })),
   { name: "completion script", target: 3.5, run: ({ t3 }) => ok(t3(["completion", "bash"]).includes("complete")) },
-  { name: "tui, one piped line", target: 5, run: ({ t3 }) => ok(t3(["tui"], { input: "runs" }).includes("No runs")) },
+  // It loads the built-in agent, so it has the target of an agent run.
+  { name: "tui, one piped line", target: 10, run: ({ t3 }) => ok(t3(["tui"], { input: "runs" }).includes("No runs")) },
 ];

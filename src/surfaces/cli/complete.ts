@@ -3,7 +3,6 @@ import { clip, oneLine, shellWord } from "../../core/text.js";
 import { flagOf } from "../../runtime/command.js";
 import type { Context, Suggestion } from "../../runtime/context.js";
 import { fieldsOf, parseFlags, sharedFlags } from "./flags.js";
-import { commandsOf } from "./overview.js";
 import { type Route, route } from "./route.js";
 import { overlayCommands, overlayNames, valuesFor } from "./values.js";
 import { splitWords } from "./words.js";
@@ -14,9 +13,7 @@ const CURSOR = "\u0000";
 /** The words that lead from a command's name so far to a longer one. */
 function verbsAfter(name: string): Suggestion[] {
   const depth = name ? name.split(" ").length : 0;
-  const longer = (name ? commandsOf(name.split(" ")[0] ?? "") : nouns).filter(
-    (other) => !name || other.startsWith(`${name} `),
-  );
+  const longer = name ? [...registry.keys()].filter((other) => other.startsWith(`${name} `)) : nouns;
   return [...new Set(longer.map((other) => other.split(" ")[depth] ?? ""))].map((word) => {
     const whole = `${name} ${word}`.trim();
     const verbs = () => verbsAfter(whole).map((verb) => verb.word);
@@ -50,7 +47,8 @@ async function fieldAtCursor({ name, rest }: Route) {
   const { positionals, flags } = fieldsOf(command);
   try {
     const input = parseFlags(name, command, rest);
-    return [...positionals, ...flags].find(({ key }) => [input[key]].flat().includes(CURSOR));
+    const field = [...positionals, ...flags].find(({ key }) => [input[key]].flat().includes(CURSOR));
+    return field && { field, input };
   } catch {
     return undefined;
   }
@@ -76,9 +74,12 @@ async function candidates(context: Context, argv: string[], typed: string): Prom
     return isOverlay ? [...firstWords(), ...(await overlayCommands(context, first))] : [];
   }
 
-  const verbs = routed.name && first === CURSOR ? verbsAfter(routed.name) : [];
-  const field = await fieldAtCursor(routed);
-  if (field) return [...verbs, ...(await valuesFor(there, routed.name, field, typed))];
+  const verbs =
+    routed.name && routed.rest.includes(CURSOR)
+      ? verbsAfter([routed.name, ...routed.rest.slice(0, routed.rest.indexOf(CURSOR))].join(" "))
+      : [];
+  const found = await fieldAtCursor(routed);
+  if (found) return [...verbs, ...(await valuesFor(there, routed.name, found.field, found.input, typed))];
   return verbs.length > 0 || !routed.name ? verbs : flagsOf(routed);
 }
 

@@ -17,7 +17,7 @@ export interface Field {
 
 type Definition = z.core.$ZodTypes["_zod"]["def"];
 
-function describeField(key: string, schema: z.ZodType): Field {
+export function describeField(key: string, schema: z.ZodType): Field {
   const field: Field = {
     key,
     type: "string",

@@ -1,4 +1,4 @@
-import { autocomplete, intro, isCancel, log, outro, select, text } from "@clack/prompts";
+import { autocomplete, intro, isCancel, log, select, text } from "@clack/prompts";
 import { topics } from "../../commands/registry.js";
 import { badUsage } from "../../core/problems.js";
 import { clip, oneLine, shellWord } from "../../core/text.js";
@@ -7,9 +7,14 @@ import type { Context, Suggestion } from "../../runtime/context.js";
 import { wrap } from "../cli/command-help.js";
 import { type Field, fieldsOf } from "../cli/flags.js";
 import { painterFor } from "../cli/layout.js";
+import { route } from "../cli/route.js";
 import { loadCommand } from "../cli/run.js";
 import { overlayCommands, overlayNames, valuesFor } from "../cli/values.js";
 import { splitWords } from "../cli/words.js";
+
+const OWN_SCREEN = "\u001b[?1049h";
+const USUAL_SCREEN = "\u001b[?1049l";
+const CLEAR = "\u001b[H\u001b[2J";
 
 /** A command of t3's or of an overlay's. `given` is what choosing it fills in. */
 interface Item {
@@ -56,8 +61,9 @@ function argvOf(name: string, { positional = [] }: Command, answers: Answers): s
     .filter(([key]) => !positional.includes(key))
     .flatMap(([key, words]) => words.map((word) => flagOf(key) + (word && `=${word}`)));
   // A value that looks like a flag, or like more of the command's name, has to stay a value.
-  const needsFence = values.some((word) => word.startsWith("-")) || (values.length > 0 && name === "agent");
-  return [...name.split(" "), ...(needsFence ? [...flags, "--", ...values] : [...values, ...flags])];
+  const words = name.split(" ");
+  const needsFence = values.some((word) => word.startsWith("-")) || route([...words, ...values]).name !== name;
+  return [...words, ...(needsFence ? [...flags, "--", ...values] : [...values, ...flags])];
 }
 
 const commandLine = (argv: string[]) => ["t3", ...argv.map(shellWord)].join(" ");
@@ -68,15 +74,25 @@ export async function browse(context: Context): Promise<string[] | undefined> {
   if (!streams?.stdin.isTTY || !streams.stderr.isTTY)
     throw badUsage("no_terminal", "t3 ui needs a terminal.", "t3 capabilities lists every command.");
   const { stdin, stderr } = streams;
-  const terminal = { input: stdin, output: stderr, signal: context.signal };
+  // The prompts take Esc and Ctrl-C alike for going back, but Ctrl-C should leave.
+  const leaving = new AbortController();
+  const leave = () => leaving.abort();
+  const onKey = (key?: string) => key === "\u0003" && queueMicrotask(leave);
+  const terminal = { input: stdin, output: stderr, signal: leaving.signal };
   const paint = painterFor(stderr, context.env);
   const fit = (line: string) => clip(line, Math.max(20, (stderr.columns || 80) - 10));
 
+  function newPage(title: string, about = "") {
+    stderr.write(CLEAR);
+    intro(paint("bold", title), terminal);
+    if (about) log.message(wrap(about, Math.min(100, stderr.columns || 80) - 5), terminal);
+  }
+
   async function chooseItem(items: Item[]): Promise<Item | undefined> {
+    newPage("teatree");
     const [topicWidth, labelWidth] = [Math.max(...items.map(({ topic }) => topic.length)), 22];
-    const choice = await autocomplete({
+    const choice = await autocomplete<string>({
       message: "Which command? Esc leaves.",
-      maxItems: 16,
       // The list keeps the cursor on a value that it has seen. New values put it back on the best match.
       options() {
         return search(items, this.userInput).map((item) => ({
@@ -99,7 +115,7 @@ export async function browse(context: Context): Promise<string[] | undefined> {
         ...(field.choices.length > 0 ? [] : [{ value: null, label: "Something else…" }]),
         ...(field.required ? [] : [{ value: [], label: "Leave it out" }]),
       ];
-      const choice = await select<string[] | null>({ message, options, maxItems: 12, ...terminal });
+      const choice = await select<string[] | null>({ message, options, ...terminal });
       if (isCancel(choice)) return undefined;
       if (choice) return field.many && choice.length > 0 ? [...new Set([...now, ...choice])] : choice;
     }
@@ -120,11 +136,13 @@ export async function browse(context: Context): Promise<string[] | undefined> {
     const { positionals, flags } = fieldsOf(command);
     const fields = [...positionals, ...flags, overlayField, jsonField];
     const answers: Answers = { ...(context.overlay && { overlay: [context.overlay.name] }), ...given };
-    log.message(wrap(`${summary}. ${command.details ?? ""}`, Math.min(100, stderr.columns || 80) - 5), terminal);
+    const showPage = () => newPage(`t3 ${name}`, `${summary}. ${command.details ?? ""}`);
 
     async function edit(field: Field): Promise<boolean> {
       const now = answers[field.key] ?? [];
-      const known = field === overlayField ? await overlayNames(context) : await valuesFor(context, name, field);
+      const soFar = Object.fromEntries(Object.entries(answers).map(([key, [first]]) => [key, first]));
+      const known = field === overlayField ? await overlayNames(context) : await valuesFor(context, name, field, soFar);
+      showPage();
       const words =
         field.type === "boolean" || field.type === "switch"
           ? [""].slice(now.length)
@@ -141,10 +159,11 @@ export async function browse(context: Context): Promise<string[] | undefined> {
         value: field,
         label: fit(`${spelling(command, field.key).padEnd(width)}${field.about}`),
       }));
+      showPage();
       const choice = await select<Field | "run">({
         message: `${paint("bold", commandLine(argv))}  ${paint("dim", "Esc goes back.")}`,
         options: [{ value: "run", label: "Run it" }, ...options],
-        maxItems: 14,
+        maxItems: 12,
         ...terminal,
       });
       if (isCancel(choice)) return undefined;
@@ -154,13 +173,16 @@ export async function browse(context: Context): Promise<string[] | undefined> {
   }
 
   const items = await listItems(context);
-  intro(paint("bold", "teatree"), terminal);
-  for (let item; !context.signal.aborted && (item = await chooseItem(items));) {
-    const argv = await fillIn(item);
-    if (!argv) continue;
-    outro(commandLine(argv), terminal);
-    return argv;
+  let argv: string[] | undefined;
+  context.signal.addEventListener("abort", leave);
+  stdin.on("keypress", onKey);
+  stderr.write(OWN_SCREEN);
+  try {
+    for (let item; !argv && !leaving.signal.aborted && (item = await chooseItem(items));) argv = await fillIn(item);
+  } finally {
+    stderr.write(USUAL_SCREEN);
+    stdin.off("keypress", onKey);
   }
-  outro("Nothing was run.", terminal);
-  return undefined;
+  if (argv) stderr.write(`${paint("bold", commandLine(argv))}\n`);
+  return argv;
 }

@@ -113,6 +113,8 @@ export function keyboardInput(
   }
   stdin.setRawMode?.(true);
   stdin.setEncoding("utf8").on("data", receive).on("end", end).resume();
+  // A terminal that has been closed fails reads, and fails being restored.
+  stdin.on("error", end);
 
   return {
     async command(prompt) {

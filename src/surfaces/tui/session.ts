@@ -1,6 +1,7 @@
 import type { SessionFlags } from "../../commands/tui.js";
 import type { PermissionMode } from "../../core/permissions.js";
 import { Failure, type Result, type Waiting } from "../../core/problems.js";
+import { oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { invoke } from "../../runtime/invoke.js";
 import { loadCommand } from "../cli/run.js";
@@ -19,6 +20,28 @@ export interface Session {
   progress: boolean;
   /** What the latest run waits for. */
   waiting: Waiting | null;
+}
+
+export const asksNothing = ({ terms }: Session): boolean =>
+  terms.permission_mode === "allow" || terms.permission_mode === "danger-full-access";
+
+/** To give `approve_call_id` at all is to decide, so an empty list is none. */
+export function withdraw({ flags }: Session, id: unknown): void {
+  const left = flags.approve_call_id?.filter((other) => other !== id);
+  flags.approve_call_id = left?.length ? left : undefined;
+}
+
+export function describeSession({ terms, flags }: Session): string {
+  const parts = [
+    `${terms.provider}/${terms.model ?? "(no model yet)"}`,
+    flags.route_model && (flags.model ? "routing, but this model wins" : "routing by task"),
+    `mode ${terms.permission_mode}`,
+    terms.root,
+    flags.subagent && "subagents",
+    flags.heartbeat && `a heartbeat every ${flags.heartbeat}s`,
+    flags.database && `graph ${flags.database}`,
+  ];
+  return oneLine(parts.filter(Boolean).join(" · "));
 }
 
 /** Runs a command with those of the session's flags that it has. */

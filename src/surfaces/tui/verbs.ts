@@ -1,6 +1,6 @@
 import { command as tui, type SessionFlags } from "../../commands/tui.js";
 import { badUsage } from "../../core/problems.js";
-import type { Session } from "./session.js";
+import { asksNothing, type Session, withdraw } from "./session.js";
 
 /** What a verb can do, for the line that it is on. */
 export interface Turn {
@@ -53,16 +53,11 @@ const orDefault = (text: string) => (text === "default" ? undefined : text);
 
 const approvedIn = ({ flags }: Session) => flags.approve_call_id ?? [];
 
-export function withdraw({ flags }: Session, id: unknown): void {
-  const left = flags.approve_call_id?.filter((other) => other !== id);
-  flags.approve_call_id = left?.length ? left : undefined;
-}
-
 export const verbGroups: Record<string, Record<string, Verb>> = {
   Runs: {
     ask: {
       takes: "[--clarify] TASK",
-      about: "Have the agent do a task. --clarify stops first if it is too vague.",
+      about: "Have the agent do a task; --clarify refuses a vague one",
       completes: ["--clarify"],
       act(text, { run }) {
         const task = text.replace(/^--clarify(\s+|$)/, "");
@@ -74,7 +69,7 @@ export const verbGroups: Record<string, Record<string, Verb>> = {
     route: runs("TASK", "Say which model a task would get", "model route"),
     runs: runs("", "List the runs here", "agent runs"),
     show: runs("RUN", "Show a run and its transcript", "agent show", "t3 agent show"),
-    status: runs("RUN", "Say how a run stands, and when its heart last beat", "agent status", "t3 agent show"),
+    status: runs("RUN", "Say how a run stands, with its last heartbeat", "agent status", "t3 agent show"),
     resume: runs("RUN", "Continue a run that waits, failed or was stopped", "agent resume", "t3 agent show"),
     undo: runs("RUN", "Restore the files that a run edited", "agent undo", "t3 agent show"),
   },
@@ -82,17 +77,15 @@ export const verbGroups: Record<string, Record<string, Verb>> = {
   Permissions: {
     permission: {
       takes: "MODE",
-      about: "read-only, workspace-write, prompt, allow or danger-full-access",
+      about: "Choose what the agent may do; Tab lists the modes",
       completes: "t3 tui --permission-mode",
       confines: true,
       act: (mode, { change }) => change({ ...checked({ permission_mode: mode }), allow_destructive: false }),
     },
     destructive: {
       ...toggle("Let edits and commands run without asking", (isOn, { change, session }) => {
-        const { permission_mode: mode } = session.terms;
-        if (isOn) return change({ permission_mode: mode, allow_destructive: true });
-        const asksNothing = mode === "allow" || mode === "danger-full-access";
-        return change({ permission_mode: asksNothing ? "prompt" : mode, allow_destructive: false });
+        const mode = !isOn && asksNothing(session) ? "prompt" : session.terms.permission_mode;
+        return change({ permission_mode: mode, allow_destructive: isOn });
       }),
       confines: true,
     },
@@ -123,7 +116,7 @@ export const verbGroups: Record<string, Record<string, Verb>> = {
   Settings: {
     provider: {
       takes: "NAME",
-      about: "Choose the provider. Another one starts with its own default model.",
+      about: "Choose the provider, with its default model",
       completes: "t3 tui --provider",
       act: (provider, { change, session: { flags } }) =>
         change({ provider, model: provider === flags.provider ? flags.model : undefined }),
@@ -171,7 +164,14 @@ export const verbGroups: Record<string, Record<string, Verb>> = {
 
   Graph: {
     query: runs("CYPHER", "Query your tickets and runs, or the file in use", "graph query"),
-    smoke: runs("", "Write a node and read it back", "graph smoke"),
+    smoke: {
+      takes: "",
+      about: "Write a node and read it back",
+      async act(_, { run, session, say }) {
+        await run("graph smoke");
+        if (!session.flags.database) say("That graph is gone again. After use FILE, a query finds the node too.");
+      },
+    },
     use: {
       takes: "FILE|default",
       about: "Choose a graph file",

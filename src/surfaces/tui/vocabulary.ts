@@ -14,7 +14,7 @@ const nameIn = (line: string) =>
   [...verbs.keys()].find((name) => `${line.replace(/\s+/g, " ")} `.startsWith(`${name} `));
 
 /** The verb that a line starts with, and the rest of the line exactly as it is. */
-export function readVerb(line: string): { verb: Verb; text: string } {
+export function readVerb(line: string): { name: string; verb: Verb; text: string } {
   const name = nameIn(line) ?? "";
   const verb = verbs.get(name);
   if (!verb) {
@@ -25,9 +25,7 @@ export function readVerb(line: string): { verb: Verb; text: string } {
     throw badUsage("unknown_command", `There is no command ${word}.`, next);
   }
   const text = line.replace(new RegExp(`^${name.replace(" ", "\\s+")}\\s*`), "");
-  if (text && !verb.takes) throw badUsage("bad_usage", `${name} takes nothing more.`, name);
-  if (!text && verb.takes) throw badUsage("bad_usage", `${name} needs more.`, `${name} ${verb.takes}`);
-  return { verb, text };
+  return { name, verb, text };
 }
 
 export function help({ strong, faint, table }: Layout): string {

@@ -6,8 +6,10 @@ import { createProgress, type Progress } from "../cli/progress.js";
 import type { Input } from "./input.js";
 
 export interface Watcher extends Progress {
-  /** The model's latest reply, as it was streamed. */
-  said(): string;
+  /** Whether this is the latest reply that was streamed, or the latest call that was asked about. */
+  hasShown(this: void, text: unknown): boolean;
+  confirm: NonNullable<Progress["confirm"]>;
+  yieldTerminal(this: void): boolean;
 }
 
 /** Shows one command at work: the model's words as they arrive, each tool call, and each call that needs a person. */
@@ -15,6 +17,7 @@ export function createWatcher(host: Host, input: Input, { progress }: { progress
   const usual = createProgress(host, { json: false });
   const paint = painterFor(host.stderr, host.env);
   let said = "";
+  let asked = "";
   let isSpeaking = false;
 
   function settle() {
@@ -35,7 +38,7 @@ export function createWatcher(host: Host, input: Input, { progress }: { progress
   return {
     ...usual,
     settle,
-    said: () => said,
+    hasShown: (text) => Boolean(text) && (text === said || text === asked),
     yieldTerminal: () => false,
 
     follow(event, costUsd) {
@@ -44,12 +47,13 @@ export function createWatcher(host: Host, input: Input, { progress }: { progress
       settle();
       if (event.kind === "retry") note(`Trying again: ${event.reason}`);
       if (event.kind === "tool_started") note(titleOf(event.call));
-      if (event.kind === "tool_finished" && event.failed) note(event.output);
+      if (event.kind === "tool_finished" && event.failed) note(event.output.replace(/^Error: /, ""));
       usual.activity(event.kind === "tool_started" ? titleOf(event.call) : "Working. Ctrl-C stops it.", costUsd);
     },
 
     async confirm(question, detail) {
       settle();
+      asked = detail;
       host.stderr.write(`\n${createLayout(paint).diff(inert(detail).trimEnd())}\n\n`);
       return input.confirm(`${paint("yellow", `${oneLine(question)}?`)} ${paint("dim", "[y/N]")} `);
     },
