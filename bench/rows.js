@@ -2,6 +2,7 @@ import { strictEqual } from "node:assert";
 import { agentRows } from "./agent-rows.js";
 import { dashboardRows } from "./dashboard-rows.js";
 import { hookRows } from "./hook-rows.js";
+import { learningRows } from "./learning-rows.js";
 import { mcpRows } from "./mcp-rows.js";
 import { storeTickets } from "./stage.js";
 import { terminalRows } from "./terminal-rows.js";
@@ -31,6 +32,7 @@ export const rows = [
   ...agentRows,
   ...workerRows,
   ...statsRows,
+  ...learningRows,
   ...dashboardRows,
   ...mcpRows,
   ...terminalRows,

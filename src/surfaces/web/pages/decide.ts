@@ -1,3 +1,4 @@
+import { isAside } from "../../../core/permissions.js";
 import { html } from "hono/html";
 import { shortSha } from "../../../core/text.js";
 import { read, type View } from "../commands.js";
@@ -51,7 +52,7 @@ export const approval: Page = async (context, request) => {
             ${button(`Approve the ${action === "tool" ? "call" : action}`, "approvals approve", { id }, { style: "primary" })}
             ${button("Deny", "approvals deny", { id }, { style: "danger" })}
           </div>
-          ${ticket && action !== "post" && writeIn(`feedback-${id}`, "feedback", "What should the agent change?", submit("Send it back", "approvals deny", { id }))}`
+          ${ticket && !isAside(action) && writeIn(`feedback-${id}`, "feedback", "What should the agent change?", submit("Send it back", "approvals deny", { id }))}`
       : html`<div class="tools wide">
           <a class="button" href="${next ? `/approvals/${next.id}` : "/"}"
             >${next ? "Next approval" : "Back to the inbox"}</a
