@@ -26,8 +26,8 @@ interface Measure {
 const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 function median(values: number[]): number {
-  const sorted = Float64Array.from(values).sort();
-  return mean([...sorted.slice((sorted.length - 1) >> 1, (sorted.length >> 1) + 1)]);
+  const sorted = values.toSorted((a, b) => a - b);
+  return mean(sorted.slice((sorted.length - 1) >> 1, (sorted.length >> 1) + 1));
 }
 
 function duration(seconds: number): string {

@@ -21,9 +21,14 @@ function byEnumeration(lower, others) {
 test("the p-value is exact, with ties and with tickets that never merged", () => {
   const group = fc.array(fc.constantFrom(0, 1, 2, 2.5, 7, Infinity), { minLength: 1, maxLength: 5 });
   fc.assert(
-    fc.property(group, group, (a, b) => void expect(chanceOfRankingLower(a, b)).toBeCloseTo(byEnumeration(a, b), 12)),
+    fc.property(group, group, (a, b) => {
+      expect(chanceOfRankingLower(a, b)).toBeCloseTo(byEnumeration(a, b), 12);
+    }),
     { seed: 1 },
   );
+  // With twenty tickets on each side, 50% must rise to 80%.
+  const misses = (count) => [...times(count, 1), ...times(20 - count, 0)];
+  expect([4, 5].map((count) => chanceOfRankingLower(misses(count), misses(10)) <= 0.05)).toEqual([true, false]);
   // Fisher's tea taster, with three of her four cups right.
   expect(chanceOfRankingLower([0, 0, 0, 1], [0, 1, 1, 1])).toBeCloseTo(17 / 70, 12);
 });

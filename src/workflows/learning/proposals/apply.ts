@@ -62,9 +62,9 @@ export async function applyIfRatified(context: Context, proposal: Proposal): Pro
   requireWithinBounds(change, origin, await storedSettings(context, scope));
   await context.store.write(async (tx) => {
     const { state } = await readApproval(tx, approval_id);
-    if (state === "pending") return;
-    if (state !== "approved")
-      return void (await moveProposal(tx, id, "reject", `Approval ${approval_id} was ${state}`));
+    if (state === "denied" || state === "withdrawn")
+      await moveProposal(tx, id, "reject", `Approval ${approval_id} was ${state}`);
+    if (state !== "approved") return;
     if (origin === "experiment" && (await directivesUnderWay(tx, scope)).length > 0) return;
     await spendApproval(tx, approval_id);
     await (change.kind === "setting"

@@ -18,7 +18,7 @@ import { runAside } from "../run-aside.js";
 import { reportStats } from "../stats.js";
 import { isGate, storedSettings } from "./bounds.js";
 import { type Brief, changeIn, interpretationJsonSchema, interpretationPrompt } from "./interpretation.js";
-import { questionsOf } from "./standing.js";
+import { questionsOf, reachOf } from "./standing.js";
 
 const STATS_MS = 90 * 24 * 3600_000;
 
@@ -81,7 +81,7 @@ function describeTerms({ origin }: Proposal, change: Change, { proposal_samples,
 /** The approval shows all that will be done, and is bound to it. */
 function putToPerson({ store }: Context, proposal: Proposal, change: Change, settings: Settings) {
   const subject = proposalName(proposal);
-  const summary = `Ratify ${subject}: ${describeChange(change)}, for ${proposal.scope || "every overlay"}`;
+  const summary = `Ratify ${subject}: ${describeChange(change)}, for ${reachOf({ ...proposal, change }) || "every overlay"}`;
   const detail = [
     `${proposal.reason}:\n${fenced(proposal.wording)}`,
     change.kind === "ticket"
@@ -99,12 +99,12 @@ function putToPerson({ store }: Context, proposal: Proposal, change: Change, set
 }
 
 /** Turns the words into a typed change that awaits ratification, or into a question. */
-export async function interpret(context: Context, proposal: Proposal): Promise<void> {
+export async function interpret(context: Context, proposal: Proposal): Promise<unknown> {
   const { store } = context;
   const { id, origin, wording, scope } = proposal;
   const questions = await questionsOf(store, proposal);
-  if (questions.some(({ state }) => state === "pending")) return;
-  const reject = async (reason: string) => void (await store.write((tx) => moveProposal(tx, id, "reject", reason)));
+  if (questions.some(({ state }) => state === "pending")) return undefined;
+  const reject = (reason: string) => store.write((tx) => moveProposal(tx, id, "reject", reason));
   const settings = await readSettings(context, proposal.overlay ?? undefined);
   const runs = await store.db
     .selectFrom("runs")
@@ -125,11 +125,11 @@ export async function interpret(context: Context, proposal: Proposal): Promise<v
   const result = literally(wording) ?? (await askAgent(context, settings, proposal, brief));
   const name = proposalName(proposal);
   const [question] = questionsIn(result);
-  if (question) return void (await store.write((tx) => askQuestion(tx, null, name, `About ${name}: ${question}`)));
+  if (question) return store.write((tx) => askQuestion(tx, null, name, `${name}: ${question}`));
 
   const change = changeIn(result, brief);
   const isRepeat = (await earlierExperiments(store, proposal)).some((tried) => tried.change === describeChange(change));
   // Trying one change again and again would sooner or later find it better by chance.
   if (isRepeat) return reject(`An earlier experiment already proposed to ${describeChange(change)}`);
-  await putToPerson(context, proposal, change, brief.settings);
+  return putToPerson(context, proposal, change, brief.settings);
 }

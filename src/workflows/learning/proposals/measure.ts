@@ -33,13 +33,14 @@ async function yieldToLaterChange(tx: Transaction, { id, scope, change }: Propos
 export async function rollBack(tx: Transaction, proposal: Proposal, why: string): Promise<void> {
   const { id, origin, scope, change, replaced, ticket_id } = proposal;
   if (await yieldToLaterChange(tx, proposal)) return;
-  if (change?.kind !== "setting")
-    return void (await moveProposal(tx, id, "roll_back", `${why}. Revert the merge of ${ticketName(ticket_id ?? 0)}`));
-  await putSetting(tx, scope || undefined, toSettingKey(change.key), replaced?.value);
-  const reason = `${why}. ${change.key} is ${replaced ? JSON.stringify(replaced.value) : "unset"} again`;
+  if (change?.kind === "setting") await putSetting(tx, scope || undefined, toSettingKey(change.key), replaced?.value);
+  const reason =
+    change?.kind === "setting"
+      ? `${why}. ${change.key} is ${replaced ? JSON.stringify(replaced.value) : "unset"} again`
+      : `${why}. Revert the merge of ${ticketName(ticket_id ?? 0)}`;
   await moveProposal(tx, id, "roll_back", reason);
   // A directive was somebody's wish, so it stays in view until they have seen it undone.
-  if (origin === "experiment") await moveProposal(tx, id, "resolve_revert", reason);
+  if (origin === "experiment" && !ticket_id) await moveProposal(tx, id, "resolve_revert", reason);
 }
 
 /** Judges a proposal once: when its sample's tickets have all ended, or else when its time is up. */

@@ -24,8 +24,14 @@ export const questionsOf = ({ db }: Reader, proposal: Proposal) =>
     .orderBy("id")
     .execute();
 
+/** The overlay that a change affects, or empty for all of them. A ticket changes the repository of only one. */
+export const reachOf = ({ scope, overlay, change }: Proposal): string =>
+  (change?.kind === "ticket" && overlay) || scope;
+
 /** The tickets that started last before a change was applied, and first after it, in the overlays that it reaches. */
-export async function readTrial(reader: Reader, { scope, change, applied_at }: Proposal, size: number) {
+export async function readTrial(reader: Reader, proposal: Proposal, size: number) {
+  const { change, applied_at } = proposal;
+  const scope = reachOf(proposal);
   const overriding = reader.db
     .selectFrom("settings")
     .select("scope")

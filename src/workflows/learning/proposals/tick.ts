@@ -15,7 +15,7 @@ import { isOn, readGuards } from "./standing.js";
 const EXPERIMENT = "Propose the one change that is most likely to improve how this overlay's tickets are delivered.";
 
 /** Each makes a move if it can, and otherwise leaves the proposal waiting. */
-const steps: Partial<Record<ProposalState, (context: Context, proposal: Proposal) => Promise<void>>> = {
+const steps: Partial<Record<ProposalState, (context: Context, proposal: Proposal) => Promise<unknown>>> = {
   captured: interpret,
   ratify_pending: applyIfRatified,
   implementing: followTicket,
