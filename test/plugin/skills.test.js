@@ -30,7 +30,7 @@ async function unknownCommands(text) {
 }
 
 test("every skill names only commands, flags and skills that exist", async () => {
-  expect(await unknownCommands("`t3 stats` `t3 status --all` `t3 doctor chek` `t3 run -- ls --all`")).toHaveLength(3);
+  expect(await unknownCommands("`t3 stat` `t3 status --all` `t3 doctor chek` `t3 run -- ls --all`")).toHaveLength(3);
   expect(skills.map(({ name }) => name)).toEqual(names);
   for (const { name, body, description } of skills) {
     expect({ name, unknown: await unknownCommands(body) }).toEqual({ name, unknown: [] });
