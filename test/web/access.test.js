@@ -57,7 +57,7 @@ test("an agent cannot start it, and finds the password neither in the store nor 
   for (const secret of [password, headers.authorization.slice("Bearer ".length)]) expect(stored).not.toContain(secret);
 
   writeFiles(world.bin, { claude: '#!/bin/sh\necho "password=$T3_ADMIN_PASSWORD."\n' });
-  expect((await world.run("agent")).stdout).toContain("password=.");
+  expect((await world.run("agent --phase coding")).stdout).toContain("password=.");
 });
 
 test("a chosen password is not printed, and guessing at it is held up", async () => {

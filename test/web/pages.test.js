@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { localDay } from "../../src/core/text.js";
 import { addTicket } from "../../src/store/tickets.js";
 import { complex, createMaintained, declined } from "../maintainer/setup.js";
+import { onPostgres } from "../support/database.js";
 import { writeFiles } from "../support/scratch.js";
 import { untilReviewed } from "../support/world.js";
 import { createWorkerWorld, DAY, planCosting } from "../worker/setup.js";
@@ -137,6 +138,16 @@ test("cost is charted by the day on which each run started", async () => {
   expect(page).toContain("Metered $3.50");
   for (const part of [`${first}: $1.50, 1 run`, `${second}: $2.00, 1 run`, "Dearest tickets T2 $2.00 T1 $1.50"])
     expect(page).toContain(part);
+});
+
+test("the machines that share the store are listed, and a worker on any of them counts", async () => {
+  const world = await createWorkerWorld();
+  const elsewhere = { machine: "elsewhere", process: "0", started_at: world.now(), seen_at: world.now() + DAY };
+  await world.context.store.write(({ db }) => db.insertInto("workers").values(elsewhere).execute());
+  const { text } = await openDashboard(world);
+  expect(await text("/system")).toContain(`${world.context.machine} this one`);
+  expect((await text("/system")).includes("elsewhere running")).toBe(onPostgres);
+  expect((await text("/")).includes("No worker is running")).toBe(!onPostgres);
 });
 
 test("the stream of events tells of a write by another process, and ends on signing out", async () => {

@@ -161,20 +161,20 @@ interface ButtonOptions {
   /** A question to put first. */
   confirm?: string;
   /** Where to go once it has worked. */
-  then?: string;
+  goTo?: string;
 }
 
 /** Runs a command with this input. As a form's `submit`, it adds the form's fields. */
 const runs =
   (type: "button" | "submit") =>
-  (label: string, name: ActionName, input: object, { style, confirm, then }: ButtonOptions = {}) =>
+  (label: string, name: ActionName, input: object, { style, confirm, goTo }: ButtonOptions = {}) =>
     html`<button
       type="${type}"
       class="button ${style}"
       data-run="${name}"
       data-input="${JSON.stringify(input)}"
       data-confirm="${confirm}"
-      data-then="${then}"
+      data-go-to="${goTo}"
     >
       ${label}
     </button>`;

@@ -64,14 +64,14 @@ async function draw(fresh = false) {
       scrollTo(0, 0);
       app.querySelector("h1").focus();
     } else Idiomorph.morph(app, html, { morphStyle: "innerHTML", callbacks });
-    wait = own.again ? 0 : busy ? BUSY_MS : IDLE_MS;
+    wait = own.again ? 0 : busy && !document.hidden ? BUSY_MS : IDLE_MS;
   } catch (error) {
     if (fresh && !own.signal.aborted) tell(error.message, true);
   }
   if (drawing !== own) return;
   drawing = undefined;
   clearTimeout(refreshTimer);
-  if (!document.hidden) refreshTimer = setTimeout(() => void draw(), wait);
+  refreshTimer = setTimeout(() => void draw(), wait);
 }
 
 /** `EventSource` cannot send a header. A hidden tab lets go, since a browser has only six connections to a host. */
@@ -97,14 +97,14 @@ function go(address, stay = false) {
 }
 
 async function run(button, form) {
-  const { run: name, input, confirm: question, then } = button.dataset;
+  const { run: name, input, confirm: question, goTo } = button.dataset;
   if (root.classList.contains("working") || (question && !confirm(question))) return;
   root.classList.add("working");
   try {
     const body = { ...JSON.parse(input), ...Object.fromEntries(new FormData(form)) };
     tell((await (await request(`/api/run/${name}`, { method: "POST", body })).json()).message);
     button.form?.classList.remove("edited");
-    await (then ? go(then) : draw());
+    await (goTo ? go(goTo) : draw());
   } finally {
     root.classList.remove("working");
   }

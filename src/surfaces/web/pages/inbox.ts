@@ -42,7 +42,7 @@ const item = (kind: Icon, tone: string, label: string, ticket: string | null, bo
 
 /** The whole card leads to the page where it is decided. */
 const leadsTo = (href: string, title: string, about: string) =>
-  html`<h2><a class="whole" data-item href="${href}">${title}</a></h2>
+  html`<h2><a class="whole" data-item id="to${href}" href="${href}">${title}</a></h2>
     <p class="hint">${about}</p>`;
 
 export const questionForm = ({ id, question }: Status["questions"][number]) =>
@@ -85,7 +85,7 @@ const itemsOf = (status: Status): (() => Html)[] => [
 
 /** Nothing that a person decides takes effect until some process carries on with the ticket. */
 export const workerNotice = (worker: View<"worker status">) =>
-  !worker.running &&
+  !worker.machines.some(({ state }) => state === "running") &&
   html`<div class="notice yellow">
     ${icon("alert")}
     <p>No worker is running, so a ticket goes no further once you have decided.</p>

@@ -59,11 +59,10 @@ export const prompt: Page = async (context, request) => {
   const shown = await read(context, "prompts show", { name: request.id, version: numberOf(request.query.version) });
   const { name, version, description, change, versions } = shown;
   const isNewest = version === versions[0]?.version;
-  const then = request.path;
   const editor = html`<form id="prompt-${version}" class="padded stack">
     ${fields(shown)}
     <div class="tools">
-      ${submit(isNewest ? "Save a new version" : "Restore as a new version", "prompts save", { name }, { style: "primary", then })}
+      ${submit(isNewest ? "Save a new version" : "Restore as a new version", "prompts save", { name }, { style: "primary", goTo: request.path })}
     </div>
   </form>`;
   const history = versions.map(
@@ -76,7 +75,7 @@ export const prompt: Page = async (context, request) => {
   const confirm = `Delete ${name}, with all of its versions?`;
   return {
     title: name,
-    body: html`${heading(name, description, button("Delete", "prompts delete", { name }, { style: "danger", confirm, then: "/prompts" }))}
+    body: html`${heading(name, description, button("Delete", "prompts delete", { name }, { style: "danger", confirm, goTo: "/prompts" }))}
       <div class="split">
         <div class="stack">
           ${card(`Version ${version}`, editor)}

@@ -66,6 +66,17 @@ export const system: Page = async (context, { path }) => {
         .join(", ") || "none",
     ],
   ]);
+  const machines = worker.machines.map(({ name, here, state, seen_at, tasks, workspaces, left_behind }) => [
+    html`<b>${name}</b> ${here && html`<span class="hint">this one</span>`}
+      ${left_behind.map(({ ticket, dir, holds }) => html`<p class="hint">${ticket} left ${dir}, with ${holds}.</p>`)}`,
+    badge(state, state === "lost" ? "red" : undefined),
+    when(context, seen_at),
+    tasks.claimed,
+    tasks.pending,
+    tasks.parked,
+    workspaces,
+  ]);
+  const machineColumns = ["Machine", "Worker", "Seen", "Running", "Due", "Waiting", "Workspaces"];
   return {
     title: "System",
     body: html`${top("What runs while you are away.", path)}
@@ -81,6 +92,7 @@ export const system: Page = async (context, { path }) => {
         )}
         ${card("This machine's worker", standing, worker.running ? button("Stop", "worker stop", {}) : button("Start", "worker ensure", {}))}
       </div>
+      ${card("Machines", table(machineColumns, machines, "There are none."), badge(worker.store))}
       ${card("Loops", table(["Loop", "State", "Every", "Last run", "Next due", "Switch"], loops, "There are no loops."))}`,
   };
 };

@@ -46,7 +46,7 @@ export const board: Page = async (context, { status }) => {
       (row) =>
         html`<li class="card">
           <p class="meta"><span class="name">${row.ticket}</span> ${row.repo} ${when(context, row.moved_at)}</p>
-          <a class="title whole" data-item href="/tickets/${row.ticket}">${row.title}</a>
+          <a class="title whole" data-item id="to-${row.ticket}" href="/tickets/${row.ticket}">${row.title}</a>
           <p class="meta">
             ${waiting.has(row.ticket) ? badge("needs you", "yellow") : badge(stuck.has(row.ticket) ? "stuck" : (row.hold ?? row.state))}
           </p>
@@ -77,7 +77,7 @@ export const tickets: Page = async (context, { status, query: { q, stage, before
   const rows = found
     .slice(0, ROWS)
     .map((row) => [
-      html`<a class="title" data-item href="/tickets/${row.ticket}"
+      html`<a class="title" data-item id="to-${row.ticket}" href="/tickets/${row.ticket}"
         ><span class="name">${row.ticket}</span> ${row.title}</a
       >`,
       badge(row.hold ?? row.state),
