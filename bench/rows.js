@@ -3,6 +3,7 @@ import { agentRows } from "./agent-rows.js";
 import { dashboardRows } from "./dashboard-rows.js";
 import { hookRows } from "./hook-rows.js";
 import { learningRows } from "./learning-rows.js";
+import { machineRows } from "./machine-rows.js";
 import { mcpRows } from "./mcp-rows.js";
 import { storeTickets } from "./stage.js";
 import { terminalRows } from "./terminal-rows.js";
@@ -13,7 +14,7 @@ import { workspaceRows } from "./workspace-rows.js";
 /**
  * What `npm run bench` times. Each row gets a new stage. `prepare` is not timed, and `run` is.
  * `target` is a multiple of `baseline`, by default `node -e 0`, and `pairs` is how often to run it.
- * A row with `figures` measures for itself, and gives a list of `{ name, value, limit, unit }`.
+ * A row with `figures` measures for itself, and gives a list of `{ name, value, limit, unit }`, or with `least` for `limit`.
  */
 export const rows = [
   { name: "--help", target: 2, run: ({ t3 }) => t3(["--help"]) },
@@ -31,6 +32,7 @@ export const rows = [
   ...workspaceRows,
   ...agentRows,
   ...workerRows,
+  ...machineRows,
   ...statsRows,
   ...learningRows,
   ...dashboardRows,

@@ -62,6 +62,11 @@ for (const row of chosen.filter(({ run }) => run)) {
 const costs = chosen.filter(({ figures }) => figures);
 if (costs.length > 0) console.log("\n| Cost | Measured | Target | Met |\n| --- | ---: | ---: | --- |");
 for (const row of costs) {
-  for (const { name, value, limit, unit } of await onStage(row.figures))
-    print(`${row.name}: ${name}`, value.toFixed(2) + unit, limit + unit, verdict(value <= limit));
+  for (const { name, value, limit, least, unit } of await onStage(row.figures))
+    print(
+      `${row.name}: ${name}`,
+      value.toFixed(2) + unit,
+      least ? `≥ ${least.toFixed(1)}${unit}` : limit + unit,
+      verdict(least ? value >= least : value <= limit),
+    );
 }

@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { isElsewhere } from "../core/machine-names.js";
 import { type PoolName, poolOf } from "../core/pools.js";
-import { asFailure } from "../core/problems.js";
+import { ticketName } from "../core/machines/ticket.js";
+import { asFailure, hasCode } from "../core/problems.js";
 import { nextWake } from "../store/claiming.js";
 import { listAttendants } from "../store/presence.js";
 import type { Task } from "../store/schema.js";
@@ -64,9 +65,13 @@ export async function serve(context: Context, service: Service): Promise<void> {
   const bell = createBell();
 
   function start(task: Task) {
-    // A failure goes on the task's record, which is where it is reported from.
+    // Any other failure goes on the task's record, which is where it is reported from.
     const ended = runTask(context, task, service.handler)
-      .catch(() => {})
+      .catch((error: unknown) => {
+        const whose = task.ticket_id ? `${ticketName(task.ticket_id)}'s ${task.kind} step` : `The ${task.kind} task`;
+        if (hasCode(error, "task_lost"))
+          audience.note(`${whose} was taken from this worker, which can record no more of it.`);
+      })
       .finally(() => {
         running.delete(task);
         bell.ring();

@@ -110,9 +110,7 @@ export function openServer({ home, machine, url, hurried }: ServerOptions): Serv
   async function prepare() {
     const { rows } = await query("select to_regclass('schema_version') as found");
     if (!rows[0].found) {
-      await installQueue(query);
-      // Losing a race to install it leaves a failed transaction open.
-      await rollBack();
+      await installQueue(query, LOCK);
       await query(
         `${LOCK}; create schema if not exists teatree; create table if not exists schema_version (version integer)`,
       );

@@ -46,13 +46,21 @@ const unavailable = (error: unknown): Failure =>
     "Check that Postgres is running, and that its URL is right.",
   );
 
+const badUrl = (): Failure =>
+  badUsage(
+    "bad_database_url",
+    "The database's URL is not a Postgres URL, or names a certificate that cannot be read.",
+    "Write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded.",
+  );
+
 function createClient({ url, connectMs }: SessionOptions): pg.Client {
-  if (!/^postgres(ql)?:\/\//.test(url) || !URL.canParse(url)) {
-    const next = "Write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded.";
-    throw badUsage("bad_database_url", "The database's URL is not a Postgres URL.", next);
-  }
+  if (!/^postgres(ql)?:\/\//.test(url)) throw badUrl();
   const limits = { connectionTimeoutMillis: connectMs, query_timeout: SILENCE_MS, keepAlive: true };
-  return new pg.Client({ connectionString: url, application_name: "teatree", types, ...limits });
+  try {
+    return new pg.Client({ connectionString: url, application_name: "teatree", types, ...limits });
+  } catch {
+    throw badUrl();
+  }
 }
 
 /** A statement that Postgres refused, on a connection that is still good. Classes 08, 25P03-4 and 57 end a session. */

@@ -39,7 +39,7 @@ export function overlayEnvironment({ env }: Context, overlay: Overlay | undefine
   const { repos = [], slack, notion } = overlay ?? {};
   const sources = [...repos.map(({ forge }) => forge?.token), slack?.bot_token, slack?.user_token, notion?.token];
   const tokens = sources.flatMap((source) => (source && "env" in source ? source.env : []));
-  const passed = overlay?.pass_env.filter((name) => !tokens.includes(name) && name !== "T3_DATABASE_URL") ?? [];
+  const passed = overlay?.pass_env.filter((name) => !tokens.includes(name)) ?? [];
   return { ...pickVariables(env, (name) => passed.includes(name)), ...agentEnvironment(env) };
 }
 
