@@ -14,7 +14,7 @@ export const learningRows = [
   {
     // A dry run makes the whole pass and checks it before rolling back, so every run has the same work.
     name: "dream pass, 10,000 memories with 1,000 duplicates",
-    target: 100,
+    target: 60,
     pairs: 5,
     prepare: storeMemories,
     run: ({ t3 }) => strictEqual(JSON.parse(t3(["dream", "run", "--dry-run", "--json"])).merged.length, 1000),

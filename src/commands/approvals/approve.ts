@@ -12,13 +12,14 @@ export const command = defineCommand({
   async run({ id }, context) {
     const approval = await context.store.write((tx) => decideApproval(tx, id, "approved"));
     if (approval.action === "adopt")
-      await (await import("../../workflows/learning/adopt.js")).adoptApproved(context, id);
+      await (await import("../../workflows/learning/adopt.js")).settleSuggestion(context, id);
     return done(describeApproval(approval));
   },
   render({ summary, ticket, action }) {
     if (action === "adopt") return `Approved: ${summary}`;
     if (ticket && action !== "post") return `Approved: ${summary}\nt3 deliver ${ticket} goes on from here.`;
-    if (action === "tool") return `Approved: ${summary}\nt3 agent resume goes on from here.`;
+    if (action === "tool")
+      return `Approved: ${summary}\nt3 agent resume goes on from here. An MCP client makes its call again.`;
     return `Approved: ${summary}\n${action === "post" ? "The worker posts it, or run" : "Run"} the command that asked for it again.`;
   },
 });

@@ -25,6 +25,8 @@ export const command = defineCommand({
     await (feedback && ticket
       ? giveFeedback(await jobFor(context, await readTicket(store, ticket)), feedback, deny)
       : store.write(deny));
+    if (approval.action === "adopt")
+      await (await import("../../workflows/learning/adopt.js")).settleSuggestion(context, id);
     return done({ ...describeApproval({ ...approval, state: "denied" }), feedback: feedback ?? null });
   },
 

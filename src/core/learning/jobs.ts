@@ -69,11 +69,11 @@ export const jobTable = (ofOverlay: Record<string, JobRow>): ScheduledJob[] =>
 
 export const overlayJobs = z
   .record(z.string().regex(/^[a-z]\w{0,63}$/, "use a name such as docs_check"), jobRow)
-  .superRefine((rows, { addIssue }) => {
+  .superRefine((rows, check) => {
     for (const { name, skill, prompt, reads, suggests } of jobTable(rows)) {
-      if (!skill && !prompt) addIssue({ code: "custom", path: [name], message: 'give a "prompt" or a "skill"' });
+      if (!skill && !prompt) check.addIssue({ code: "custom", path: [name], message: 'give a "prompt" or a "skill"' });
       if (suggests === "issues" && reads !== "issues")
-        addIssue({ code: "custom", path: [name], message: 'a job that suggests issues needs "reads": "issues"' });
+        check.addIssue({ code: "custom", path: [name], message: 'a job that suggests issues needs "reads": "issues"' });
     }
   })
   .default({});

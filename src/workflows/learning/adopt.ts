@@ -5,10 +5,11 @@ import type { Parked } from "../../runtime/scheduler.js";
 import { readApproval, spendApproval } from "../../store/approvals.js";
 import { withGlobalLock } from "../../store/locks.js";
 import { saveMemory } from "../../store/memories.js";
-import { afterApproval, latestTask } from "../../store/tasks.js";
+import { afterApproval, latestTask, moveTask } from "../../store/tasks.js";
 import { overlayById, within } from "../projects/overlays.js";
 import { changeIssue, fileTicket } from "./issues.js";
 import { changeSkill } from "./retro/skills.js";
+import { awaitDecision } from "./suggest.js";
 
 /** Gives a line for the timeline. */
 async function carryOut(context: Context, chore: AdoptChore): Promise<string | Parked> {
@@ -34,10 +35,7 @@ export function adopt(caller: Context, chore: AdoptChore): Promise<Parked | unde
   const context: Context = { ...within(caller, chore.overlay), actor: "worker" };
   return withGlobalLock(context, chore.subject, async () => {
     const approval = chore.approval ? await readApproval(context.store, chore.approval) : undefined;
-    if (approval?.state === "pending") {
-      const { id, summary } = approval;
-      return { waiting: { kind: "approval", id, message: summary, next: `t3 approvals show ${id}` } };
-    }
+    if (approval?.state === "pending") return { waiting: awaitDecision(approval) };
     if (approval && approval.state !== "approved") return undefined;
     const outcome = await carryOut(context, chore).catch((error: unknown) =>
       hasCode(error, "approval_denied") ? undefined : Promise.reject(error),
@@ -51,8 +49,14 @@ export function adopt(caller: Context, chore: AdoptChore): Promise<Parked | unde
   });
 }
 
-/** Does at once what the worker would do next, so that an approval takes effect without one. */
-export async function adoptApproved(context: Context, approval: number): Promise<void> {
-  const chore = (await latestTask(context.store, { key: afterApproval(approval) }))?.chore;
-  if (chore?.kind === "adopt") await adopt(context, chore);
+/** Does at once what the worker would do next, so that a person's decision takes effect without one. */
+export async function settleSuggestion(context: Context, approval: number): Promise<void> {
+  const key = afterApproval(approval);
+  const chore = (await latestTask(context.store, { key }))?.chore;
+  if (chore?.kind !== "adopt") return;
+  await adopt(context, chore);
+  await context.store.write(async (tx) => {
+    const task = await latestTask(tx, { key });
+    if (task?.state === "pending" || task?.state === "failed") await moveTask(tx, task, "cancel");
+  });
 }

@@ -15,6 +15,7 @@ import { forgeComment, forgeIssue, issueText, locateOnForge } from "../posts/for
 import { type Poster, publishAs } from "../posts/publish.js";
 import { overlayById } from "../projects/overlays.js";
 import { openProject, repoNamed } from "../projects/project.js";
+import { harmless } from "../publish/pull-text.js";
 import { titleOf } from "../tickets/intake.js";
 
 // What suggestions do to tickets and issues.
@@ -24,8 +25,8 @@ export const suggestTicket = (repo: string, title: string, body: string, fromStr
   ({
     kind: "ticket",
     repo,
-    title: titleOf(title),
-    body: fromStranger ? `${SUGGESTED_NOTICE}\n\n${fenced(body)}` : body,
+    title: harmless(titleOf(title)),
+    body: fromStranger ? `${SUGGESTED_NOTICE}\n\n${fenced(body)}` : harmless(body),
   }) as const;
 
 /** A person who has approved the suggestion has read these very words, and is not asked about them again. */

@@ -80,8 +80,10 @@ export function tryPass(
       changes,
       gaps.map(({ summary }) => summary),
     );
-    const pass = { ...changes, id, memories: before.length, gaps, lost: await findLosses(tx, baseline, before) };
-    if (dryRun || pass.lost.length > 0) throw new RolledBack({ ...pass, id: null });
+    const changesAny = Object.values(changes).some(({ length }) => length > 0);
+    const lost = changesAny ? await findLosses(tx, baseline, before) : [];
+    const pass = { ...changes, id, memories: before.length, gaps, lost };
+    if (dryRun || lost.length > 0) throw new RolledBack({ ...pass, id: null });
 
     for (const gap of gaps) gap.approval = await raiseGap(tx, machine, overlay, gap);
     const data = { overlay, merged: pass.merged.length, linked: pass.linked.length, faded: pass.faded.length };

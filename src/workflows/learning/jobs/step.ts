@@ -1,4 +1,4 @@
-import { withoutHiddenText, withoutInvisibles } from "../../../core/hidden-text.js";
+import { withoutHiddenText } from "../../../core/hidden-text.js";
 import type { ScheduledJob } from "../../../core/learning/jobs.js";
 import { lessonTags } from "../../../core/learning/lessons.js";
 import type { Suggestion } from "../../../core/learning/suggestion.js";
@@ -23,13 +23,11 @@ type Found = { suggestion: Suggestion; identity?: string }[];
 
 const MOST_REMINDED = 50;
 
-const tidy = (text: string) => harmless(withoutInvisibles(text)).trim();
-
 /** Only open issues that the job may have read, and never into one that is itself to be closed. */
 async function issueChanges(row: ScheduledJob, repo: Repo, advice: NonNullable<Result["issues"]>): Promise<Found> {
   const open = (await (await repo.hostedForge())?.listIssues({ label: row.label })) ?? [];
   const closing = advice.filter(({ close, into }) => close || into).map(({ issue }) => issue);
-  return advice.flatMap(({ issue: number, reason, labels, close, into }) => {
+  return advice.flatMap(({ issue: number, reason, labels, into }) => {
     const issue = open.find((each) => each.number === number);
     const host = open.find((each) => each.number === into && !closing.includes(into));
     if (!issue || (into && !host)) return [];
@@ -39,7 +37,7 @@ async function issueChanges(row: ScheduledJob, repo: Repo, advice: NonNullable<R
       kind: "issue",
       url,
       title,
-      comment: host ? `Folded into ${host.url}. ${tidy(reason)}` : tidy(reason),
+      comment: host ? `Folded into ${host.url}. ${harmless(reason)}` : harmless(reason),
       addLabels: (labels ?? []).map(oneLine).filter((label) => label && label !== row.label),
       removeLabel: row.label,
       close: closing.includes(number),
@@ -56,7 +54,7 @@ async function suggestionsIn({ ticket }: Job, row: ScheduledJob, repo: Repo, res
       return issueChanges(row, repo, result.issues ?? []);
     case "tickets":
       return (result.tickets ?? []).map(({ title, body }) => ({
-        suggestion: suggestTicket(repo.name, tidy(title), tidy(body), ticket.text.fromStranger),
+        suggestion: suggestTicket(repo.name, title, body, ticket.text.fromStranger),
         identity: `${repo.name} ${title.toLowerCase()}`,
       }));
     case "lessons": {

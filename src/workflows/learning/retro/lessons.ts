@@ -1,6 +1,6 @@
 import { lessonTags, MOST_RECALLED_CHARACTERS } from "../../../core/learning/lessons.js";
 import type { SkillChange } from "../../../core/learning/suggestion.js";
-import { clip, count, fenced, inert, oneLine } from "../../../core/text.js";
+import { clip, count, fenced, oneLine } from "../../../core/text.js";
 import { listWorktrees } from "../../../store/worktrees.js";
 import type { Section } from "../../deliver/prompt.js";
 import type { Job } from "../../job.js";
@@ -36,7 +36,6 @@ export async function recordLessons(job: Job, { lessons, skillChanges = [], from
   const origin = { machine: context.machine, overlay: ticket.overlay, ticket: ticket.id, fromStranger };
   const repo = await repoOfLessons(job);
   const hasSkills = project.overlay.skills.length > 0;
-  const changes = skillChanges.map((change) => ({ ...change, text: inert(change.text) }));
   const message = [`Retro: ${count(lessons.length, "lesson")}`, ...lessons.map((lesson) => `- ${lesson}`)].join("\n");
 
   await context.store.write(async (tx) => {
@@ -48,7 +47,7 @@ export async function recordLessons(job: Job, { lessons, skillChanges = [], from
     };
     await tx.log({ kind: "retro", ticket: ticket.id, message, data: { lessons } });
     for (const lesson of lessons.slice(0, MOST_KEPT)) await remember(lesson, true);
-    for (const change of changes)
+    for (const change of skillChanges)
       await (hasSkills
         ? suggest(tx, { ...origin, unasked: false }, { kind: "skill", ...change })
         : remember(change.text, false));
