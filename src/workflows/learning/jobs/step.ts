@@ -66,7 +66,7 @@ async function suggestionsIn({ ticket }: Job, row: ScheduledJob, repo: Repo, res
   }
 }
 
-async function briefOf({ context, project, ticket }: Job, { name, skill, prompt, suggests }: ScheduledJob) {
+export async function briefOf({ context, project, ticket }: Job, { name, skill, prompt, suggests }: ScheduledJob) {
   const method = skill && openLibrary(context, project.overlay, []).find(skill);
   if (skill && !method)
     throw badUsage("unknown_skill", `The job ${name} names no known skill: ${skill}.`, "Correct it in the overlay.");
