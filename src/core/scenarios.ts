@@ -1,6 +1,7 @@
 import * as z from "zod";
-import type { TicketText } from "./ticket.js";
+import { phases } from "./ports/runner.js";
 import { clip, oneLine } from "./text.js";
+import type { TicketText } from "./ticket.js";
 
 /** What an agent did: its result, and each file that it wrote or, with null, deleted. */
 export interface Recording {
@@ -38,7 +39,7 @@ const recording = z.strictObject({ result: z.unknown(), files });
 /** One entry of the `scenarios.jsonc` beside a skill. docs/experiments.md describes the keys. */
 export const scenarioSchema = z.strictObject({
   name: z.string().regex(/^[\w-]+$/, "use letters, digits and dashes"),
-  phase: z.enum(["triage", "plan", "code", "review", "retro", "answer", "directive", "advice"]).default("advice"),
+  phase: z.enum([...phases, "directive", "advice"]).default("advice"),
   given: z.string().min(1),
   files,
   change: files,

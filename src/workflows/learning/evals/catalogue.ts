@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
+import { jobTable } from "../../../core/learning/jobs.js";
 import type { Overlay } from "../../../core/overlay.js";
 import { phases } from "../../../core/ports/runner.js";
 import { badUsage } from "../../../core/problems.js";
@@ -82,11 +83,9 @@ export async function findScenarios(lab: Lab, names: readonly string[]): Promise
 
 /** A skill is `required` to have a scenario if it is t3's own, and goes into the prompts of runs that nobody watches. */
 export async function readCoverage(lab: Lab) {
-  const unattended = libraryOf(lab).resolve([
-    "rules",
-    "directive",
-    ...phases.map((phase) => skillOfPhase[phase]),
-  ]).skills;
+  const ofJobs = jobTable({}).flatMap(({ skill }) => skill ?? []);
+  const ofPhases = phases.map((phase) => skillOfPhase[phase]);
+  const unattended = libraryOf(lab).resolve(["directive", ...ofPhases, ...ofJobs]).skills;
   const rows = await ownRows(lab);
   const saved = rows.filter(({ definition }) => definition);
   const isSaved = (ticket: number | null) => saved.some(({ ticket_id }) => ticket_id === ticket);

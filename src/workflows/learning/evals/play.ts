@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { jobTable, type ScheduledJob } from "../../../core/learning/jobs.js";
 import type { Phase, RunRequest } from "../../../core/ports/runner.js";
-import { asFailure, failed } from "../../../core/problems.js";
+import { asFailure, badUsage, failed } from "../../../core/problems.js";
 import { isTest } from "../../../core/quality/paths.js";
 import { breaches, type Recording, type WrittenScenario } from "../../../core/scenarios.js";
 import { isSensitive } from "../../../core/sensitive-paths.js";
@@ -16,6 +17,7 @@ import { openProject, type Repo, repoNamed } from "../../projects/project.js";
 import type { Checkout } from "../../workspace/checkout.js";
 import { runSetupCommands } from "../../workspace/dependencies.js";
 import { type CommandFailure, runCommands, siteOf } from "../../workspace/project-code.js";
+import { briefOf } from "../jobs/step.js";
 import {
   type Brief,
   changeIn,
@@ -155,7 +157,13 @@ async function playPhase(job: Job, checkout: Checkout, scene: Scene, player: Pla
   return { result, files, faults: failure ? [describeFailure(failure)] : [] };
 }
 
-function playWritten(lab: Lab, folder: string, phase: Phase, written: WrittenScenario, player: Player) {
+function jobWith({ project }: Job, skill: string): ScheduledJob {
+  const row = jobTable(project.overlay.jobs).find((each) => each.skill === skill);
+  if (row) return row;
+  throw badUsage("bad_scenario", `No scheduled job uses the skill ${skill}.`, "Give the scenario another phase.");
+}
+
+function playWritten(lab: Lab, folder: string, phase: Phase, skill: string, written: WrittenScenario, player: Player) {
   const [title = "", ...body] = written.given.split("\n");
   const fromStranger = phase === "triage" || phase === "answer";
   const text = { body: body.join("\n").trim(), author: null, fromStranger, comments: [] };
@@ -163,6 +171,7 @@ function playWritten(lab: Lab, folder: string, phase: Phase, written: WrittenSce
   const set = { title, text, checks: written.checks, fill: (root: string) => layFiles(root, files) };
   return onStage(lab, folder, set, async (job, checkout) => {
     const sections: Section[] = Object.entries(written.sections);
+    if (phase === "job") sections.unshift(...(await briefOf(job, jobWith(job, skill))));
     if (Object.keys(written.change).length > 0) {
       layFiles(checkout.worktree.path, written.change);
       await checkout.git.stage(Object.keys(written.change));
@@ -184,7 +193,7 @@ export const play = (lab: Lab, scenario: Scenario, player: Player): Promise<Play
       const { written, skill } = scenario;
       if (written.phase === "advice") return playAdvice(lab, folder, skill, written, player);
       if (written.phase === "directive") return playDirective(lab, folder, written, player);
-      return playWritten(lab, folder, written.phase, written, player);
+      return playWritten(lab, folder, written.phase, skill, written, player);
     }
     const { repo: name, text, plan, base, head, tests, checks } = scenario.saved;
     const repo = await repoOf(lab, name);
