@@ -6,20 +6,20 @@ import { T3 } from "./stage.js";
 
 /** Each search, with words that show that it was answered. T2 has a hundred thousand of the events. */
 const searches = [
-  ["status", {}, "9899"],
-  ["ticket_list", { before: "T5000" }, "T4999"],
-  ["ticket_list", { search: "no such words" }, "[]"],
-  ["ticket_show", { ticket: "T5000" }, "Event 5000"],
-  ["ticket_show", { ticket: "T2", events: 50 }, "Event 1000000"],
-  ["activity", {}, "Event 1000000"],
-  ["activity", { ticket: "T5000", kind: "remark" }, "Event 5000"],
-  ["activity", { kind: "ticket.added" }, "T1"],
-  ["tasks_list", {}, "T10000"],
-  ["workspace_list", {}, "T1"],
-  ["approvals_list", {}, "T10000"],
-  ["claims_list", {}, "local://"],
-  ["loop_list", {}, "cadence_seconds"],
-  ["cost", {}, "by_ticket"],
+  { name: "status", input: {}, words: "9899" },
+  { name: "ticket_list", input: { before: "T5000" }, words: "T4999" },
+  { name: "ticket_list", input: { search: "no such words" }, words: "[]" },
+  { name: "ticket_show", input: { ticket: "T5000" }, words: "Event 5000" },
+  { name: "ticket_show", input: { ticket: "T2", events: 50 }, words: "Event 1000000" },
+  { name: "activity", input: {}, words: "Event 1000000" },
+  { name: "activity", input: { ticket: "T5000", kind: "remark" }, words: "Event 5000" },
+  { name: "activity", input: { kind: "ticket.added" }, words: "T1" },
+  { name: "tasks_list", input: {}, words: "T10000" },
+  { name: "workspace_list", input: {}, words: "T1" },
+  { name: "approvals_list", input: {}, words: "T10000" },
+  { name: "claims_list", input: {}, words: "local://" },
+  { name: "loop_list", input: {}, words: "cadence_seconds" },
+  { name: "cost", input: {}, words: "by_ticket" },
 ];
 
 async function withClient({ cwd, env }, flags, work) {
@@ -33,7 +33,7 @@ function timeSearches(stage) {
   storeHistory(stage);
   return withClient(stage, [], async (client) => {
     const figures = [];
-    for (const [name, input, words] of searches) {
+    for (const { name, input, words } of searches) {
       async function search() {
         const { isError, content } = await client.callTool({ name, arguments: input });
         ok(!isError && content[0].text.includes(words), `${name} gave ${content[0].text.slice(0, 200)}`);

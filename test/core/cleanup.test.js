@@ -8,20 +8,20 @@ test.each(["in_base", "merged", "pushed", "salvaged"])("nothing is lost with a c
 });
 
 const holdings = [
-  [{ changed: ["sum.txt"] }, "uncommitted", ["sum.txt"], "uncommitted"],
-  [{ merging: true }, "unfinished_merge", [], "merge"],
-  [{ handiwork: ["notes.md"] }, "outside_git", ["notes.md"], "git does not have"],
-  [{ looseCommits: ["abc"] }, "loose_commits", ["abc"], "no branch"],
-  [{ submodules: ["vendor"] }, "submodule", ["vendor"], "submodule"],
-  [{ tip: "nowhere" }, "unpushed", [], "pushed"],
+  { held: { changed: ["sum.txt"] }, code: "uncommitted", items: ["sum.txt"], words: "uncommitted" },
+  { held: { merging: true }, code: "unfinished_merge", items: [], words: "merge" },
+  { held: { handiwork: ["notes.md"] }, code: "outside_git", items: ["notes.md"], words: "git does not have" },
+  { held: { looseCommits: ["abc"] }, code: "loose_commits", items: ["abc"], words: "no branch" },
+  { held: { submodules: ["vendor"] }, code: "submodule", items: ["vendor"], words: "submodule" },
+  { held: { tip: "nowhere" }, code: "unpushed", items: [], words: "pushed" },
 ];
 
-test.each(holdings)("%j is kept as %s, even when all else has merged", (held, code, items, words) => {
+test.each(holdings)("$held is kept as $code, even when all else has merged", ({ held, code, items, words }) => {
   expect(whatWouldBeLost({ ...empty, tip: "merged", ...held })).toEqual([{ code, items }]);
   expect(lossNames[code]).toContain(words);
 });
 
 test("one loss does not hide another", () => {
-  const everything = Object.assign({}, ...holdings.map(([held]) => held));
-  expect(whatWouldBeLost(everything)).toEqual(holdings.map(([, code, items]) => ({ code, items })));
+  const everything = Object.assign({}, ...holdings.map(({ held }) => held));
+  expect(whatWouldBeLost(everything)).toEqual(holdings.map(({ code, items }) => ({ code, items })));
 });

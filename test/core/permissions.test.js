@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { authorize, permissionModes, widens } from "../../src/core/permissions.js";
+import { authorize, isAside, permissionModes, widens } from "../../src/core/permissions.js";
 
 const policy = (mode, require_human_approval_to_merge) => ({ policy: { mode, require_human_approval_to_merge } });
 const loosest = policy("auto", false);
@@ -77,6 +77,9 @@ test.each([
   ["post", answering(true), "ask", "require_human_approval_to_answer"],
   ["post", answering(undefined), "ask", "require_human_approval_to_answer"],
   ["post", answering(false), "allow"],
+  ["adopt", {}, "ask", "own suggestion"],
+  ["adopt", { unasked: true }, "allow"],
+  ["adopt", { unasked: true, fromStranger: true }, "ask", "stranger"],
   ["tidy", { protectedBranch: true }, "deny", "base branch"],
 ])("the worker's %s with %j gets %s", (action, target, answer, words) => {
   expect(authorize("worker", action, target)).toEqual(verdict(answer, words));
@@ -117,6 +120,10 @@ test.each([
 
 test("a call that nothing is known of is denied", () => {
   expect(authorize("person", "tool")).toEqual(verdict("deny", "nothing is known"));
+});
+
+test("only a post and a suggestion are approved aside from a delivery", () => {
+  expect(["push", "merge", "post", "tool", "adopt"].filter(isAside)).toEqual(["post", "adopt"]);
 });
 
 test("a mode widens just those that forbid something that it permits", () => {

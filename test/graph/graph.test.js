@@ -19,7 +19,7 @@ test("each documented question is answered from real deliveries, and from one ov
   world.agent.reply({ plan: {}, code: [draft, final], review: [rejection, {}] });
   await world.json(["deliver", join(world.dir, "second.md")], 4);
   await world.json(["memory", "add", "Round down in sum.txt."]);
-  await world.json(["memory", "add", "Leave checksum.txt alone"]);
+  await world.json(["memory", "add", "Leave checksum.txt alone", "--tag", "from:T2"]);
 
   const answers = {};
   for (const [, question, cypher] of documented) answers[question] = await rowsOf(world, cypher);
@@ -39,6 +39,7 @@ test("each documented question is answered from real deliveries, and from one ov
       { ticket: "T2", runs: 5, usd: 0 },
       { ticket: "T1", runs: 3, usd: 0 },
     ],
+    "What did other tickets learn in those files?": [{ ticket: "T2", lesson: "Leave checksum.txt alone" }],
     "What is remembered about the files that a ticket changes?": [
       { path: "sum.txt", memory: "Round down in sum.txt." },
     ],

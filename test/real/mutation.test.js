@@ -1,6 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { useSandbox } from "../support/sandbox.js";
 import { projectRoot, writeFiles } from "../support/scratch.js";
 import { createWorld } from "../support/world.js";
 
@@ -8,15 +9,21 @@ const gate = "src/[id],gate.cjs";
 const testing = (...cases) =>
   `const allows = require("./${gate}");\n${cases.map((each) => `if (${each}) process.exit(1);\n`).join("")}`;
 
-test("the real Stryker finds what a weak test misses, in a file whose name looks like a glob", async () => {
+test("the real Stryker, in the sandbox, finds what a weak test misses, in a file whose name looks like a glob", async () => {
   const files = {
     ".gitignore": "node_modules\nreports\n",
     "package.json": "{}",
-    "stryker.config.json": JSON.stringify({ commandRunner: { command: "node test.cjs" }, plugins: [], concurrency: 1 }),
+    "stryker.config.json": JSON.stringify({
+      commandRunner: { command: 'test ! -w "$HOME" && node test.cjs' },
+      plugins: [],
+      concurrency: 1,
+    }),
     "src/other.cjs": "module.exports = 1 + 1;\n",
   };
-  const env = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin` };
+  const env = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, T3_SANDBOX: "required" };
   const world = await createWorld({ files, env, overlay: { mutation: { modules: ["src/**"] } } });
+  await useSandbox(world);
+  world.env.PATH += `:${world.bin}`;
   symlinkSync(join(projectRoot, "node_modules"), join(world.repo.path, "node_modules"));
   writeFiles(world.repo.path, {
     [gate]: "module.exports = (age) => age >= 18;\n",

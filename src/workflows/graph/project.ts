@@ -86,6 +86,11 @@ export async function project(store: Reader, scope: Scope, graph: Graph): Promis
     tags,
     created_at: iso(created_at),
   }));
+  const sources = new Map(ticketNodes.map(({ id, node }) => [`from:${ticketName(id)}`, node]));
+  await link(
+    "LEARNED_FROM",
+    memoryNodes.flatMap(({ tags, node }) => tags.map((tag): [End, End] => [node, sources.get(tag)])),
+  );
   await link(
     "MENTIONS",
     memoryNodes.flatMap(({ content, node }) =>
