@@ -32,7 +32,8 @@ export function storeHistory(stage) {
   storeTickets(stage, TICKETS);
   stage.t3(["prompts", "save", "notes", "Write notes for {{tag}}."]);
   const database = new DatabaseSync(join(stage.env.T3_HOME, "teatree.db"));
-  copyRows(database, "runs", "ticket_id", TICKETS);
+  for (const table of ["runs", "worktrees", "pull_requests", "evidence"])
+    copyRows(database, table, "ticket_id", TICKETS);
   database.exec(`
     update runs set cost_usd = id % 97 / 50.0, started_at = started_at - (${TICKETS} - ticket_id) * ${YEAR_MS / TICKETS};
     insert into claims (key, ticket_id, kind, url, state, created_at, checked_at, sent)

@@ -96,18 +96,24 @@ function go(address, stay = false) {
   return draw(!stay);
 }
 
+/** What has been sent and not yet answered, so that a double click runs nothing twice. */
+const running = new Set();
+
 async function run(button, form) {
   const { run: name, input, confirm: question, goTo } = button.dataset;
-  if (root.classList.contains("working") || (question && !confirm(question))) return;
+  const body = { ...JSON.parse(input), ...Object.fromEntries(new FormData(form)) };
+  const key = JSON.stringify([name, body]);
+  if (running.has(key) || (question && !confirm(question))) return;
+  running.add(key);
   root.classList.add("working");
   try {
-    const body = { ...JSON.parse(input), ...Object.fromEntries(new FormData(form)) };
     tell((await (await request(`/api/run/${name}`, { method: "POST", body })).json()).message);
-    button.form?.classList.remove("edited");
-    await (goTo ? go(goTo) : draw());
   } finally {
-    root.classList.remove("working");
+    running.delete(key);
+    root.classList.toggle("working", running.size > 0);
   }
+  button.form?.classList.remove("edited");
+  await (goTo && goTo !== location.pathname + location.search ? go(goTo) : draw());
 }
 
 async function signIn(form) {
