@@ -73,8 +73,8 @@ async function run(tool: string, input: Record<string, unknown>, context: Contex
 }
 
 /** A tool gives what `--json` would, and then any notes. Waiting for a person is no error. */
-export const commandTools = async (server: Context): Promise<Toolset> => ({
-  tools: await listTools(),
+export const commandTools = (server: Context): Toolset => ({
+  list: listTools,
 
   async call(tool, input, signal) {
     const notes: string[] = [];

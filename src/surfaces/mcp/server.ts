@@ -16,7 +16,7 @@ function createServer(context: Context, toolset: Toolset, calls: Set<Promise<unk
     { name: "teatree", version: readVersion(context.packageRoot) },
     { capabilities: { tools: {} } },
   );
-  server.setRequestHandler("tools/list", () => ({ tools: toolset.tools }));
+  server.setRequestHandler("tools/list", async () => ({ tools: await toolset.list() }));
   server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
     const call = toolset
       .call(params.name, params.arguments ?? {}, AbortSignal.any([context.signal, mcpReq.signal]))
@@ -41,7 +41,7 @@ async function serveStreams({ audience, signal }: Context, create: () => Server,
 export async function serveMcp(context: Context, { workspace, http }: McpOptions): Promise<void> {
   const lent = workspace && (await (await import("../../workflows/agent/lend-tools.js")).lendTools(context, workspace));
   if (lent) context.audience.note(`Serving the workspace tools in ${lent.root}, in the mode ${lent.mode}.`);
-  const toolset = lent ? workspaceTools(lent) : await commandTools(context);
+  const toolset = lent ? workspaceTools(lent) : commandTools(context);
   const calls = new Set<Promise<unknown>>();
   const create = () => createServer(context, toolset, calls);
   try {

@@ -1,7 +1,7 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 
 export interface Toolset {
-  tools: Tool[];
+  list(): Promise<Tool[]>;
   call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult>;
 }
 

@@ -4,19 +4,20 @@ import { reply, type Toolset } from "./toolset.js";
 
 /** The built-in agent's tools, which answer in the words that it would get. */
 export const workspaceTools = (lent: LentTools): Toolset => ({
-  tools: lent.tools.map(({ name, description, schema, effect }) => {
-    const onlyReads = effect === "read" || effect === "inspect";
-    return {
-      name,
-      description,
-      inputSchema: schema as Tool["inputSchema"],
-      annotations: {
-        readOnlyHint: onlyReads,
-        destructiveHint: !onlyReads,
-        idempotentHint: onlyReads || name === "workspace_write_file",
-      },
-    };
-  }),
+  list: async () =>
+    lent.tools.map(({ name, description, schema, effect }) => {
+      const onlyReads = effect === "read" || effect === "inspect";
+      return {
+        name,
+        description,
+        inputSchema: schema as Tool["inputSchema"],
+        annotations: {
+          readOnlyHint: onlyReads,
+          destructiveHint: !onlyReads,
+          idempotentHint: onlyReads || name === "workspace_write_file",
+        },
+      };
+    }),
 
   async call(name, input, signal) {
     const result = await lent.call(name, input, signal);
