@@ -15,7 +15,8 @@ export default defineConfig({
       project("docs", { include: ["test/docs/**/*.test.js"] }),
       project("postgres", {
         include: ["test/**/*.test.js"],
-        exclude: notOnPostgres.map((folder) => `test/${folder}/**`),
+        // The simulation saves and restores its thousands of histories inside SQLite.
+        exclude: [...notOnPostgres.map((folder) => `test/${folder}/**`), "test/merge/histories.test.js"],
         globalSetup: "test/support/postgres-project.js",
         testTimeout: 180_000,
       }),

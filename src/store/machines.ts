@@ -10,6 +10,25 @@ export async function markSeen({ db, now }: Transaction, machine: string): Promi
   await db.updateTable("workers").set({ seen_at: now }).where("machine", "=", machine).execute();
 }
 
+export async function noteHome({ db }: Transaction, path: string): Promise<void> {
+  await db
+    .insertInto("homes")
+    .values({ path })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/** A clone is known by its path. This gives a function from that to the clone's path on every machine. */
+export async function pathsEverywhere({ db }: Reader): Promise<(path: string) => string[]> {
+  const homes = (await db.selectFrom("homes").select("path").execute()).map(({ path }) => `${path}/`);
+  return (path) => [
+    path,
+    ...homes
+      .filter((home) => path.startsWith(home))
+      .flatMap((home) => homes.map((other) => other + path.slice(home.length))),
+  ];
+}
+
 /** How many open tasks each machine has in each state. The loops' own are left out. */
 export const tasksByMachine = ({ db }: Reader) =>
   db

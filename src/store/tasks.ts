@@ -37,7 +37,7 @@ export const latestTask = ({ db }: Reader, where: { ticket_id: number } | { key:
 
 /** The ticket whose workspace a task may need. */
 export const ticketOf = ({ ticket_id, chore }: Pick<Task, "ticket_id" | "chore">): number | undefined =>
-  ticket_id ?? (chore && "ticket" in chore ? chore.ticket : undefined);
+  ticket_id ?? (chore?.kind === "sync" || chore?.kind === "tidy" ? chore.ticket : undefined);
 
 /** A repository with no overlay is known by its path, which means nothing on another machine. */
 export const isLocalChore = ({ chore }: Pick<Task, "chore">): boolean =>

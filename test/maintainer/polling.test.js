@@ -188,6 +188,8 @@ test("a rate limit's 403 stops all polling until its reset, and is not taken for
 
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + HOUR + MINUTE, shouldAdvanceTime: true });
   onTestFinished(() => void vi.useRealTimers());
+  // A store in Postgres keeps its own time.
+  world.skip(HOUR);
   await world.json(LOOP);
   expect(world.server.requests).toHaveLength(asked + 1);
   expect((await world.json("maintainer status")).repos).toMatchObject([{ problem: null }]);

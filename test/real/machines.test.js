@@ -31,6 +31,8 @@ test("a ticket stays with its workspace, and a person decides from any machine",
   const { world, east, west, worktree } = await createPair();
   world.agent.reply({ ...untilReviewed, code: [fix, { files: { "why.txt": "Because.\n" } }], review: [{}, {}] });
   await east.json("deliver 1", 4);
+  for (const line of ["workspace clean T1", "worktree provision T1"])
+    expect(await west.codes(line, 3)).toEqual(["workspace_elsewhere"]);
   const workers = [await east.startWorker(), await west.startWorker()];
   const path = await worktree();
   expect(path).toContain(east.home);
@@ -38,8 +40,6 @@ test("a ticket stays with its workspace, and a person decides from any machine",
     { name: "west", here: true, state: "running", workspaces: 0 },
     { name: "east", here: false, state: "running", workspaces: 1 },
   ]);
-  for (const line of ["workspace clean T1", "worktree provision T1"])
-    expect(await west.codes(line, 3)).toEqual(["workspace_elsewhere"]);
   expect([await west.json("workspace list"), existsSync(path)]).toEqual([[], true]);
 
   await west.json(["approvals", "deny", "1", "--feedback", "Say why"]);
@@ -118,6 +118,15 @@ test("a round that was lost after a push is redone on top of that push", async (
   );
   expect(world.git(await worktree(), "rev-parse", "HEAD^")).toBe(pushed);
   expect(await world.hosted.pulls()).toHaveLength(1);
+});
+
+test("a memory of a repository is recalled on a machine that has its clone under another home", async () => {
+  const { world, east, west } = await createPair();
+  world.agent.reply({ plan: {} });
+  await east.json(["memory", "add", "The sum is in cents"]);
+  await west.startWorker();
+  await west.json("deliver 1 --until plan");
+  expect(world.agent.calls()[0].prompt).toContain("The sum is in cents");
 });
 
 test("a machine that lacks a clone does not join the others", async () => {

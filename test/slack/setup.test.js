@@ -1,10 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createSlackWorld, startSlack, tokens } from "../support/slack.js";
 
 test("setup gives a manifest, refuses what would not work, and stores no token", async () => {
-  const { slack, json, codes, run, tick, home } = await createSlackWorld({ setUp: false });
+  const { slack, json, codes, run, tick } = await createSlackWorld({ setUp: false });
   await tick();
   await tick({ loop: "slack_mentions" });
   const bare = await run("slack setup", { env: { SLACK_BOT_TOKEN: "" } });
@@ -37,11 +36,7 @@ test("setup gives a manifest, refuses what would not work, and stores no token",
   slack.intercept = () => ({ body: { ok: false, error: `echo ${tokens.bot}` } });
   expect((await tick({ code: 1 })).problems[0].message).toContain("echo [token]");
 
-  const store = join(home, ".local/share/teatree");
-  const stored = readdirSync(store)
-    .filter((name) => name.startsWith("teatree.db"))
-    .map((name) => readFileSync(join(store, name), "latin1"))
-    .join("");
+  const stored = readFileSync((await json("store backup")).file, "latin1");
   expect(stored).toContain(slack.ids.owner);
   expect(stored).not.toMatch(/dummy-(bot|user)-token/);
 });

@@ -18,6 +18,6 @@ export default async function startForProject({ provide }) {
   });
   await store.write(async () => {}).finally(() => store.close());
   rmSync(home, { recursive: true });
-  provide("postgres", server.url);
+  provide("postgres", { url: server.url, bin: server.bin });
   return server.stop;
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { identify } from "../../src/adapters/process/identity.js";
 import { processes } from "../../src/adapters/process/processes.js";
-import { openSqlite } from "../../src/store/sqlite.js";
+import { readTable } from "../support/database.js";
 import { writeFiles } from "../support/scratch.js";
 import { createWorld, sampleProject } from "../support/world.js";
 
@@ -37,12 +37,7 @@ export async function createStackWorld(options) {
   const world = await createWorld({ files: serverProject, ...options });
   const t3Home = join(world.home, ".local/share/teatree");
 
-  function rowsOf(table) {
-    const store = openSqlite(join(t3Home, "teatree.db"), 30_000);
-    const rows = store.prepare(`select * from ${table}`).all([]);
-    store.close();
-    return rows;
-  }
+  const rowsOf = (table) => readTable(t3Home, world.env, table);
 
   onTestFinished(async () => {
     if (!existsSync(t3Home)) return;

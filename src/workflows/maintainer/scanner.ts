@@ -1,6 +1,7 @@
 import { failed } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
+import { pathsEverywhere } from "../../store/machines.js";
 import { listMaintained } from "../../store/triages.js";
 import type { Scanner } from "../worker/scanners/scanner.js";
 import { digestOf, listCases } from "./digest.js";
@@ -31,7 +32,10 @@ export const maintainerScanner: Scanner = async ({ context, settings, part }) =>
   if (!settings.maintainer_enabled && !(await mayBeOn(context))) return [];
   const watched = await listWatched(context);
   const before = await byPath(context);
-  const due = watched.filter(({ path }) => (before.get(path)?.due_at ?? 0) <= context.now());
+  const clonesOf = await pathsEverywhere(context.store);
+  const due = watched.filter(({ path }) =>
+    clonesOf(path).every((clone) => (before.get(clone)?.due_at ?? 0) <= context.now()),
+  );
   if (due.length > 0) await (await import("./poll.js")).pollRepos(context, due);
 
   // A repository's trouble stands until its next poll, and not just until the next tick.

@@ -1,6 +1,7 @@
 import { bearsOn, MOST_RECALLED_CHARACTERS } from "../../core/learning/lessons.js";
 import { clip } from "../../core/text.js";
 import { linkedTo } from "../../store/dreams.js";
+import { pathsEverywhere } from "../../store/machines.js";
 import { type Memory, searchMemories } from "../../store/memories.js";
 import type { Reader } from "../../store/store.js";
 
@@ -16,7 +17,8 @@ export async function recall(
   task: string,
   limit = USUAL_RECALL,
 ): Promise<Memory[]> {
-  const matches = await searchMemories(reader, overlay, repos, task, limit * FOUND_PER_RECALLED);
+  const clones = repos.flatMap(await pathsEverywhere(reader));
+  const matches = await searchMemories(reader, overlay, clones, task, limit * FOUND_PER_RECALLED);
   const found = matches.filter(bearsOn(task));
   if (found.length < limit) found.push(...(await linkedTo(reader, found)));
   return found

@@ -4,6 +4,7 @@ import { asFailure, badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import { slug } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
+import { noteHome } from "../../store/machines.js";
 import { moveScope } from "../../store/memories.js";
 import type { Reader } from "../../store/store.js";
 import { expandPath } from "../files.js";
@@ -128,6 +129,7 @@ export async function registerOverlay(context: Context, overlay: Overlay, file: 
       .values(row)
       .onConflict((conflict) => conflict.column("name").doUpdateSet(row))
       .execute();
+    if (store.isShared) await noteHome(tx, userHome);
     if (isKnown) return;
     for (const repo of overlay.repos) {
       await tx.db

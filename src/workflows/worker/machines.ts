@@ -8,6 +8,7 @@ import {
   listLeftovers,
   listWorkers,
   markSeen,
+  noteHome,
   strandedTasks,
   tasksByMachine,
   workspacesByMachine,
@@ -78,7 +79,7 @@ export async function forgetMachine(context: Context, name: string): Promise<voi
 }
 
 /** A machine that lacks an overlay or a clone would take the others' tasks, and fail them. */
-export async function requireReadyToJoin(context: Context): Promise<void> {
+async function requireOverlays(context: Context): Promise<void> {
   if (!(await readWorkers(context)).some(({ machine, isLost }) => machine !== context.machine && !isLost)) return;
   const { listRegistrations, overlayById } = await import("../projects/overlays.js");
   const { openProject } = await import("../projects/project.js");
@@ -93,6 +94,11 @@ export async function requireReadyToJoin(context: Context): Promise<void> {
       throw new Failure("refused", problems, { cause: error });
     }
   }
+}
+
+export async function joinMachines(context: Context): Promise<void> {
+  await requireOverlays(context);
+  await context.store.write((tx) => noteHome(tx, context.userHome));
 }
 
 /** Queues a rescue for each lost machine, and again whenever more of its tasks have become due. */

@@ -12,7 +12,7 @@ import { saveWorker } from "../../store/presence.js";
 import type { StepName } from "../deliver/steps.js";
 import { workerHandler } from "./handler.js";
 import { loopNames, scheduleLoops, toLoopName } from "./loops.js";
-import { keepInTouch, requireReadyToJoin } from "./machines.js";
+import { joinMachines, keepInTouch } from "./machines.js";
 import { liveWorker, requireLoopsOn, workerRunning, writingSlots } from "./state.js";
 import { keepStatusline, writeStatusline } from "./statusline.js";
 import { tick } from "./tick.js";
@@ -62,7 +62,7 @@ async function asWorker<T>(caller: Context, work: (context: Context) => Promise<
 const asOnlyWorker = (context: Context, work: () => Promise<void>) =>
   withLockIfFree(context, "worker", async () => {
     const { store, machine } = context;
-    if (store.isShared) await requireReadyToJoin(context);
+    if (store.isShared) await joinMachines(context);
     const process = (await context.adapters.processes()).self();
     await store.write((tx) => saveWorker(tx, machine, { process, started_at: tx.now, seen_at: tx.now }));
     const done = new AbortController();
