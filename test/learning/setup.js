@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { writeFiles } from "../support/scratch.js";
 import { createWorkerWorld } from "../worker/setup.js";
 
-export const finding = (message) => ({
+const finding = (message) => ({
   result: { verdict: "changes", findings: [{ path: "sum.txt", line: 1, message }] },
 });
 

@@ -24,7 +24,7 @@ export const jobRow = z
 
 export type JobRow = z.output<typeof jobRow>;
 
-export const builtInJobs: Record<string, JobRow> = {
+const builtInJobs: Record<string, JobRow> = {
   architecture_review: {
     about: "Reads the whole tree for faults of design that no single diff shows",
     skill: "ac-reviewing-codebase",

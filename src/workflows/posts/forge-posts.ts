@@ -36,10 +36,10 @@ const plain = (text: string) =>
     .join("\n")
     .trim();
 
-export const holds = (held: string, text: string) => plain(held) === plain(text);
+const holds = (held: string, text: string) => plain(held) === plain(text);
 
 /** Code that names a package such as @types/node stays fit to copy. The adapters defuse quick actions. */
-export function prepare(words: string): string {
+function prepare(words: string): string {
   const text = inert(words.replace(/\r\n?/g, "\n")).trimEnd();
   const prepared = outsideCode(text).search(crowd) < 0 ? text : text.replace(crowd, "$&\u2060");
   if (prepared.length <= MAX_CHARACTERS) return prepared;
