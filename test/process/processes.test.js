@@ -3,10 +3,11 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import fc from "fast-check";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { identify } from "../../src/adapters/process/identity.js";
 import { createLineSplitter, createTail } from "../../src/adapters/process/output.js";
 import { processes } from "../../src/adapters/process/processes.js";
+import { newMark } from "../../src/core/environment.js";
 import { createScratch, projectRoot, writeFiles } from "../support/scratch.js";
 
 const patiently = { timeout: 20_000 };
@@ -252,4 +253,17 @@ test("find passes over relative entries, broken entries, folders and plain files
   expect(processes.find("tool", { PATH: folders.join(":") })).toBe(join(dir, "good/tool"));
   expect(processes.find("vitest", { PATH: "node_modules/.bin" })).toBeUndefined();
   expect(processes.find("tool", {})).toBeUndefined();
+});
+
+test("a tree that is stopped gets one SIGTERM, so that it can end in good order", async () => {
+  const { scratch, shell } = setUp();
+  const mark = newMark();
+  const env = { ...scratch.env, [mark]: "1" };
+  const leader = await processes.detach(shell("sleep 600 & touch started; wait", { env }), "/dev/null");
+  await expect.poll(() => existsSync(join(scratch.dir, "started")), patiently).toBe(true);
+  const kill = vi.spyOn(process, "kill");
+  onTestFinished(() => kill.mockRestore());
+
+  expect(await processes.stopTree(leader, mark)).toBe(true);
+  expect(kill.mock.calls).toEqual([[-Number.parseInt(leader), "SIGTERM"]]);
 });

@@ -10,13 +10,18 @@ function readProc(pid: number, file: string): string | undefined {
   }
 }
 
+/** The fields after the program's name, which is in brackets and may itself hold spaces and brackets. */
+const statusOf = (pid: number) => readProc(pid, "stat")?.split(") ").at(-1)?.split(" ");
+
+/** Only Linux can tell. */
+export const groupOf = (pid: number): number => Number(statusOf(pid)?.[2]);
+
 function startTime(pid: number): string | undefined {
   if (process.platform !== "linux") {
     const options = { encoding: "utf8", env: { TZ: "UTC" } } as const;
     return spawnSync("/bin/ps", ["-o", "lstart=", "-p", String(pid)], options).stdout.trim() || undefined;
   }
-  // The second field is the program's name in brackets, and may itself hold spaces and brackets.
-  const fields = readProc(pid, "stat")?.split(") ").at(-1)?.split(" ");
+  const fields = statusOf(pid);
   return fields?.[0] === "Z" ? undefined : fields?.[19];
 }
 

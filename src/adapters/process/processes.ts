@@ -7,7 +7,7 @@ import { newMark } from "../../core/environment.js";
 import type { Launch, Processes } from "../../core/ports/processes.js";
 import { failed } from "../../core/problems.js";
 import { collect, exitCodeOf, KEPT_CHARACTERS } from "./collect.js";
-import { identify, isAlive, processesMarked, signal } from "./identity.js";
+import { groupOf, identify, isAlive, processesMarked, signal } from "./identity.js";
 import { openOutputPipes } from "./pipes.js";
 
 /**
@@ -100,7 +100,9 @@ export const processes: Processes = {
     const groups = others(leader).map((pid) => -pid);
     const survivors = () => others([...processesMarked(`${mark}=1`), ...(identity && isAlive(identity) ? leader : [])]);
     for (const name of ["SIGTERM", "SIGKILL"] as const) {
-      for (const pid of [...groups, ...survivors()]) signal(pid, name);
+      // Each is told once: many programs, t3 among them, take a second SIGTERM as an order to die at once.
+      const strays = survivors().filter((pid) => !groups.includes(-pid) && !groups.includes(-groupOf(pid)));
+      for (const pid of [...groups, ...strays]) signal(pid, name);
       for (let waited = 0; waited < STOP_GRACE_MS && survivors().length > 0; waited += STOP_POLL_MS) {
         await sleep(STOP_POLL_MS);
         if (name === "SIGKILL") for (const pid of survivors()) signal(pid, name);
