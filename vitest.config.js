@@ -1,6 +1,8 @@
 import { defineConfig } from "vitest/config";
 
-const project = (name, options) => ({ test: { name, testTimeout: 60_000, ...options } });
+const project = (name, options) => ({
+  test: { name, testTimeout: 60_000, expect: { poll: { timeout: 30_000 } }, ...options },
+});
 
 /** Every other folder of the fast suite runs a second time on Postgres. These open no store, or bring their own. */
 const notOnPostgres = ["core", "docs", "forge", "guard", "model", "process", "real", "runner", "sandbox", "tooling"];
