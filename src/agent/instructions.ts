@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
+import { readFrontMatter } from "../core/front-matter.js";
 import { clip, oneLine } from "../core/text.js";
 import { readBytes } from "./files.js";
 import type { Workspace } from "./workspace.js";
@@ -28,7 +29,7 @@ function listSkills(workspace: Workspace): string[] {
     return names.flatMap((name) => {
       const path = `${folder}/${name}/SKILL.md`;
       const text = existsSync(`${real}/${name}/SKILL.md`) ? readInside(workspace, path) : undefined;
-      const description = /^description:[ >|-]*(.*(?:\r?\n[ \t]+.*)*)/m.exec(text ?? "")?.[1] ?? "";
+      const description = readFrontMatter(text ?? "").text("description");
       return text ? `- ${name} (${path}): ${clip(oneLine(description), 200)}` : [];
     });
   }).slice(0, MOST_SKILLS);

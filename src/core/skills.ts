@@ -1,5 +1,7 @@
+import { readFrontMatter } from "./front-matter.js";
 import type { TicketState } from "./machines/ticket.js";
 import { badUsage } from "./problems.js";
+import { inert } from "./text.js";
 
 export interface Skill {
   name: string;
@@ -9,23 +11,16 @@ export interface Skill {
   body: string;
 }
 
-const unquoted = (text: string) => text.trim().replace(/^(["'])(.*)\1$/, "$2");
-
 /** `t3:ship` and `ship` are one skill. */
 const bareName = (name: string): string => name.replace(/^\/?t3:/, "");
 
 /** Reads a SKILL.md. `folder` is its name unless the frontmatter gives one. */
-export function parseSkill(text: string, folder: string): Skill {
-  const [, front = "", body = text] = /^---\n([^]*?)\n---(?:\n|$)([^]*)/.exec(text) ?? [];
-  const field = (key: string) => new RegExp(`^${key}:[ >|]*(.*(?:\\n[ \\t-].*)*)`, "m").exec(front)?.[1] ?? "";
+export function parseSkill(source: string, folder: string): Skill {
+  const { text, names, body } = readFrontMatter(inert(source));
   return {
-    name: unquoted(field("name")) || folder,
-    description: unquoted(field("description").replace(/^-\n/, "").replace(/\s+/g, " ")),
-    requires: (
-      field("requires")
-        .replace(/#.*/g, "")
-        .match(/\w[\w:.-]*/g) ?? []
-    ).map(bareName),
+    name: text("name").replace(/ #.*/, "") || folder,
+    description: text("description"),
+    requires: names("requires").map(bareName),
     body: body.trim(),
   };
 }

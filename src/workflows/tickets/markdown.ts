@@ -1,3 +1,4 @@
+import { readFrontMatter } from "../../core/front-matter.js";
 import { badUsage } from "../../core/problems.js";
 import { oneLine } from "../../core/text.js";
 import { readTextFile } from "../files.js";
@@ -6,14 +7,10 @@ const MAX_TITLE = 200;
 
 /** The title is the front matter's, or else the first line, heading or not. The body is all the rest. */
 export function readTicketFile(path: string): { title: string; body: string } {
-  const text = readTextFile(path).trim();
-  const [matter = "", fields = ""] = /^---[ \t]*\n([^]*?)\n---[ \t]*(?:\n|$)/.exec(text) ?? [];
-  const declared = /^title:[ \t]*(["']?)(.*)\1$/m.exec(fields.replace(/[ \t]+\n/g, "\n").trimEnd())?.[2];
+  const matter = readFrontMatter(readTextFile(path));
+  const declared = matter.text("title");
   // Issue templates often open with a comment.
-  const content = text
-    .slice(matter.length)
-    .replace(/^(\s*<!--[^]*?-->)+/, "")
-    .trim();
+  const content = matter.body.replace(/^(\s*<!--[^]*?-->)+/, "").trim();
   if (declared) return { title: oneLine(declared), body: content };
 
   const [firstLine = "", ...rest] = content.split("\n");
