@@ -1,3 +1,5 @@
+import { unescape } from "node:querystring";
+import { pastedUrl } from "./pasted-url.js";
 import type { HostedKind, HostedRepo } from "./ports/forge.js";
 import type { Environment } from "./ports/processes.js";
 
@@ -16,7 +18,7 @@ export function parseRemote(remote: string): RemoteAddress | undefined {
 
   const address = URL.parse(scp ? `ssh://${scp[1]}/${scp[2]}` : remote);
   if (!address) return undefined;
-  if (address.protocol === "file:") return { kind: "path", path: decodeURIComponent(address.pathname) };
+  if (address.protocol === "file:") return { kind: "path", path: unescape(address.pathname) };
   const repo = repoPath(address.pathname);
   if (/^https?:$/.test(address.protocol)) {
     // GitHub also takes a token as the user name.
@@ -28,7 +30,9 @@ export function parseRemote(remote: string): RemoteAddress | undefined {
   return { kind: "ssh", host, url: `https://${host}`, repo, hasCredential: false };
 }
 
-export const withoutCredential = (url: string): string => url.replace(/\/\/[^/]*@/, "//");
+/** A URL that can be shown: without a user and password, and without the value of a token in its query. */
+export const withoutCredential = (url: string): string =>
+  url.replace(/\/\/[^/]*@/, "//").replace(/([?&]\w{0,20}(?:token|key|secret|password)=)[^&#\s]+/gi, "$1…");
 
 /** The kind of forge that a host is known to run. GH_HOST and GITLAB_HOST name a company's own. */
 export function knownForge(host: string, env: Environment): HostedKind | undefined {
@@ -61,14 +65,14 @@ export const repoPage = ({ url, repo }: Pick<HostedRepo, "url" | "repo">): strin
 const addressReader =
   (pattern: RegExp) =>
   (text: string): IssueAddress | undefined => {
-    const url = URL.parse(text);
+    const url = pastedUrl(text);
     const [, path, number] = (url && pattern.exec(url.pathname)) ?? [];
     return url && path ? { page: normalPage(url.origin + path), number: Number(number) } : undefined;
   };
 
 export const parseIssueUrl = addressReader(/^(\/[^/]+\/.+?)(?:\/-)?\/(?:issues|work_items)\/([1-9]\d{0,9})\/*$/);
 
-/** A pull request's URL may also lead to one of its tabs. */
+/** A pull request's URL may also lead to one of its tabs, or to its diff. */
 export const parsePullUrl = addressReader(
-  /^(\/[^/]+\/.+?)(?:\/-)?\/(?:pulls?|merge_requests)\/([1-9]\d{0,9})(?:\/.*)?$/,
+  /^(\/[^/]+\/.+?)(?:\/-)?\/(?:pulls?|merge_requests)\/([1-9]\d{0,9})(?:\.diff|\.patch|\/.*)?$/,
 );

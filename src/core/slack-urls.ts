@@ -1,3 +1,4 @@
+import { pastedUrl } from "./pasted-url.js";
 import type { SlackPlace } from "./ports/slack.js";
 
 export interface SlackAddress extends SlackPlace {
@@ -12,7 +13,7 @@ const CLIENT = /^\/client\/([TE][A-Z0-9]+)\/([CDG][A-Z0-9]+)(?:\/thread\/\w+-(\d
 
 /** A link to a channel gives the channel. A link to a message gives the thread that it starts, or is in. */
 export function parseSlackUrl(text: string): SlackAddress | undefined {
-  const url = URL.parse(text);
+  const url = pastedUrl(text);
   if (!url?.hostname.endsWith(".slack.com")) return undefined;
   const [, team, open, openThread] = CLIENT.exec(url.pathname) ?? [];
   if (team && open) return { workspace: team, channel: open, thread: openThread };

@@ -33,12 +33,19 @@ export const localDay = (date: Date): string =>
 
 export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 
+/** Latin letters that are not another with a mark on it. */
+// prettier-ignore
+const plainLetters: Partial<Record<string, string>> = {
+  ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ð: "d", þ: "th", ħ: "h", ı: "i", ə: "e",
+};
+
 /** Lower-case ASCII words joined by dashes, safe in a ref or a path. Empty when the text has none. */
 export const slug = (text: string): string =>
   text
     .normalize("NFKD")
     .replace(/\p{Mark}/gu, "")
     .toLowerCase()
+    .replace(/\p{Script=Latin}/gu, (letter) => plainLetters[letter] ?? letter)
     .replace(/[^a-z0-9]+/g, "-")
     .replace(/^-/, "")
     .replace(/^(?=.{41})(.{20,40})-.*$/, "$1")

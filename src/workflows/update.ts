@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { asFailure, failed, type Problem } from "../core/problems.js";
+import { withoutCredential } from "../core/remotes.js";
 import { shortSha, tail } from "../core/text.js";
 import type { Context } from "../runtime/context.js";
 import { isDependencyFile } from "./projects/detect.js";
@@ -27,7 +28,7 @@ async function npm(context: Context, cwd: string, ...args: string[]): Promise<vo
   if (code !== 0)
     throw failed(
       "update_failed",
-      `npm ${args.join(" ")} failed in ${cwd}:\n${tail(log.trim(), 1500)}`,
+      `npm ${args.map(withoutCredential).join(" ")} failed in ${cwd}:\n${tail(log.trim(), 1500)}`,
       "Put that right, and run it there yourself.",
     );
 }
@@ -70,7 +71,7 @@ async function updateSelf(context: Context, from: string | undefined, dryRun: bo
     return updateClone(context, packageRoot, { dryRun, install: true });
   if (!from) return skipped("it was installed with npm; give its git URL or tarball with --from");
   if (!dryRun) await npm(context, context.cwd, "install", "--global", "--no-audit", "--no-fund", "--", from);
-  return { outcome: dryRun ? "available" : "updated", detail: `from ${from}` };
+  return { outcome: dryRun ? "available" : "updated", detail: `from ${withoutCredential(from)}` };
 }
 
 /** Updates each overlay's clone and t3 itself. One that fails does not stop the others. */

@@ -61,7 +61,7 @@ export const postServices: readonly PostService[] = [slack, forges, notion];
 
 export async function locateDestination(context: Context, url: string): Promise<Located> {
   for (const service of postServices) {
-    const located = await service.locate(context, url.trim());
+    const located = await service.locate(context, url);
     if (located) return located;
   }
   throw badUsage(

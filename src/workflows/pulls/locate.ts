@@ -22,7 +22,7 @@ export interface LocatedPull {
 export async function locatePull(context: Context, typed: string): Promise<LocatedPull> {
   const number = Number(/^[#!]?([1-9]\d{0,9})$/.exec(typed.trim())?.[1]);
   const hosting = number ? (await currentRepo(context))?.hosting : undefined;
-  const address = hosting?.kind === "hosted" ? { page: repoPage(hosting.forge), number } : parsePullUrl(typed.trim());
+  const address = hosting?.kind === "hosted" ? { page: repoPage(hosting.forge), number } : parsePullUrl(typed);
   if (!address) {
     throw badUsage(
       "bad_pull_request",

@@ -26,8 +26,7 @@ export function parseReference(typed: string, { cwd, userHome }: Context): Refer
   if (isFile(path)) return { kind: "file", path: realpathSync(path) };
   const page = parseNotionUrl(text);
   if (page) return { kind: "notion", url: pageUrl(page) };
-  const address =
-    parseIssueUrl(text) ?? (/^[\w-]+(\.[\w-]+)+\//.test(text) ? parseIssueUrl(`https://${text}`) : undefined);
+  const address = parseIssueUrl(text);
   if (address) return { kind: "url", ...address };
 
   const shown = clip(withoutCredential(text), 200);

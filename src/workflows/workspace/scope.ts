@@ -71,7 +71,9 @@ export async function affectedRepos(job: Job): Promise<Repo[]> {
 
 /** Fills in the overlay's pattern, and tidies away what an empty part leaves behind or git would refuse. */
 function branchName(pattern: string, { id, issue, title }: Ticket): string {
-  const words = slug(title) || (issue ? "" : `ticket-${id}`);
+  const named = slug(title);
+  // Of a title in another script there may be nothing left, or only a number that would pass for an issue's.
+  const words = /[a-z]/.test(named) ? named : issue ? "" : `ticket-${id}`;
   const values = new Map(
     Object.entries({ "ticket.name": `T${id}`, "ticket.issue": String(issue ?? ""), "ticket.slug": words }),
   );
