@@ -20,7 +20,7 @@ export function setVariables(text: string, values: Readonly<Record<string, strin
 
 /** Renames a Postgres database in URLs and settings, but not a user, password or web address that is spelled the same. */
 export function renameDatabase(text: string, from: string, to: string): string {
-  const inUrl = String.raw`\b(?:postg|pg|psql|ecto)[\w+]*://[^\s/]*/`;
+  const inUrl = String.raw`\b(?:postg|pg|psql|ecto)[\w+]{0,40}://[^\s/]*/`;
   const inSetting = String.raw`(?:db|database)(?:_?name)?["']?[ \t]*[:=][ \t]*["']?`;
   const name = from.replace(/[^\w]/g, "\\$&");
   return text.replace(

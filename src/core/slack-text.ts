@@ -82,14 +82,32 @@ export function tableBlocks(text: string): object[] | undefined {
 }
 
 const EMOJI = "[\\p{Extended_Pictographic}\\p{Emoji_Modifier}\\p{Regional_Indicator}\\u200d\\ufe0f]";
-const EMOJI_RUN = new RegExp(`(?:[\\d#*]\\ufe0f?\\u20e3|${EMOJI})+`, "u");
+const ONE_EMOJI = `[\\d#*]\\ufe0f?\\u20e3|${EMOJI}`;
+const EMOJI_RUN = new RegExp(`(?:${ONE_EMOJI})+`, "u");
+const HELD_EMOJI = new RegExp(`:[\\w+'-]+:|${ONE_EMOJI}`, "uy");
+
+/** Every place in the text where a run of emoji can end, if it starts at one of these. */
+function afterEmoji(text: string, starts: readonly number[]): number[] {
+  const ends = new Set<number>();
+  function step(at: number) {
+    HELD_EMOJI.lastIndex = at;
+    if (HELD_EMOJI.test(text)) ends.add(HELD_EMOJI.lastIndex);
+  }
+  starts.forEach(step);
+  // A set's walk takes in what is added on the way.
+  ends.forEach(step);
+  return [...ends];
+}
 
 /** Whether a decoded message is this text, given that Slack keeps emoji by name and may fold white space. */
 export function readsAs(held: string, sent: string): boolean {
-  const literals = oneLine(withMonospaceTables(sent))
-    .split(EMOJI_RUN)
-    .map((literal) => literal.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  return new RegExp(`^${literals.join(`(?::[\\w+'-]+:|[\\d#*]\\ufe0f?\\u20e3|${EMOJI})+`)}$`, "u").test(oneLine(held));
+  const text = oneLine(held);
+  let places = [0];
+  for (const [index, literal] of oneLine(withMonospaceTables(sent)).split(EMOJI_RUN).entries()) {
+    const starts = index === 0 ? places : afterEmoji(text, places);
+    places = starts.filter((at) => text.startsWith(literal, at)).map((at) => at + literal.length);
+  }
+  return places.includes(text.length);
 }
 
 /** Pieces that each fit a message, broken after a line where there is one. Together they are the whole text. */

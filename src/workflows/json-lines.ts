@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { badUsage } from "../core/problems.js";
+import { parsedShallow } from "../core/nesting.js";
+import { badUsage, Failure } from "../core/problems.js";
 import { spelledOut } from "../core/text.js";
 import type { Context } from "../runtime/context.js";
 import { expandPath, MIB, readTextFile } from "./files.js";
@@ -16,11 +17,13 @@ export const badImport = (why: string) => badUsage("bad_import", why, "Correct t
 export function readJsonLines<T>({ cwd, userHome }: Context, typed: string, schema: z.ZodType<T>): T[] {
   const file = expandPath(typed, cwd, userHome);
   const parseLine = (line: string, index: number) => {
+    const where = `Line ${index + 1} of ${file}`;
     try {
-      return line.trim() ? [schema.parse(JSON.parse(line))] : [];
+      return line.trim() ? [schema.parse(parsedShallow<unknown>(where, () => JSON.parse(line)))] : [];
     } catch (error) {
+      if (error instanceof Failure) throw error;
       const why = error instanceof z.ZodError ? `is not valid:\n${z.prettifyError(error)}` : "is not JSON.";
-      throw badImport(`Line ${index + 1} of ${file} ${why}`);
+      throw badImport(`${where} ${why}`);
     }
   };
   return readTextFile(file, MAX_IMPORT_BYTES).split("\n").flatMap(parseLine);

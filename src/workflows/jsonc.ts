@@ -1,4 +1,5 @@
 import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
+import { parsedShallow } from "../core/nesting.js";
 import { badUsage } from "../core/problems.js";
 import { readTextFile } from "./files.js";
 
@@ -6,7 +7,7 @@ import { readTextFile } from "./files.js";
 export function parseJsoncFile(file: string, code: string): unknown {
   const text = readTextFile(file);
   const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true });
+  const value = parsedShallow<unknown>(file, () => parse(text, errors, { allowTrailingComma: true }));
   const [first] = errors;
   if (!first) return value;
   const line = text.slice(0, first.offset).split("\n").length;

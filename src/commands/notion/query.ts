@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { requireNotionId } from "../../core/notion/require-id.js";
-import { badUsage, done, messageOf } from "../../core/problems.js";
+import { parsedShallow } from "../../core/nesting.js";
+import { badUsage, done, Failure, messageOf } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { connectHere } from "../../workflows/notion/connect.js";
 import { chooseSource } from "../../workflows/notion/pages.js";
@@ -10,8 +11,9 @@ const anyObject = z.record(z.string(), z.unknown());
 
 function parseFilter(text: string) {
   try {
-    return anyObject.parse(JSON.parse(text));
+    return anyObject.parse(parsedShallow<unknown>("--filter", () => JSON.parse(text)));
   } catch (error) {
+    if (error instanceof Failure) throw error;
     const why = error instanceof SyntaxError ? messageOf(error) : "it must be an object";
     throw badUsage(
       "bad_usage",

@@ -2,6 +2,7 @@ import type { Nodes, PhrasingContent, RootContent } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { gfmFromMarkdown } from "mdast-util-gfm";
 import { gfm } from "micromark-extension-gfm";
+import { MAX_NESTING, parsedShallow, tooDeep } from "../nesting.js";
 import type { Block, Span } from "../ports/notion.js";
 import { languageOf } from "./languages.js";
 import { MAX_CHARACTERS, tidyLink, withinLimits } from "./spans.js";
@@ -11,12 +12,19 @@ type Links = ReadonlyMap<string, string>;
 
 const styleOf = { strong: "bold", emphasis: "italic", delete: "strikethrough" } as const;
 
+/** The parser takes long over quotes and lists in each other, so a line that opens too many is refused before it. */
+const deepLine = new RegExp(String.raw`^(?:[ \t]*(?:>|(?:[-*+]|\d{1,9}[.)])[ \t])){${MAX_NESTING + 1}}`, "m");
+/** One level of a list is two nodes, each with its array of children. The innermost text takes a few more. */
+const TREE_LEVELS = 4 * MAX_NESTING + 10;
+
 /** Notion has no HTML, so that stays as the text that it is. */
 function parse(markdown: string, disabled: string[] = []): { nodes: RootContent[]; links: Links } {
-  const root = fromMarkdown(markdown, {
+  if (deepLine.test(markdown)) throw tooDeep("The Markdown");
+  const options = {
     extensions: [gfm(), { disable: { null: ["htmlFlow", "htmlText", ...disabled] } }],
     mdastExtensions: [gfmFromMarkdown()],
-  });
+  };
+  const root = parsedShallow("The Markdown", () => fromMarkdown(markdown, options), TREE_LEVELS);
   const definitions = (node: Nodes): [string, string][] =>
     node.type === "definition"
       ? [[node.identifier, node.url]]

@@ -8,6 +8,10 @@ import { shells, type Wrapper, wrappers } from "./wrappers.js";
 
 const MAX_DEPTH = 24;
 const MAX_TURNS = 20;
+/** Loops and variables multiply the work, so it is counted: in characters handled, and a price for each node and word. */
+const MAX_WORK = 20_000_000;
+const NODE_WORK = 200;
+const WORD_WORK = 20;
 
 /** A program that a script would start. Any of its text may hold `UNKNOWN`. */
 export interface Call {
@@ -71,6 +75,12 @@ export function traceShell(
   /** What the script has written so far, in case it then runs it. */
   const written = new Map<string, string>();
 
+  let workLeft = MAX_WORK;
+  function spend(texts: readonly string[], more = 0) {
+    workLeft -= texts.reduce((sum, text) => sum + text.length + WORD_WORK, more);
+    if (workLeft < 0) throw new Error("The command is too long to follow. Put it in a script, or run it in parts.");
+  }
+
   const expanderFor = (scope: Scope): Expander => ({
     lookUp(name) {
       if (name === "@" || name === "*") return scope.args;
@@ -95,6 +105,7 @@ export function traceShell(
   }
 
   function runScript(text: string, scope: Scope): string {
+    spend([text]);
     const parsed = parseLoosely(text.replaceAll(UNKNOWN, "${T3_UNKNOWN}"));
     if (parsed.errors?.length) observer.unreadable(text, scope.cwd);
     return deeper(scope, () => visit(parsed, scope));
@@ -107,6 +118,7 @@ export function traceShell(
       value.type === "Word"
         ? [earlier.join("") + textOf(value, expander)]
         : [...earlier, ...value.elements.flatMap((word) => argumentsOf(word, expander))];
+    spend(values);
     scope.variables.set(name, values);
   }
 
@@ -124,6 +136,7 @@ export function traceShell(
     }
     for (const file of files) observer.write(file);
     const output = work();
+    spend([output]);
     for (const file of files) if (isKnown(file) && file !== "/dev/null") written.set(file, output);
     scope.stdin = stdin;
     return output;
@@ -243,6 +256,7 @@ export function traceShell(
 
   function run([name, ...args]: string[], scope: Scope): string {
     if (name === undefined) return "";
+    spend([name, ...args, scope.cwd], scope.variables.size * WORD_WORK);
     const program = basename(name);
     const isSourced = name === "source" || name === ".";
     const own = written.get(pathFrom(scope.cwd, isSourced ? (args[0] ?? "") : name.includes("/") ? name : UNKNOWN));
@@ -298,6 +312,7 @@ export function traceShell(
 
   /** Gives what the node prints. */
   function visit(node: SyntaxNode, scope: Scope): string {
+    spend([], NODE_WORK);
     switch (node.type) {
       case "Command":
         return runCommand(node, scope);

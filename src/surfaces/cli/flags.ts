@@ -71,10 +71,13 @@ export function parseFlags(name: string, command: Command, args: readonly string
   const help = `t3 ${name} --help`;
   const mistake = (message: string, next = help) => badUsage("bad_usage", message, next);
   const input: Record<string, unknown> = {};
-  const rest = [...args];
+  // Reversed, since taking from the end of a long list is quick.
+  const rest = args.toReversed();
 
   function give({ key, many }: Field, value: unknown) {
-    input[key] = many ? [input[key] ?? [], value].flat() : value;
+    const earlier = input[key];
+    if (Array.isArray(earlier)) earlier.push(value);
+    else input[key] = many ? [value] : value;
   }
 
   function takePositional(word: string) {
@@ -92,14 +95,14 @@ export function parseFlags(name: string, command: Command, args: readonly string
       if (inline !== undefined) throw mistake(`${flag} takes no value.`);
       return give(field, true);
     }
-    const text = inline ?? (flagPattern.test(rest[0] ?? "") ? undefined : rest.shift());
+    const text = inline ?? (flagPattern.test(rest.at(-1) ?? "") ? undefined : rest.pop());
     if (text === undefined) throw mistake(`${flag} needs a value.`);
     return give(field, valueOf(field, text));
   }
 
-  for (let word; (word = rest.shift()) !== undefined;) {
+  for (let word; (word = rest.pop()) !== undefined;) {
     const [, flag, inline] = flagPattern.exec(word) ?? [];
-    if (word === "--") rest.splice(0).forEach(takePositional);
+    if (word === "--") rest.splice(0).reverse().forEach(takePositional);
     else if (flag) takeFlag(flag, inline);
     else takePositional(word);
   }

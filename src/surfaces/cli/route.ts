@@ -12,6 +12,9 @@ export interface Route {
   version: boolean;
 }
 
+/** In words. */
+const LONGEST_NAME = 3;
+
 const spelled = (word = "") => aliases.get(word) ?? word;
 
 /**
@@ -43,7 +46,7 @@ export function route(argv: readonly string[]): Route {
     if (prefix !== "teatree") overlay ??= { name: prefix, by: "prefix" };
   }
   const noun = spelled(words[0]);
-  const prefixes = words.map((_, last) => [noun, ...words.slice(1, last + 1)].join(" "));
+  const prefixes = words.slice(0, LONGEST_NAME).map((_, last) => [noun, ...words.slice(1, last + 1)].join(" "));
   const used = prefixes.findLastIndex((typed) => registry.has(typed) || nouns.includes(typed)) + 1;
   const name = prefixes[used - 1] ?? "";
   return { name, rest: [...words.slice(used), ...leading, ...argv.slice(end)], overlay, ...flags };

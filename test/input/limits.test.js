@@ -1,0 +1,66 @@
+import { expect, test } from "vitest";
+import { toBlocks } from "../../src/core/notion/from-markdown.js";
+import { renderBlocks } from "../../src/core/notion/to-markdown.js";
+import { traceShell } from "../../src/core/shell/trace.js";
+import { readsAs } from "../../src/core/slack-text.js";
+import { writeFiles } from "../support/scratch.js";
+import { createWorld } from "../support/world.js";
+
+const nested = (levels) => "[".repeat(levels) + "]".repeat(levels);
+
+test.each([101, 50_000])("JSON that is nested %i deep is refused by name", async (levels) => {
+  const world = await createWorld();
+  writeFiles(world.dir, { "deep.json": nested(levels) });
+  for (const line of [
+    "overlay add ../deep.json",
+    "agent runs --config ../deep.json",
+    "agent import ../deep.json",
+    "memory import ../deep.json",
+  ]) {
+    const message = expect.stringMatching(/deep\.json is nested more than 100 levels deep/);
+    expect((await world.json(line, 2)).problems).toMatchObject([{ code: "nested_too_deeply", message }]);
+  }
+});
+
+test("a file is read up to its limit, and no further", async () => {
+  const world = await createWorld();
+  const ticket = "# Fix\n".padEnd(256 * 1024, "a");
+  writeFiles(world.dir, { "full.md": ticket, "over.md": `${ticket}a` });
+  await world.json("ticket add ../full.md");
+  expect(await world.codes("ticket add ../over.md", 2)).toEqual(["file_too_large"]);
+});
+
+test("Markdown for Notion may be nested 100 deep", () => {
+  const list = `${"- ".repeat(100)}a`;
+  expect(renderBlocks(toBlocks(list))).toBe(list);
+  for (const text of [`- ${list}`, ">".repeat(100_000), `${"**".repeat(300)}a${"**".repeat(300)}`])
+    expect(() => toBlocks(text)).toThrow("nested more than 100 levels deep");
+});
+
+function callsIn(script) {
+  const calls = [];
+  traceShell(
+    script,
+    { cwd: "/", env: {} },
+    { call: ({ program }) => void calls.push(program), write() {}, unreadable() {} },
+  );
+  return calls.length;
+}
+
+test("the guard follows a long script, and stops at one that multiplies its work", () => {
+  expect(callsIn("git add --all src/one.ts && npm test\n".repeat(5000))).toBe(10_000);
+  expect(callsIn(`tee notes <<'END'\n${"A line of text.\n".repeat(200_000)}END`)).toBe(1);
+  for (const script of [
+    `${"for a in 1 2; do ".repeat(40)}ls${"; done".repeat(40)}`,
+    `a=a; ${"a=$a$a; ".repeat(40)}`,
+    `echo a >f; ${"{ cat f; cat f; } >f; ".repeat(40)}`,
+    `echo a ${"| { cat; cat; } ".repeat(40)}`,
+    `${"sudo ".repeat(20_000)}ls`,
+  ])
+    expect(() => callsIn(script), script.slice(0, 40)).toThrow("too long to follow");
+  expect(() => callsIn(`${"eval ".repeat(30)}ls`)).toThrow("nested too deeply");
+});
+
+test("a Slack message full of emoji and their names is compared in one pass", () => {
+  expect(readsAs(`${":tree::a:".repeat(200)}!`, `${"🌳:a:".repeat(200)}?`)).toBe(false);
+});
