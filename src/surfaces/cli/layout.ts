@@ -57,6 +57,13 @@ export function createLayout(paint: Paint): Layout {
   };
 }
 
-/** A copy of a command's output in which no string can control the terminal, whoever wrote it. */
-export const disarm = (value: unknown): unknown =>
-  JSON.parse(JSON.stringify(value), (_key, part: unknown) => (typeof part === "string" ? inert(part) : part));
+function disarmPart(_key: string, part: unknown): unknown {
+  if (typeof part === "string") return inert(part);
+  if (typeof part !== "object" || part === null || Array.isArray(part)) return part;
+  return Object.keys(part).every((key) => key === inert(key))
+    ? part
+    : Object.fromEntries(Object.entries(part).map(([key, value]) => [inert(key), value]));
+}
+
+/** A copy of a command's output in which no string or key can control the terminal, whoever wrote it. */
+export const disarm = (value: unknown): unknown => JSON.parse(JSON.stringify(value), disarmPart);

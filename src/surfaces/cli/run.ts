@@ -3,7 +3,7 @@ import { nouns, registry } from "../../commands/registry.js";
 import { isAgentShell } from "../../core/environment.js";
 import { badUsage, exitCodes, jsonOf, type Result, setbackOf, type Waiting } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
-import { inert } from "../../core/text.js";
+import { inert, spelledOut } from "../../core/text.js";
 import type { Command } from "../../runtime/command.js";
 import type { Context } from "../../runtime/context.js";
 import { invoke } from "../../runtime/invoke.js";
@@ -113,8 +113,8 @@ export async function runCommand(host: Host, route: Route): Promise<number> {
   }
   await context?.store.close();
 
-  if (env.T3_DEBUG && "cause" in result) host.stderr.write(`${inspect(result.cause)}\n`);
-  if (route.json) host.stdout.write(`${JSON.stringify(jsonOf(result))}\n`);
+  if (env.T3_DEBUG && "cause" in result) host.stderr.write(`${inert(inspect(result.cause))}\n`);
+  if (route.json) host.stdout.write(`${spelledOut(JSON.stringify(jsonOf(result)))}\n`);
   else show(host, command, result);
   const argv = result.status === "done" && !route.json && command?.leadsTo?.(result.value);
   if (argv) return runCommand(host, routeOf(argv));
