@@ -15,6 +15,17 @@ const harmless = new RegExp(
 export const pickVariables = (env: Environment, keep: (name: string) => boolean): Environment =>
   Object.fromEntries(Object.entries(env).filter(([name]) => keep(name)));
 
+/** A shorter value is a stand-in, and could well be an ordinary word of the text. */
+const SHORTEST_TOKEN = 16;
+
+/** What a program printed, with the name of each token that it was given in place of the token. */
+export const withoutTokens = (text: string, env: Environment): string =>
+  Object.entries(env).reduce(
+    (shown, [name, value = ""]) =>
+      /(TOKEN|API_KEY)$/.test(name) && value.length >= SHORTEST_TOKEN ? shown.replaceAll(value, `[${name}]`) : shown,
+    text,
+  );
+
 /** The environment of an agent, and of any code that an agent could have written. */
 export const agentEnvironment = (env: Environment): Environment => ({
   ...pickVariables(env, (name) => harmless.test(name)),

@@ -1,6 +1,7 @@
 import type { ChildProcess, ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
+import { withoutTokens } from "../../core/environment.js";
 import type { Exit, Launch } from "../../core/ports/processes.js";
 import { signal } from "./identity.js";
 import { createLineSplitter, createTail } from "./output.js";
@@ -89,5 +90,8 @@ export async function collect(
   for (const abort of aborts) abort.throwIfAborted();
 
   const code = exitCodeOf(child);
-  return { code, stdout: output.stdout.text(), stderr: output.stderr.text(), log: output.log.text(), timedOut };
+  // These two end up in errors and the store. `stdout` is the program's answer, which may be a token by design.
+  const stderr = withoutTokens(output.stderr.text(), launch.env);
+  const log = withoutTokens(output.log.text(), launch.env);
+  return { code, stdout: output.stdout.text(), stderr, log, timedOut };
 }
