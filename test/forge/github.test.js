@@ -202,6 +202,21 @@ describe("access", () => {
     remote.requireChecksByRule("main", ["test"]);
     expect(await forge.isProtected("main")).toBe(true);
   });
+
+  test.each([
+    ["required_signatures", /./, false],
+    ["non_fast_forward", /./, false],
+    ["branch_name_pattern", /^release/, false],
+    ["non_fast_forward", /^release/, true],
+    ["deletion", /^release/, true],
+    ["pull_request", /./, true],
+    ["update", /./, true],
+  ])("to a branch under the rule %s for %s is protected: %s", async (type, branches, isProtected) => {
+    const { forge, remote, push } = await openGitHubPull();
+    await push("release/1");
+    remote.addRuleset(branches, { type });
+    expect(await forge.isProtected("release/1")).toBe(isProtected);
+  });
 });
 
 describe("the conversation", () => {
@@ -257,4 +272,15 @@ describe("the fake", () => {
     await fetch(`${server.url}/api/v3/emojis`);
     await expect(server.stop()).rejects.toThrow("no route for GET /api/v3/emojis");
   });
+});
+
+test.each([
+  [{ type: "pull_request", parameters: { allowed_merge_methods: ["rebase"] } }, ["squash", "merge", "rebase"]],
+  [{ type: "required_linear_history" }, ["merge", "rebase"]],
+])("the merge method is one that the rule %j leaves", async (rule, allowed) => {
+  const { server, remote, pull, merge } = await openGitHubPull();
+  await remote.allowMergeMethods(allowed);
+  remote.addRuleset(/^main$/, rule);
+  expect(await merge(pull)).toEqual({ kind: "merged" });
+  expect(server.requests.find(({ method }) => method === "PUT").body.merge_method).toBe("rebase");
 });

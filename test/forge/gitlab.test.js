@@ -56,6 +56,10 @@ describe("pipelines", () => {
       [job("a", "success"), job("b", "failed", { allowFailure: true })],
       ["a: passed", "b: passed"],
     ],
+    [
+      [job("a", "success"), job("b", "canceled", { allowFailure: true })],
+      ["a: passed", "b: passed"],
+    ],
     [[job("a", "success"), job("deploy", "manual", { allowFailure: true })], ["a: passed"]],
     [
       [job("a", "success"), job("gate", "manual")],
@@ -97,6 +101,25 @@ describe("pipelines", () => {
     expect(await checksOf(pull)).toEqual(["test: passed"]);
     await push(pull.branch);
     expect(await checksOf(await forge.readPull(pull.number))).toEqual([]);
+  });
+
+  test.each([
+    ["canceled", "test: passed"],
+    ["failed", "test: failed"],
+  ])("of a train that were %s leave the check %j", async (status, check) => {
+    const { remote, pull, checksOf } = await open();
+    await remote.addMergedResultsPipeline(pull.number, { jobs: [job("test", "success")] });
+    const ref = `refs/merge-requests/${pull.number}/train`;
+    await remote.addMergedResultsPipeline(pull.number, { ref, jobs: [job("test", status)] });
+    expect(await checksOf(pull)).toEqual([check]);
+  });
+
+  test("of another system still count where GitLab's own CI is turned off", async () => {
+    const { remote, pull, checksOf } = await open();
+    remote.state.settings.builds_access_level = "disabled";
+    expect(await checksOf(pull)).toEqual([]);
+    remote.addPipeline(pull.head, { source: "external", jobs: [job("scan", "failed")] });
+    expect(await checksOf(pull)).toEqual(["scan: failed"]);
   });
 
   test("are read from the fork that ran them", async () => {
@@ -178,6 +201,23 @@ describe("merging", () => {
     });
   });
 
+  test("names the push rule that a bare 422 stands for", async () => {
+    const { forge, remote, pull } = await open();
+    remote.state.pushRuleError = "Commit message does not follow the pattern 'JIRA-\\d+'";
+    expect(await forge.merge(pull.number, mergeOf(pull))).toEqual({
+      kind: "blocked",
+      reason: `Branch cannot be merged: ${remote.state.pushRuleError}`,
+    });
+  });
+
+  test("keeps the commits when asked to, though the project encourages squashing", async () => {
+    const { remote, openPull, merge, fetchBase } = await open();
+    remote.state.settings.squash_option = "default_on";
+    const pull = await openPull({ branch: "kept" });
+    expect(await merge(pull, { method: "merge" })).toEqual({ kind: "merged" });
+    expect(await remote.state.contains(await fetchBase(), pull.head)).toBe(true);
+  });
+
   test.each([false, true])("leaves no auto-merge armed (merge trains: %s)", async (trains) => {
     const { server, forge, remote, pull } = await open();
     remote.state.settings.merge_trains_enabled = trains;
@@ -199,6 +239,12 @@ describe("merging", () => {
 });
 
 describe("trust", () => {
+  test("takes a fine-grained token, which has no scope named api", async () => {
+    const { server, forgeWith } = await open();
+    const token = server.issueToken("owner", { fineGrained: true });
+    await expect(forgeWith({ token }).verifyAccess()).resolves.toBeUndefined();
+  });
+
   test("does not take an internal project for a private one, or a reporter for a developer", async () => {
     const { forge, remote } = await open();
     await remote.setVisibility("internal");

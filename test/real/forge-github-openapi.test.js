@@ -36,6 +36,7 @@ test("reads the statuses and rulesets that the contract leaves out", async () =>
   const pull = await openPull();
   remote.addStatus(pull.head, { context: "deploy", state: "success" });
   remote.requireChecksByRule("main", [{ context: "scan", app: 7 }]);
+  remote.addRuleset(/./, { type: "non_fast_forward" });
   expect(await checksOf(pull)).toEqual(["deploy: passed", "scan: pending"]);
 });
 
@@ -48,7 +49,7 @@ test("GitHub's GraphQL schema agrees with every query", async () => {
   const objectionsTo = (query) => validate(schema, parse(query)).map(({ message }) => message);
 
   const queries = [...new Set(server.requests.flatMap(({ body }) => body?.query ?? []))];
-  expect(queries.map(objectionsTo)).toEqual([[], [], []]);
+  expect(queries.map(objectionsTo)).toEqual([[], [], [], []]);
   expect(objectionsTo("{ viewer { logon } }")).not.toEqual([]);
 });
 

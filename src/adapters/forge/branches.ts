@@ -4,7 +4,7 @@ import { isHidden } from "./failures.js";
 
 const branchSchema = z.object({ protected: z.boolean().default(true) });
 
-/** Every forge flags a protected branch alike. One that is missing or hidden counts as protected. */
+/** GitLab and Gitea flag a protected branch alike. One that is missing or hidden counts as protected. */
 export async function isFlaggedProtected(api: Api, branchPath: string): Promise<boolean> {
   const reply = await api.get(branchPath);
   return isHidden(reply) || api.parse(reply, branchSchema).protected;

@@ -91,7 +91,8 @@ export function failuresOf({ kind, url, repo }: HostedRepo) {
     const reason = reasonOf(reply);
     if (status >= 300 && status < 400) return redirected(reply);
     if (status === 401) return tokenRejected(`${url} rejected the token: ${reason}.`);
-    if ([502, 503, 504].includes(status)) return unreachable(`it answered HTTP ${status}`);
+    // A gateway gave up, and the forge behind it may not have. Cloudflare's statuses for that go up to 530.
+    if (status >= 502 || status === 408) return unreachable(`it answered HTTP ${status}`);
     // Gitea forbids some things without a word.
     const isBareRefusal = status === 403 && reply.text === "";
     if (status < 500 && !isBareRefusal && jsonOf(reply.text) === undefined) {

@@ -231,6 +231,8 @@ export interface HostedForge extends Forge {
   createPull(pull: NewPull & { draft?: boolean | undefined }): Promise<void>;
   /** Ends a draft. `editPull` never does. */
   markReady(number: number): Promise<void>;
+  /** Takes a pull request that is `queued` out of its queue. */
+  dequeue(number: number): Promise<void>;
 
   /** The conversation, oldest first, without reviews or the forge's own notes. */
   listComments(target: Target): Promise<Comment[]>;

@@ -32,6 +32,26 @@ export function queueContract(connect, by) {
       expect((await forge.findPull(pull.branch)).queued).toBe(true);
     });
 
+    test("takes a pull request out again", async () => {
+      const { forge, remote, pull, merge } = await openQueue();
+      await merge(pull);
+      await forge.dequeue(pull.number);
+      await remote.processQueue();
+      expect(await forge.readPull(pull.number)).toMatchObject({ state: "open", queued: false });
+    });
+
+    test("does not take a merge in the middle of a reading for an ejection", async () => {
+      const { server, forge, remote, pull, merge } = await openQueue();
+      await merge(pull);
+      const isAboutQueue = ({ method, path }) => method === "GET" && /timeline|merge_trains/.test(path);
+      server.before(
+        (request) => isAboutQueue(request) && remote.state.mergeQueue.includes(remote.state.pull(pull.number)),
+        () => remote.processQueue(),
+      );
+      expect(await forge.readPull(pull.number)).not.toMatchObject({ state: "open", queued: false });
+      expect((await forge.readPull(pull.number)).state).toBe("merged");
+    });
+
     test("does not queue a push that lands just before the call", async () => {
       const { server, remote, pull, merge, push } = await openQueue();
       const isOurs = ({ path, body }) =>

@@ -145,7 +145,7 @@ export async function startFake({ kind, subPath = "", routes, answer, Repository
     token: tokens.owner,
     tokens,
 
-    /** Another token for an account. `grant` may be `{ readOnly }`, and on GitHub also `{ fineGrained }` or `{ app }`. */
+    /** Another token for an account. `grant` may be `{ readOnly }` or `{ fineGrained }`, and on GitHub also `{ app }`. */
     issueToken,
 
     /** Every request so far, git's too: `{ method, path, query, headers, body, account, status, reply }`. */

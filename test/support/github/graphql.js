@@ -22,7 +22,13 @@ async function enqueuePullRequest(repo, pull, { sha = pull.head }) {
   return { mergeQueueEntry: { id: `entry-${pull.id}` } };
 }
 
-const mutations = [markPullRequestReadyForReview, enqueuePullRequest];
+function dequeuePullRequest(repo, pull) {
+  if (!repo.mergeQueue.includes(pull)) return "Pull request is not in the merge queue";
+  repo.dequeue(pull);
+  return { clientMutationId: null };
+}
+
+const mutations = [markPullRequestReadyForReview, enqueuePullRequest, dequeuePullRequest];
 
 /** Knows an operation by its name. The real tests check the text of each against GitHub's schema. */
 export async function answerGraphql({ account, grant, repositories, body: { query, variables } }) {

@@ -45,6 +45,7 @@ export function driveRepository(repo) {
     addCheckRun,
     addWorkflowRun,
     addStatus: (sha, fields) => repo.statuses.push({ id: nextId(), sha, ...fields }),
+    addRuleset: (branches, ...rules) => repo.patternRulesets.push({ id: nextId(), branches, rules }),
     requireChecksByRule: (branch, checks) => repo.rulesets.set(branch, checks.map(requirement)),
   });
 }

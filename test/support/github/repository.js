@@ -10,6 +10,8 @@ export class Repository extends FakeRepository {
   /** Each maps a branch to its required checks, as `{ context, app }`. */
   protections = new Map();
   rulesets = new Map();
+  /** Further rulesets, as `{ id, branches, rules }`. `branches` is a regular expression. */
+  patternRulesets = [];
   /** Maps a branch to what requires its merge queue: "ruleset" or "protection". */
   queues = new Map();
 
@@ -38,6 +40,11 @@ export class Repository extends FakeRepository {
     const statuses = this.statuses.filter((status) => status.sha === sha);
     return [...new Map(statuses.map((status) => [status.context, status])).values()];
   }
+
+  patternRules = (branch) =>
+    this.patternRulesets
+      .filter(({ branches }) => branches.test(branch))
+      .flatMap(({ id, rules }) => rules.map((rule) => ({ ...rule, ruleset_id: id })));
 
   /** The first required check that stands in a merge's way. */
   unmetRequirement({ base, head }) {

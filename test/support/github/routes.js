@@ -136,7 +136,11 @@ async function mergePull({ repo, pull, account, body }) {
   // An administrator may be allowed to bypass a ruleset.
   const isBypassing = account === "owner" && repo.queues.get(pull.base) === "ruleset";
   if (repo.queues.has(pull.base) && !isBypassing) return refuse(405, "Changes must be made through the merge queue");
-  if (!repo.mergeMethods.includes(method))
+  const forbids = ({ type, parameters }) =>
+    type === "required_linear_history"
+      ? method === "merge"
+      : parameters?.allowed_merge_methods?.includes(method) === false;
+  if (!repo.mergeMethods.includes(method) || repo.patternRules(pull.base).some(forbids))
     return refuse(405, `The ${method} method is not allowed on this repository.`);
   const unmet = repo.unmetRequirement(pull);
   if (unmet) return refuse(405, `Required status check "${unmet.context}" is expected.`);

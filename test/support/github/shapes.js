@@ -285,7 +285,7 @@ export function branch(repo, name) {
     },
     _links: { self: url, html: webUrl(repo) },
     ...links(url, "protection"),
-    protected: Boolean(required),
+    protected: Boolean(required) || rules(repo, name).length > 0,
     protection: {
       enabled: Boolean(required),
       required_status_checks: {
@@ -313,5 +313,6 @@ export function rules(repo, name) {
   return [
     ...(required ? [{ type: "deletion" }, { type: "required_status_checks", parameters }] : []),
     ...(repo.queues.get(name) === "ruleset" ? [queueRule] : []),
+    ...repo.patternRules(name),
   ];
 }

@@ -18,7 +18,13 @@ export async function merge(call) {
   if (repo.detailedStatusOf(pull) !== "mergeable") return refuse(405, "405 Method Not Allowed");
   const stale = staleSha(pull, body.sha);
   if (stale) return stale;
-  const squash = squashes(repo, body.squash);
+  // A request can turn squashing on, and not off.
+  pull.squash ||= body.squash;
+  const squash = squashes(repo, pull.squash);
+  if (repo.pushRuleError) {
+    pull.mergeError = repo.pushRuleError;
+    return refuse(422, "Branch cannot be merged");
+  }
   const message = (squash ? body.squash_commit_message : body.merge_commit_message) ?? pull.title;
   if (pull.armsAutoMerge || body.auto_merge || body.merge_when_pipeline_succeeds) pull.autoMerge = true;
   else await repo.merge(pull, repo.methodFor(squash), `${message}\n`);
@@ -31,7 +37,7 @@ export function addToTrain(call) {
   const refusal = staleSha(pull, body.sha) ?? (mayMerge(call) ? undefined : unauthorized);
   if (refusal) return refusal;
   if (!repo.settings.merge_trains_enabled || pull.state !== "open") return refuse(400, "Failed to merge");
-  pull.squash = squashes(repo, body.squash);
+  pull.squash = squashes(repo, pull.squash || body.squash);
   if (pull.armsAutoMerge || body.auto_merge) pull.autoMerge = true;
   else repo.enqueue(pull);
   const train = repo.mergeQueue.map((each) => shapes.car(repo, each));
@@ -43,7 +49,11 @@ export function getCar({ repo, item: pull }) {
   return hasCar ? ok(shapes.car(repo, pull)) : refuse(404, "404 Merge Train Merge Request Not Found");
 }
 
-export function cancelAutoMerge({ repo, item: pull }) {
+export function cancelAutoMerge(call) {
+  const { repo, item: pull, account } = call;
+  if (!mayMerge(call) && account !== pull.author) return unauthorized;
+  if (!pull.autoMerge && !repo.mergeQueue.includes(pull))
+    return ok({ status: "error", message: "Can't cancel the automatic merge", http_status: 406 }, 201);
   pull.autoMerge = false;
   repo.dequeue(pull);
   return ok({ status: "success" }, 201);

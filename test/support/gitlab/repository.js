@@ -11,6 +11,7 @@ export class Repository extends FakeRepository {
   settings = {
     merge_method: "merge",
     squash_option: "default_off",
+    builds_access_level: "enabled",
     merge_trains_enabled: false,
     only_allow_merge_if_pipeline_succeeds: false,
   };
@@ -19,6 +20,8 @@ export class Repository extends FakeRepository {
   /** Maps an account that cannot push to its access level, such as 20 for a reporter. */
   roles = new Map();
   pipelines = [];
+  /** What a push rule says against every merge, if a test sets it. */
+  pushRuleError = null;
   /** Every quick action that has run. */
   quickActions = [];
 
@@ -36,7 +39,10 @@ export class Repository extends FakeRepository {
   queueMethod = (pull) => this.methodFor(pull.squash);
 
   /** `verdicts` maps an account to "approve" or "changes". */
-  addPull = (fields) => super.addPull({ verdicts: new Map(), autoMerge: false, ...fields });
+  addPull(fields) {
+    const squash = this.settings.squash_option === "default_on";
+    return super.addPull({ verdicts: new Map(), autoMerge: false, squash, ...fields });
+  }
 
   setVerdict(pull, author, verdict) {
     pull.verdicts.set(author, verdict);

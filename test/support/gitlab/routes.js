@@ -55,6 +55,7 @@ const updateWith = (shape) => (call) => {
   repo.change(item, {
     ...(body.title && { title: body.title }),
     ...("description" in body && { body: repo.runQuickActions(body.description) }),
+    ...("squash" in body && { squash: body.squash }),
     ...(body.state_event === "close" && { state: "closed" }),
     ...(repo.mayPush(account) && { labels }),
   });
@@ -92,7 +93,11 @@ const pipelinesOf = ({ repo, params }) =>
 const isForkId = (repo, id) => repo.pulls.some(({ forkId }) => forkId === Number(id));
 
 function listPipelines(call) {
-  const pipelines = pipelinesOf(call).filter(({ sha }) => sha === call.query.sha);
+  const { query, repo } = call;
+  if (repo.settings.builds_access_level === "disabled") return refuse(403, "403 Forbidden");
+  const pipelines = pipelinesOf(call).filter(
+    ({ sha, ref }) => sha === (query.sha ?? sha) && ref === (query.ref ?? ref),
+  );
   return paged(call, sorted(call.query, pipelines), shapes.pipeline);
 }
 
@@ -161,7 +166,8 @@ export const routes = [
   ...routesOf("/api/v4", "", {
     "GET /user": ({ account }) => ok(shapes.user(account)),
     "GET /users": ({ query }) => ok(accounts.filter((name) => name === query.username.toLowerCase()).map(shapes.user)),
-    "GET /personal_access_tokens/self": ({ grant }) => ok({ scopes: [grant.readOnly ? "read_api" : "api"] }),
+    "GET /personal_access_tokens/self": ({ grant }) =>
+      ok({ scopes: [grant.readOnly ? "read_api" : grant.fineGrained ? "granular" : "api"] }),
   }),
   ...routesOf("/api", "", { "POST /graphql": answerGraphql }),
 ];

@@ -73,6 +73,7 @@ export const listedMergeRequest = (repo, pull) => ({
   ...issuable(repo, pull),
   draft: isDraft(pull),
   sha: pull.head,
+  squash: pull.squash,
   source_branch: pull.branch,
   target_branch: pull.base,
   source_project_id: pull.forkId ?? repo.id,
@@ -85,7 +86,11 @@ export const listedMergeRequest = (repo, pull) => ({
 
 export function mergeRequest(repo, pull) {
   const own = repo.headPipeline(pull);
-  return { ...listedMergeRequest(repo, pull), head_pipeline: own ? pipeline(repo, own) : null };
+  return {
+    ...listedMergeRequest(repo, pull),
+    merge_error: pull.mergeError ?? null,
+    head_pipeline: own ? pipeline(repo, own) : null,
+  };
 }
 
 export function reviewer(pull, login) {

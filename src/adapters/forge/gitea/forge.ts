@@ -56,6 +56,8 @@ export function createGitea(...connection: Connection): HostedForge {
     verifyAccess: () => verifyAccess(api),
     whoami: () => api.server.read("/user", accountSchema),
     isProtected: (branch) => isFlaggedProtected(api, route`/branches/${branch}`),
+    // Gitea has no queue, so nothing is ever in one.
+    dequeue: async () => {},
     readChecks: (pull) => readChecks(api, pull),
   };
 }

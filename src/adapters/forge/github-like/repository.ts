@@ -31,14 +31,17 @@ export async function readAccess(api: Api) {
 }
 
 /** A method that the forge says nothing about is worth a try. */
-export async function preferredMergeMethod(api: Api): Promise<MergeMethod | undefined> {
+export async function preferredMergeMethod(
+  api: Api,
+  choices: readonly MergeMethod[] = mergeMethods,
+): Promise<MergeMethod | undefined> {
   const facts = await readFacts(api);
   const allowed = {
     squash: facts.allow_squash_merge,
     merge: facts.allow_merge_commit ?? facts.allow_merge_commits,
     rebase: facts.allow_rebase_merge ?? facts.allow_rebase,
   };
-  return mergeMethods.find((method) => allowed[method] !== false);
+  return choices.find((method) => allowed[method] !== false);
 }
 
 export const repositoryMethods = (api: Api): Pick<HostedForge, "canWrite" | "visibility"> => ({

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import type { HostedForge } from "../../../core/ports/forge.js";
 import { type Api, type Connection, createApi, encodedPath, route } from "../api.js";
-import { isFlaggedProtected } from "../branches.js";
 import { issueMethods } from "../github-like/issues.js";
 import { pullCalls, pullSchema, toPull } from "../github-like/pulls.js";
 import { accountSchema, readAccess, repositoryMethods } from "../github-like/repository.js";
@@ -9,8 +8,8 @@ import { reviewMethods } from "../github-like/reviews.js";
 import { issueQuery } from "../rows.js";
 import { fitted } from "../text.js";
 import { readChecks } from "./checks.js";
-import { markReady, merge, readPull } from "./pulls.js";
-import { readRules } from "./rules.js";
+import { dequeue, markReady, merge, readPull } from "./pulls.js";
+import { isProtected } from "./rules.js";
 
 const PAGE_SIZE = 100;
 /** GitHub's secondary rate limits ask for this much time between writes. */
@@ -87,11 +86,11 @@ export function createGitHub(...connection: Connection): HostedForge {
     }),
     verifyAccess: () => verifyAccess(api),
     whoami: () => whoami(api),
-    isProtected: async (branch) =>
-      (await isFlaggedProtected(api, route`/branches/${branch}`)) || (await readRules(api, branch)).length > 0,
+    isProtected: (branch) => isProtected(api, branch),
     readPull: (number) => readPull(api, number),
     readChecks: (pull) => readChecks(api, pull),
     markReady: (number) => markReady(api, number),
+    dequeue: (number) => dequeue(api, number),
     merge: (number, request) => merge(api, number, request),
 
     async createPull({ branch, base, draft = false, ...text }) {

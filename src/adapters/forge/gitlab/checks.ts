@@ -4,7 +4,7 @@ import { inert } from "../../../core/text.js";
 import { type Api, route } from "../api.js";
 import { awaitedCheck, newestBy, withoutTimestamps } from "../checks.js";
 import { textSchema } from "../rows.js";
-import { readProject } from "./project.js";
+import { type Project, readProject } from "./project.js";
 import { pipelineSchema, readRow } from "./pulls.js";
 
 /** A job, or a status that another system has reported. */
@@ -51,9 +51,18 @@ async function isAbout(api: Api, pipeline: Pipeline, { number, head }: Pull): Pr
   return !pipeline.ref.endsWith("/head") && commit.parent_ids[1] === head;
 }
 
-async function readPipelines(api: Api, pull: Pull): Promise<Pipeline[]> {
-  const { head_pipeline: own } = await readRow(api, pull.number);
-  const pipelines = await api.list("/pipelines", z.array(pipelineSchema), { sha: pull.head });
+/** Leaving a train cancels its pipeline, which says nothing about the change. The one before the train does. */
+async function readOwnPipeline(api: Api, number: number): Promise<Pipeline | null | undefined> {
+  const { head_pipeline: own } = await readRow(api, number);
+  if (own?.ref !== `refs/merge-requests/${number}/train` || !own.status.startsWith("cancel")) return own;
+  return (await api.list("/pipelines", z.array(pipelineSchema), { ref: `refs/merge-requests/${number}/merge` }))[0];
+}
+
+async function readPipelines(api: Api, pull: Pull, { builds_access_level }: Project): Promise<Pipeline[]> {
+  const own = await readOwnPipeline(api, pull.number);
+  // With its own CI turned off GitLab forbids the list, and shows another system's pipeline only on the merge request.
+  const pipelines =
+    builds_access_level === "disabled" ? [] : await api.list("/pipelines", z.array(pipelineSchema), { sha: pull.head });
   if (own && (await isAbout(api, own, pull))) pipelines.unshift(own);
   return [...newestBy(pipelines, ({ source, ref }) => `${source} ${ref}`).values()];
 }
@@ -69,7 +78,7 @@ async function checksOf(api: Api, pipeline: Pipeline): Promise<Check[]> {
     .filter((row) => (row.pipeline_id ?? id) === id && counts(row))
     .map((row): Check => ({
       name: row.name,
-      state: row.status === "failed" && row.allow_failure ? "passed" : stateOf(row.status),
+      state: ["failed", "canceled"].includes(row.status) && row.allow_failure ? "passed" : stateOf(row.status),
       url: row.target_url ?? web_url,
       readLog: async () => plainLog((await project.readLog(route`/jobs/${row.id}/trace`)) ?? "") || row.description,
     }));
@@ -83,8 +92,9 @@ async function checksOf(api: Api, pipeline: Pipeline): Promise<Check[]> {
 }
 
 export async function readChecks(api: Api, pull: Pull): Promise<Check[]> {
+  const project = await readProject(api);
   const checks: Check[] = [];
-  for (const pipeline of await readPipelines(api, pull)) checks.push(...(await checksOf(api, pipeline)));
+  for (const pipeline of await readPipelines(api, pull, project)) checks.push(...(await checksOf(api, pipeline)));
   if (checks.length > 0) return checks;
-  return (await readProject(api)).only_allow_merge_if_pipeline_succeeds ? [awaitedCheck("pipeline")] : [];
+  return project.only_allow_merge_if_pipeline_succeeds ? [awaitedCheck("pipeline")] : [];
 }

@@ -2,7 +2,7 @@ import type { HostedForge } from "../../../core/ports/forge.js";
 import { type Connection, createApi, route } from "../api.js";
 import { readChecks } from "./checks.js";
 import { issueMethods } from "./issues.js";
-import { merge } from "./merge.js";
+import { disarm, merge } from "./merge.js";
 import { projectMethods } from "./project.js";
 import { pullMethods } from "./pulls.js";
 import { reviewMethods } from "./reviews.js";
@@ -27,6 +27,7 @@ export function createGitLab(...connection: Connection): HostedForge {
     ...pullMethods(api),
     ...reviewMethods(api, repo),
     readChecks: (pull) => readChecks(api, pull),
+    dequeue: (number) => disarm(api, number),
     merge: (number, request) => merge(api, number, request),
   };
 }

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { type MergeMethod, mergeMethods, type MergeOutcome, type MergeRequest } from "../../../core/ports/forge.js";
-import { oneLine } from "../../../core/text.js";
+import { clip, oneLine } from "../../../core/text.js";
 import { type Api, route } from "../api.js";
 import { reasonOf } from "../failures.js";
 import { evidentOutcome, noMergeMethod } from "../outcomes.js";
 import { shaSchema } from "../rows.js";
 import { type Project, readProject } from "./project.js";
-import { mergeRequestSchema, readRow, toPull } from "./pulls.js";
+import { mergeRequestSchema, readRow, toPull, update } from "./pulls.js";
 import { escapeCommands } from "./quick-actions.js";
 
 const passingStatuses = ["unchecked", "checking", "preparing", "approvals_syncing", "ci_still_running"];
@@ -39,12 +39,15 @@ async function readObstacle(api: Api, number: number, sha: string): Promise<Merg
   return blocked(obstacles.get(status) ?? `Its merge status is ${oneLine(status)}`);
 }
 
-/** An auto-merge is never asked for. If GitLab arms one anyway, it could merge a commit that nobody has reviewed. */
-async function disarm(api: Api, number: number): Promise<void> {
+/**
+ * Leaves a train, or cancels an auto-merge. That is never asked for, and if GitLab arms one anyway it could merge a
+ * commit that nobody has reviewed.
+ */
+export async function disarm(api: Api, number: number): Promise<void> {
   const reply = await api.write("POST", route`/merge_requests/${number}/cancel_merge_when_pipeline_succeeds`);
   // A failure can come with a status of success, so only the merge request itself tells.
   if ((await readRow(api, number)).merge_when_pipeline_succeeds)
-    throw api.failures.declined(`cancel the auto-merge that it set on !${number}`, reasonOf(reply));
+    throw api.failures.declined(`cancel the auto-merge of !${number}`, reasonOf(reply));
 }
 
 export async function merge(api: Api, number: number, request: MergeRequest): Promise<MergeOutcome> {
@@ -57,6 +60,8 @@ export async function merge(api: Api, number: number, request: MergeRequest): Pr
   if (!allows(project, method)) return blocked(`The project does not allow the method ${method}`);
 
   const squash = method === "squash";
+  // A request to merge can turn squashing on, but not off.
+  if (!squash && (await readRow(api, number)).squash) await update(api, number, { squash });
   // GitLab fills the description of a later merge request from a commit's message.
   const message = escapeCommands(`${request.title}\n\n${request.body}`);
   const reply = project.merge_trains_enabled
@@ -71,8 +76,10 @@ export async function merge(api: Api, number: number, request: MergeRequest): Pr
   // The token has just been good enough for a read.
   if (reply.status === 401) return blocked("The token's account may not merge into the base branch");
   if ([400, 405, 406, 409, 422].includes(reply.status)) {
-    const isStale = reply.status === 409 && /SHA/.test(reasonOf(reply));
-    return isStale ? { kind: "head_moved" } : ((await readObstacle(api, number, sha)) ?? blocked(reasonOf(reply)));
+    if (reply.status === 409 && /SHA/.test(reasonOf(reply))) return { kind: "head_moved" };
+    // What a push rule or hook said is left on the merge request, and not in the reply.
+    const said = reply.status === 422 && clip(oneLine((await readRow(api, number)).merge_error), 400);
+    return (await readObstacle(api, number, sha)) ?? blocked(reasonOf(reply) + (said ? `: ${said}` : ""));
   }
   if (project.merge_trains_enabled) {
     api.parse(reply, z.array(z.unknown()));

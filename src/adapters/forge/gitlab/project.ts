@@ -10,6 +10,7 @@ const DEVELOPER = 30;
 const projectSchema = z.object({
   archived: z.boolean(),
   visibility: z.string().optional(),
+  builds_access_level: z.string().optional(),
   merge_method: z.string(),
   squash_option: z.string().optional(),
   merge_trains_enabled: z.boolean().nullish(),
@@ -21,6 +22,9 @@ export type Project = z.infer<typeof projectSchema>;
 const accountSchema = z.object({ id: z.number(), username: z.string(), is_admin: z.boolean().optional() });
 const memberSchema = z.object({ access_level: z.number(), state: z.string() });
 const tokenSchema = z.object({ scopes: z.array(z.string()) });
+
+/** A fine-grained token has the one scope "granular", whatever it may do. */
+const mayWrite = (scope: string) => scope === "api" || scope === "granular";
 
 export const readProject = (api: Api) => api.read("", projectSchema);
 export const readAccount = (api: Api) => api.server.read("/user", accountSchema);
@@ -42,7 +46,7 @@ export const projectMethods = (api: Api): ProjectMethods => ({
     if (!is_admin && !(await isDeveloper(api, id))) throw api.failures.cannotPush();
     // An OAuth token, such as glab's, cannot be asked about in this way.
     const reply = await api.server.get("/personal_access_tokens/self");
-    if (reply.status === 200 && !api.parse(reply, tokenSchema).scopes.includes("api"))
+    if (reply.status === 200 && !api.parse(reply, tokenSchema).scopes.some(mayWrite))
       throw api.failures.tokenRejected('The token lacks the scope "api", so it can only read.');
   },
 

@@ -27,6 +27,8 @@ export const mergeRequestSchema = authoredSchema.extend({
   state: z.enum(["opened", "locked", "closed", "merged"]),
   draft: z.boolean(),
   sha: textSchema,
+  squash: z.boolean(),
+  merge_error: textSchema,
   source_branch: z.string(),
   target_branch: z.string(),
   source_project_id: z.number().nullable(),
@@ -40,8 +42,6 @@ export const mergeRequestSchema = authoredSchema.extend({
 });
 
 type Row = z.infer<typeof mergeRequestSchema>;
-
-const carSchema = z.object({ status: z.string() });
 
 const titled = draftTitles("Draft: ", /^(\s*(draft:|\[draft\]|\(draft\))\s*)+/i);
 
@@ -65,10 +65,11 @@ function mergeabilityOf({ merge_status, detailed_merge_status }: Row): HostedPul
   return merge_status === "can_be_merged" || detailed_merge_status === "mergeable" ? "yes" : "unknown";
 }
 
+/** Only an ejection removes a car. One that has arrived counts too, since the merge request was read a moment earlier. */
 async function isOnTrain(api: Api, number: number): Promise<boolean> {
   if (!(await readProject(api)).merge_trains_enabled) return false;
   const reply = await api.get(route`/merge_trains/merge_requests/${number}`);
-  return reply.status !== 404 && ["idle", "stale", "fresh", "merging"].includes(api.parse(reply, carSchema).status);
+  return reply.status !== 404 && Boolean(api.parse(reply, z.object({ id: z.number() })));
 }
 
 export async function toPull(api: Api, row: Row): Promise<HostedPull> {
@@ -88,6 +89,10 @@ function fieldsOf(text: PullText, draft: boolean) {
   return { title, description: escapeCommands(body) };
 }
 
+export async function update(api: Api, number: number, change: object): Promise<void> {
+  api.parse(await api.write("PUT", route`/merge_requests/${number}`, change), mergeRequestSchema);
+}
+
 type PullMethods = Pick<
   HostedForge,
   "findPull" | "readPull" | "listPulls" | "createPull" | "editPull" | "markReady" | "closePull"
@@ -95,10 +100,6 @@ type PullMethods = Pick<
 
 export function pullMethods(api: Api): PullMethods {
   const readPull = async (number: number) => toPull(api, await readRow(api, number));
-
-  async function update(number: number, change: object) {
-    api.parse(await api.write("PUT", route`/merge_requests/${number}`, change), mergeRequestSchema);
-  }
 
   return {
     readPull,
@@ -131,13 +132,13 @@ export function pullMethods(api: Api): PullMethods {
       if (!isDuplicate) api.parse(reply, mergeRequestSchema);
     },
 
-    editPull: async (number, text) => update(number, fieldsOf(text, (await readRow(api, number)).draft)),
+    editPull: async (number, text) => update(api, number, fieldsOf(text, (await readRow(api, number)).draft)),
 
     async markReady(number) {
       const { draft, title } = await readRow(api, number);
-      if (draft) await update(number, { title: titled(title, false) });
+      if (draft) await update(api, number, { title: titled(title, false) });
     },
 
-    closePull: (number) => update(number, { state_event: "close" }),
+    closePull: (number) => update(api, number, { state_event: "close" }),
   };
 }
