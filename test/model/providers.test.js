@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { openModel } from "../../src/adapters/model/models.js";
 import { listProviders, priceOf } from "../../src/core/models.js";
-import { call, cut, httpError, KEY, say, startProvider, together } from "../support/providers/server.js";
+import { call, cut, httpError, KEY, say, startProvider, streamError, together } from "../support/providers/server.js";
 
 const tool = { name: "look", description: "Look.", schema: { type: "object", properties: { at: { type: "string" } } } };
 const task = { role: "user", text: "Look around." };
@@ -136,6 +136,25 @@ describe("particulars", () => {
       "gpt",
       { status: 429, body: { error: { message: "Quota", code: "insufficient_quota" } } },
       { problem: { code: "agent_billing" } },
+    ],
+    ["claude", streamError({ type: "billing_error", message: "Pay" }), { problem: { code: "agent_billing" } }],
+    [
+      "gpt",
+      streamError({ type: "insufficient_quota", code: "insufficient_quota", message: "Pay" }),
+      { problem: { code: "agent_billing" } },
+    ],
+    [
+      "gpt",
+      streamError({ type: "invalid_request_error", code: "context_length_exceeded", message: "No" }),
+      { kind: "too_long" },
+    ],
+    [
+      "claude",
+      [
+        ...Array(3).fill(httpError(529, "Overloaded", atOnce)),
+        streamError({ type: "overloaded_error", message: "Overloaded" }),
+      ],
+      { kind: "limited" },
     ],
     ["ollama", httpError(404, "model not found"), { problem: { next: expect.stringContaining("qwen3-coder") } }],
   ])("%s's error %j is understood", async (provider, reply, outcome) => {

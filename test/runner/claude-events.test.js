@@ -71,6 +71,12 @@ test.each([
   ["a rate limit", [limit("allowed"), errorResult({ api_error_status: 429 })], { kind: "limited" }],
   ["no credit", [apiError("billing_error"), errorResult({ api_error_status: 429 })], problem("agent_billing")],
   ["a refused login", [errorResult({ api_error_status: 401 })], problem("agent_not_logged_in", "your subscription")],
+  ["an overload in mid-reply", [apiError("overloaded"), errorResult()], { kind: "limited" }],
+  ...["oauth_org_not_allowed", "account_on_hold", "verification_required", "cloud_credential_error"].map((kind) => [
+    kind,
+    [apiError(kind), errorResult({ api_error_status: 403 })],
+    problem("agent_not_logged_in", "It broke."),
+  ]),
   ["a failed start", [errorResult({ result: undefined, errors: ["No disk."] })], problem("agent_failed", "No disk.")],
   ["no result at all", [apiError("server_error")], undefined],
 ])("judges %s", (_, lines, outcome) => {

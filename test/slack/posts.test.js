@@ -51,6 +51,22 @@ test.each(["channel", "thread"])(
   },
 );
 
+test("a table that Slack finds too long goes as text", async () => {
+  const { slack, json } = await createSlackWorld({ env: immediate });
+  slack.intercept = ({ input }) => input.blocks && { body: { ok: false, error: "msg_blocks_too_long" } };
+  await json(["post", slack.linkTo(), "--body", "| A | B |\n| - | - |\n| 1 | 2 |"]);
+  expect(await slack.history(slack.channel)).toMatchObject([{ text: expect.stringContaining("```") }]);
+});
+
+test("a limit that comes with HTTP 200 is waited out too", async () => {
+  const { slack, codes } = await createSlackWorld({ env: immediate });
+  slack.intercept = ({ method }) =>
+    method === "chat.postMessage" ? { body: { ok: false, error: "rate_limited" } } : undefined;
+  const sent = slack.calls("chat.postMessage").length;
+  for (const _ of [1, 2]) expect(await codes(`post ${slack.linkTo()} --body Hello`, 1)).toEqual(["slack_rate_limited"]);
+  expect(slack.calls("chat.postMessage")).toHaveLength(sent + 1);
+});
+
 test("a post is signed only if asked", async () => {
   const { slack, json } = await createSlackWorld({ env: immediate });
   await json(["post", slack.linkTo(), "--body", "Plain"]);

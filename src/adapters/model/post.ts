@@ -17,7 +17,8 @@ export const post: typeof fetch = async (address, { method, headers, body, signa
   // Once there is a response, its body reports the same error.
   sent.on("error", () => {}).end(body);
   const [response] = (await once(sent, "response")) as [IncomingMessage];
-  return new Response(response, {
+  // Given the bare response, Node would throw an uncaught error if the reader gave up just as it ended.
+  return new Response(ReadableStream.from(response), {
     status: response.statusCode,
     headers: Object.entries(response.headers).map(([name, value]): [string, string] => [name, String(value)]),
   });

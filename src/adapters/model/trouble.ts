@@ -14,7 +14,8 @@ export interface Trouble {
 
 const TOO_LONG = /context.(length|window|size)|(prompt|input) is too long|exceeds the maximum number of tokens/i;
 const NO_TOOLS = /does not support tools|support tool use|enable-auto-tool-choice|tools param requires/i;
-const NO_CREDIT = /insufficient_quota|credit balance|insufficient (credits|balance)/i;
+const NO_CREDIT = /insufficient_quota|billing_error|credit balance|insufficient (credits|balance)/i;
+const BUSY = /overloaded_error|rate_limit_(error|exceeded)/;
 const USAGE_LIMIT = /usage.?limit/i;
 
 /** Each provider says in its own way when to come back. */
@@ -34,12 +35,12 @@ function waitAskedFor(headers: Record<string, string>, body: string): number | u
 
 /** Explains whatever a request threw. The result never holds the key, which some servers quote back. */
 export function diagnose(error: unknown, { provider, model, url, key, payer }: Endpoint): Trouble {
-  const thrown: Partial<APICallError> & { code?: unknown } =
+  const thrown: Partial<APICallError> & { code?: unknown; type?: unknown } =
     error instanceof Object ? error : { message: String(error) };
-  // An error inside a stream has no status of its own, though a gateway passes one on as its code.
+  // An error inside a stream has only a type or a code, in which a gateway passes a status on.
   const status = thrown.statusCode ?? (typeof thrown.code === "number" ? thrown.code : 0);
   const said = thrown.message || thrown.responseBody || JSON.stringify(thrown.code ?? "no reason was given");
-  const body = `${said} ${thrown.responseBody ?? ""}`;
+  const body = `${said} ${thrown.responseBody ?? JSON.stringify([thrown.type, thrown.code])}`;
   const reason = clip(oneLine(key ? said.replaceAll(key, "[key]") : said), 500);
   const waitMs = waitAskedFor(thrown.responseHeaders ?? {}, body);
   const failure = (code: string, what: string, next: string, passing = false): Trouble => ({
@@ -51,7 +52,7 @@ export function diagnose(error: unknown, { provider, model, url, key, payer }: E
 
   if (status === 402 || NO_CREDIT.test(body))
     return failure("agent_billing", `could not bill ${payer.name}`, "Add credit, then run the same command again.");
-  if (status === 429 || status === 529 || USAGE_LIMIT.test(body)) {
+  if (status === 429 || status === 529 || BUSY.test(body) || USAGE_LIMIT.test(body)) {
     const resetsAt = waitMs === undefined ? undefined : Math.round(Date.now() + waitMs);
     const outcome = { kind: "limited", resetsAt, message: `${provider} is at its limit: ${reason}` } as const;
     return { outcome, reason, passing: !USAGE_LIMIT.test(body), waitMs };

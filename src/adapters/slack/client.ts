@@ -36,6 +36,13 @@ function explain(method: string, error: string): Failure {
   return failed(code, `Slack refused ${method}: ${error}.`, next);
 }
 
+/** In seconds. A limit comes as HTTP 429, or as an error like any other, which may not say for how long. */
+function pauseAskedBy(error: unknown): number | undefined {
+  if (error instanceof WebAPIRateLimitedError) return error.retryAfter;
+  if (!(error instanceof WebAPIPlatformError) || !/^rate_?limited$/.test(error.data.error)) return undefined;
+  return error.data.response_metadata?.retryAfter ?? 60;
+}
+
 /** Calls a method once. Slack's answer is undefined if it is an error that the caller said it expects. */
 export function createCaller(token: string, signal: AbortSignal, { apiUrl, cache, now }: SlackOptions) {
   // The client follows no redirect, so the token reaches this address alone.
@@ -49,7 +56,7 @@ export function createCaller(token: string, signal: AbortSignal, { apiUrl, cache
   });
   const shown = (text: string) => clip(oneLine(text.replaceAll(token, "[token]")), 200);
 
-  return async (method: string, input: Record<string, unknown> = {}, expected?: string): Promise<unknown> => {
+  return async (method: string, input: Record<string, unknown> = {}, expected?: RegExp): Promise<unknown> => {
     const pause = `slack pause ${hash("sha256", token)} ${method}`;
     const limited = (until: number) =>
       new RateLimited(until, {
@@ -63,8 +70,9 @@ export function createCaller(token: string, signal: AbortSignal, { apiUrl, cache
       return await client.apiCall(method, input);
     } catch (error) {
       signal.throwIfAborted();
-      if (error instanceof WebAPIRateLimitedError) {
-        const until = now() + error.retryAfter * 1000;
+      const seconds = pauseAskedBy(error);
+      if (seconds !== undefined) {
+        const until = now() + seconds * 1000;
         await cache.set(pause, String(until));
         throw limited(until);
       }
@@ -74,7 +82,7 @@ export function createCaller(token: string, signal: AbortSignal, { apiUrl, cache
           `Cannot reach Slack: ${shown(messageOf(error))}`,
           "Check the network, and slack_api_url.",
         );
-      if (error.data.error === expected) return undefined;
+      if (expected?.test(error.data.error)) return undefined;
       throw explain(method, shown(error.data.error));
     }
   };

@@ -76,7 +76,7 @@ export function createSlack(token: string, signal: AbortSignal, options: SlackOp
         const answer = await call(
           `conversations.${thread ? "replies" : "history"}`,
           { ...input, cursor },
-          "thread_not_found",
+          /^thread_not_found$/,
         );
         if (!answer) break;
         const page = pageShape.parse(answer);
@@ -99,7 +99,8 @@ export function createSlack(token: string, signal: AbortSignal, options: SlackOp
         metadata: mark && { event_type: "t3_message", event_payload: { mark } },
       };
       const blocks = formatted && tableBlocks(text);
-      const withTable = blocks && (await call("chat.postMessage", { ...message, blocks }, "invalid_blocks"));
+      const withTable =
+        blocks && (await call("chat.postMessage", { ...message, blocks }, /^(invalid_blocks|msg_blocks_too_long)/));
       const answer = withTable || (await call("chat.postMessage", message));
       return toMessage(z.object({ message: messageShape }).parse(answer).message);
     },

@@ -23,6 +23,12 @@ export const httpError = (status, message, headers = {}) => ({ status, message, 
 /** The reply's content arrives but its ending does not. The connection is then `closed`, `reset` or `stalled`. */
 export const cut = (reply, how) => ({ ...reply, ending: null, how });
 
+/** The status is 200 and the reply has begun, when the stream itself reports an error. */
+export const streamError = (error) => ({
+  ...cut(say("So far"), "closed"),
+  lastEvent: { type: "error", sequence_number: 9, error },
+});
+
 /**
  * A provider on loopback that gives the script's replies in order, in its own wire format. A reply may be a function of
  * the request. An unscripted request or an unused reply fails the test. `env` points t3 at it.
@@ -50,7 +56,8 @@ export async function startProvider(provider, script = []) {
       ...each,
       id: each.id ?? `c${requests.length}_${index}`,
     }));
-    const stream = [...wire.events({ ending: "done", ...reply, calls })].map(wire.frame).join("");
+    const events = [...wire.events({ ending: "done", ...reply, calls }), ...(reply.lastEvent ? [reply.lastEvent] : [])];
+    const stream = events.map(wire.frame).join("");
     response.writeHead(200, { "content-type": "text/event-stream" });
     if (reply.how === "stalled") return response.write(stream);
     return reply.how === "reset" ? response.write(stream, () => response.destroy()) : response.end(stream);

@@ -3,11 +3,15 @@ import { clip, oneLine } from "../../../core/text.js";
 import { failure } from "../run.js";
 import type { Ending } from "./events.js";
 
+/** Asking again with the same login would meet the same refusal. */
+const refusedLogin =
+  /^(authentication_failed|oauth_org_not_allowed|account_on_hold|verification_required|cloud_credential_error)$/;
+
 export const conversationIsGone = ({ result }: Ending): boolean =>
   result?.startup_failure_reason === "resume_target_not_found";
 
 /** Undefined when the run ended without a result. A `subtype` of `success` says little: API errors have it too. */
-export function judge({ result, apiError, resetsAt }: Ending, payer: string): RunOutcome | undefined {
+export function judge({ result, apiError = "", resetsAt }: Ending, payer: string): RunOutcome | undefined {
   if (!result) return undefined;
   if (!result.is_error) return { kind: "finished", result: result.structured_output };
   if (result.subtype === "error_max_budget_usd") return { kind: "over_budget" };
@@ -19,8 +23,9 @@ export function judge({ result, apiError, resetsAt }: Ending, payer: string): Ru
     const next = "Add credit to that account or use another login, then run the same command again.";
     return failure("agent_billing", `Claude could not bill ${payer}: ${reason}`, next);
   }
-  if (apiError === "rate_limit" || status === 429 || status === 529) return { kind: "limited", resetsAt };
-  if (apiError === "authentication_failed" || status === 401) {
+  if (apiError === "rate_limit" || apiError === "overloaded" || status === 429 || status === 529)
+    return { kind: "limited", resetsAt };
+  if (refusedLogin.test(apiError) || status === 401) {
     const next = "Run claude auth login or correct the key, then run the same command again.";
     return failure("agent_not_logged_in", `Claude did not accept ${payer}: ${reason}`, next);
   }
