@@ -18,6 +18,7 @@ import type { Context } from "./context.js";
 /** How long a server is given to finish a request that was never answered. */
 const GRACE_MS = 30_000;
 const FIRST_PAUSE_MS = 250;
+const HEARTBEAT_MS = 5000;
 
 /** Proof that `authorize` allowed a write, or that a person approved it. */
 export interface Permit {
@@ -109,31 +110,30 @@ async function requireStanding(tx: Transaction, { approval }: Permit): Promise<v
   throw refused("approval_gone", `Approval ${approval} has just been ${state}: ${summary}.`, "Run the command again.");
 }
 
-const readAttempt = ({ db }: Reader, key: string) =>
-  db.selectFrom("outside_writes").select(["state", "at"]).where("key", "=", key).executeTakeFirst();
+export const readAttempt = ({ db }: Reader, key: string) =>
+  db.selectFrom("outside_writes").select(["state", "at", "approval_id"]).where("key", "=", key).executeTakeFirst();
 
 /** Whether t3 has ever set out to make the write with this key. */
 export const wasAttempted = async (reader: Reader, key: string): Promise<boolean> =>
   Boolean(await readAttempt(reader, key));
 
 /**
- * A request outlives the process that sent it. If the one with this key was never answered, this looks until its effect
- * shows or its time is up, and gives the last look. Otherwise it gives undefined without looking.
+ * Looks for the effect of the write with this key. A request outlives the process that sent it, so if it was never
+ * answered, this goes on looking until the effect shows or its time is up.
  */
-export async function awaitUnanswered<T>(
+export async function awaitEffect<T>(
   { store, now, signal }: Context,
   key: string,
   look: () => Promise<T | undefined>,
-): Promise<{ effect: T | undefined } | undefined> {
+): Promise<T | undefined> {
   const attempt = await readAttempt(store, key);
-  if (attempt?.state !== "intended") return undefined;
+  let left = attempt?.state === "intended" ? Math.min(GRACE_MS, attempt.at + GRACE_MS - now()) : 0;
   let effect = await look();
-  let left = Math.min(GRACE_MS, attempt.at + GRACE_MS - now());
   for (let pause = FIRST_PAUSE_MS; left > 0 && effect === undefined; left -= pause, pause *= 2) {
     await sleep(Math.min(pause, left), undefined, { signal });
     effect = await look();
   }
-  return { effect };
+  return effect;
 }
 
 /** After a timeout, a broken connection or a gateway's error, the server may still be at work on the request. */
@@ -151,10 +151,27 @@ export interface OutsideWrite<T> {
   readBack(): Promise<T | undefined>;
 }
 
+/** The grace runs from the last moment at which t3 was known to be waiting, or a timeout or a long write would use it up. */
+async function actWithHeartbeat({ store }: Context, write: OutsideWrite<unknown>): Promise<void> {
+  // A missed beat only shortens the grace, and must not hide how the write went.
+  const beat = () =>
+    store
+      .write(({ db, now: at }) => db.updateTable("outside_writes").set({ at }).where("key", "=", write.key).execute())
+      .catch(() => {});
+  const timer = setInterval(() => void beat(), HEARTBEAT_MS);
+  try {
+    await write.act();
+  } catch (error) {
+    await beat();
+    throw error;
+  } finally {
+    clearInterval(timer);
+  }
+}
+
 async function findEarlierEffect<T>(context: Context, write: OutsideWrite<T>): Promise<T | undefined> {
   if (!(await wasAttempted(context.store, write.key))) return undefined;
-  const awaited = write.isRepeatable ? undefined : await awaitUnanswered(context, write.key, () => write.readBack());
-  return awaited ? awaited.effect : write.readBack();
+  return write.isRepeatable ? write.readBack() : awaitEffect(context, write.key, () => write.readBack());
 }
 
 /**
@@ -166,10 +183,11 @@ export async function writeOutside<T>(context: Context, permit: Permit, write: O
   const record = (state: Schema["outside_writes"]["state"]) =>
     context.store.write(async (tx) => {
       if (state === "intended") await requireStanding(tx, permit);
+      const attempt = { state, at: tx.now, approval_id: permit.approval ?? null };
       await tx.db
         .insertInto("outside_writes")
-        .values({ key, state, ticket_id: permit.ticket, at: tx.now })
-        .onConflict((conflict) => conflict.column("key").doUpdateSet({ state, at: tx.now }))
+        .values({ key, ticket_id: permit.ticket, ...attempt })
+        .onConflict((conflict) => conflict.column("key").doUpdateSet(attempt))
         .execute();
       const data = { key, approval: permit.approval };
       await tx.log({ kind: `write.${state}`, ticket: permit.ticket, message: description, data });
@@ -179,7 +197,7 @@ export async function writeOutside<T>(context: Context, permit: Permit, write: O
   if (effect === undefined) {
     await record("intended");
     try {
-      await write.act();
+      await actWithHeartbeat(context, write);
     } catch (error) {
       effect = await write.readBack().catch(() => undefined);
       if (effect === undefined && wasAnswered(error) && !context.signal.aborted) await record("failed");

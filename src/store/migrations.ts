@@ -80,7 +80,9 @@ async function createTables(db: Kysely<Schema>) {
   await table("identities", { login: "text", host: "text" }, { unique: ["login", "host"] });
   await table("lanes", { lane: "text", ticket_id: "ticket" }, { unique: ["lane"] });
   await table("responses", { key: "text", at: "bigint", response: "text" }, { unique: ["key"] });
-  await table("outside_writes", { key: "text", ticket_id: "ticket?", state: "text", at: "bigint" }, { unique: ["key"] });
+  await table("outside_writes", {
+    key: "text", ticket_id: "ticket?", approval_id: "integer?", state: "text", at: "bigint",
+  }, { unique: ["key"] });
   await table("settings", { scope: "text", key: "text", value: "text" }, { unique: ["scope", "key"] });
   await table("overlays", { name: "text", file: "text" }, { unique: ["name"] });
   await table("local_pulls", {

@@ -268,7 +268,13 @@ export interface Schema extends FeatureTables, MachineTables, MemoryTables {
   /** Whose turn it is to merge into a base branch. */
   lanes: { lane: string; ticket_id: number };
   responses: { key: string; response: string; at: number };
-  outside_writes: { key: string; ticket_id: number | null; state: "intended" | "failed" | "done"; at: number };
+  outside_writes: {
+    key: string;
+    ticket_id: number | null;
+    approval_id: number | null;
+    state: "intended" | "failed" | "done";
+    at: number;
+  };
   /** `scope` is an overlay's id, or empty for a global setting. */
   settings: { scope: string; key: string; value: Json<unknown> };
   overlays: { name: string; file: string };

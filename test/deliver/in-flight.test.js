@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { approved, mergeCalls } from "../merge/stage.js";
 import { afterTheGrace, createWorld, wholeDelivery } from "../support/world.js";
 
 const unattended = { T3_REQUIRE_HUMAN_APPROVAL_TO_MERGE: "false" };
@@ -70,4 +71,24 @@ test.each([
   const sinceThen = world.server.requests.slice(start).filter(({ path }) => path.endsWith("comments"));
   // One read comes with the issue, and one is the look for the post.
   expect([sinceThen.findIndex(({ method }) => method === "POST"), texts()]).toEqual([2, ["Hello"]]);
+});
+
+test("a gateway's own timeout is no answer", async () => {
+  const { world, line } = await withIssue();
+  world.server.fail(comment, { status: 524, body: "<html>A timeout occurred</html>" });
+  expect(await world.codes(line, 1)).toEqual(["forge_unreachable"]);
+  expect(await world.rows("outside_writes")).toMatchObject([{ state: "intended" }]);
+});
+
+test("a merge that moved the base and then failed is not asked for again", async () => {
+  const world = await approved();
+  const { state } = world.hosted;
+  world.server.fail(/^PUT .*merge$/, { status: 500 });
+  await world.json("deliver T1", 1);
+  const commit = await state.commitFor(state.pull(1), "squash", "Fix the sum");
+  await state.git("update-ref", "refs/heads/main", commit);
+  await state.followBranches();
+
+  expect(await world.json("deliver T1")).toMatchObject({ state: "delivered" });
+  expect([mergeCalls(world).length, state.tips.get("main")]).toEqual([1, commit]);
 });

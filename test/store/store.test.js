@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { InvalidTransitionError } from "../../src/core/machines/machine.js";
-import { writeOutside } from "../../src/runtime/outside-writes.js";
+import { readAttempt, writeOutside } from "../../src/runtime/outside-writes.js";
 import { drain } from "../../src/runtime/drain.js";
 import { passedAt, recordEvidence } from "../../src/store/evidence.js";
 import { withLock } from "../../src/store/locks.js";
@@ -126,6 +126,46 @@ describe("an outside write", () => {
     );
     expect(await writeOutside(context, permit, again)).toBe("posted");
     expect(again.act).not.toHaveBeenCalled();
+  });
+
+  test("that timed out is given its time from then, and not from when it was sent", async () => {
+    const { context, clock } = await openTestStore();
+    const timeOut = async () => {
+      clock.now += 60_000;
+      throw new Error("No answer");
+    };
+    await expect(
+      writeOutside(
+        context,
+        permit,
+        writeOf(timeOut, async () => undefined),
+      ),
+    ).rejects.toThrow("No answer");
+    const looks = [undefined, "posted"];
+    const again = writeOf(
+      async () => {},
+      async () => looks.shift(),
+    );
+    expect(await writeOutside(context, permit, again)).toBe("posted");
+    expect(again.act).not.toHaveBeenCalled();
+  });
+
+  test("that takes minutes is on record as under way, should its process die", async () => {
+    const { context, store, clock } = await openTestStore();
+    vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const write = writeOf(
+      async () => {
+        clock.now += 120_000;
+        vi.advanceTimersByTime(5000);
+        await expect
+          .poll(() => readAttempt(store, write.key), { timeout: 20_000 })
+          .toMatchObject({ state: "intended", at: clock.now });
+      },
+      async () => "posted",
+    );
+    expect(await writeOutside(context, permit, write)).toBe("posted");
+    expect(write.act).toHaveResolved();
   });
 
   test("that was accepted but cannot be read back is a failure", async () => {

@@ -5,7 +5,7 @@ import { decideApproval, readApproval } from "../../store/approvals.js";
 import type { Transaction } from "../../store/store.js";
 import { readTicket } from "../../store/tickets.js";
 import { jobFor } from "../../workflows/job.js";
-import { giveFeedback } from "../../workflows/tickets/steer.js";
+import { denyApproval, giveFeedback } from "../../workflows/tickets/steer.js";
 import { wordsInput } from "../shapes.js";
 import { approvalInput, approvalShape, describeApproval } from "./shape.js";
 
@@ -24,7 +24,7 @@ export const command = defineCommand({
       throw badUsage("bad_usage", `No agent is waiting for feedback on approval ${id}.`, `t3 approvals deny ${id}`);
     await (feedback && ticket
       ? giveFeedback(await jobFor(context, await readTicket(store, ticket)), feedback, deny)
-      : store.write(deny));
+      : denyApproval(context, id));
     if (approval.action === "adopt")
       await (await import("../../workflows/learning/adopt.js")).settleSuggestion(context, id);
     return done({ ...describeApproval({ ...approval, state: "denied" }), feedback: feedback ?? null });

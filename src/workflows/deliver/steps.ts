@@ -19,6 +19,7 @@ import { code } from "./code.js";
 import { cleanUp, retro } from "./finish.js";
 import { distrustHead } from "../merge/gate.js";
 import { clear, merge } from "../merge/land.js";
+import { leaveMergeQueues } from "../merge/queue.js";
 import { plan, scope, start } from "./prepare.js";
 import { review } from "./review.js";
 import { ship } from "../publish/ship.js";
@@ -36,12 +37,15 @@ async function noticeNewCommits(job: Job): Promise<Advance | undefined> {
   const advance: Advance = { move: "recheck", note: "The branch has new commits; they will be checked and reviewed" };
   if (ticket.state === "tested" || ticket.state === "reviewed") return advance;
   const message = `Cannot merge ${nameOf(job)}: the head of ${moved.repo} is now ${shortSha(moved.head)}, which is not what was cleared.`;
+  await leaveMergeQueues(context, ticket.id);
   return distrustHead(job, advance, [{ code: "head_moved", message, next: rerun(job) }]);
 }
 
 const inWorkspace =
   (step: (job: Job, checkouts: Checkout[]) => Promise<Outcome>) =>
   async (job: Job): Promise<Outcome> => {
+    // Whoever sent the ticket back may have been stopped before they got this far.
+    if (job.ticket.state !== "in_review") await leaveMergeQueues(job.context, job.ticket.id);
     const checkouts = await openWorkspace(job);
     return (await noticeNewCommits(job)) ?? step(job, checkouts);
   };

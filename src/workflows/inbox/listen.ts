@@ -50,8 +50,11 @@ async function deny(
   const decision = async (tx: Transaction) => {
     if (state !== "denied") await decideApproval(tx, id, "denied");
   };
-  if (!feedback || !ticket_id || isAside(action)) return person.store.write(decision);
-  const [{ jobFor }, { giveFeedback }] = await Promise.all([import("../job.js"), import("../tickets/steer.js")]);
+  const [{ jobFor }, { denyApproval, giveFeedback }] = await Promise.all([
+    import("../job.js"),
+    import("../tickets/steer.js"),
+  ]);
+  if (!feedback || !ticket_id || isAside(action)) return state === "denied" ? undefined : denyApproval(person, id);
   const ticket = await readTicket(person.store, ticket_id);
   // After a crash, the same reply is heard again.
   const isGiven = state === "denied" && ticket.guidance.includes(feedback);

@@ -64,7 +64,7 @@ async function mergeOne(job: Job, permit: Permit, { checkout, record, pull }: Re
     if (record.state !== "approved") await movePullRequest(tx, record.id, "approve");
   });
   return writeOutside(job.context, permit, {
-    key: mergeKey(checkout),
+    key: mergeKey(worktree),
     description: `Ask for ${record.url} to be merged at ${shortSha(worktree.head)}`,
     // `settleInterruptedMerge` has done the waiting, before the gate read its facts.
     isRepeatable: true,
@@ -90,7 +90,7 @@ async function urlsOf({ context, ticket }: Job, checkouts: readonly Checkout[]):
 async function conclude(job: Job, checkouts: readonly Checkout[]): Promise<Outcome> {
   const { store } = job.context;
   const landed = checkouts.filter(hasCommits);
-  const asked = await Promise.all(landed.map((checkout) => wasAttempted(store, mergeKey(checkout))));
+  const asked = await Promise.all(landed.map((checkout) => wasAttempted(store, mergeKey(checkout.worktree))));
   if (!asked.includes(true)) return mergedElsewhere;
   const approval = (await listApprovals(store, job.ticket, ["approved"])).find(({ action }) => action === "merge");
   return { move: "mark_merged", note: `Merged ${await urlsOf(job, landed)}`, spend: approval?.id };

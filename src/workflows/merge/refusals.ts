@@ -10,6 +10,7 @@ import { type Job, rerun } from "../job.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { catchUp, takeInPushes } from "./catch-up.js";
 import { distrustHead, problemsOf, type Reading } from "./gate.js";
+import { leaveMergeQueues, recordEjection, wasTakenBack } from "./queue.js";
 import { hearReviewers } from "./reviewers.js";
 
 /** Polls quickly just after a push, and less often the longer CI takes. */
@@ -54,7 +55,7 @@ async function followQueue(job: Job, readings: readonly Reading[]): Promise<Park
   );
   if (ejected) {
     await job.context.store.write(async (tx) => {
-      await movePullRequest(tx, ejected.record.id, "eject");
+      await recordEjection(tx, ejected.record);
       await withdrawApprovals(tx, job.ticket.id, ["pending", "approved"]);
     });
     throw refused(
@@ -65,6 +66,11 @@ async function followQueue(job: Job, readings: readonly Reading[]): Promise<Park
   }
   const queued = readings.find(({ pull }) => pull.queued);
   if (!queued) return undefined;
+  if (queued.record.state !== "open" && (await wasTakenBack(job.context.store, queued.record))) {
+    await leaveMergeQueues(job.context, job.ticket.id);
+    const message = `${queued.pull.url} no longer has your approval, so it may not stay in the merge queue.`;
+    throw refused("approval_gone", message, rerun(job));
+  }
   if (queued.record.state === "approved")
     await job.context.store.write((tx) => movePullRequest(tx, queued.record.id, "enqueue"));
   return awaitForge(job, `${queued.pull.url} is in the merge queue`, job.ticket.moved_at, "merge_queue");

@@ -19,6 +19,7 @@ import { type Advance, changesOf, type Outcome } from "../deliver/step.js";
 import { commitAdvance } from "../deliver/steps.js";
 import { checksFor } from "../deliver/test.js";
 import { type Job, nameOf } from "../job.js";
+import { leaveMergeQueues } from "../merge/queue.js";
 import { verifyRepo } from "../projects/project.js";
 import { type Checkout, headsOf, requireClean } from "../workspace/checkout.js";
 import { cleanWorkspace } from "../workspace/cleanup.js";
@@ -166,6 +167,7 @@ export async function moveByHand(job: Job, move: TicketMove, note: string | unde
 
   const outcome = { move, note: `Moved to ${state} by hand${note ? `: ${note}` : ""}`, ...gathered };
   await context.store.write((tx) => commitAdvance(tx, ticket.id, outcome));
+  await leaveMergeQueues(context, ticket.id);
   if (outcome.move !== move) throw refused("move_diverted", `${outcome.note}.`, `t3 ticket show ${nameOf(job)}`);
   return undefined;
 }

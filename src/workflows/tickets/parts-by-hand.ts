@@ -10,6 +10,7 @@ import { listPullRequests, movePullRequest } from "../../store/pull-requests.js"
 import type { PullRequest } from "../../store/schema.js";
 import { latestTask, moveTask } from "../../store/tasks.js";
 import { type Job, nameOf, rerun } from "../job.js";
+import { leaveMergeQueues } from "../merge/queue.js";
 import { repoNamed } from "../projects/project.js";
 import { awaitStop } from "./steer.js";
 
@@ -84,9 +85,14 @@ async function readPullFacts({ context: { store }, project }: Job, record: PullR
   };
 }
 
-/** Moves t3's record of a pull request, if the forge and the store bear the move out. It never writes to the forge. */
+/** Moves t3's record of a pull request, if the forge and the store bear the move out. Only leaving a queue writes to the forge. */
 export async function movePullByHand(job: Job, move: PullRequestMove, repo: string | undefined): Promise<void> {
   const record = await choosePull(job, repo);
+  if (move === "withdraw_approval" && record.state === "queued") {
+    await job.context.store.write((tx) => withdrawApprovals(tx, record.ticket_id, ["pending", "approved"]));
+    await leaveMergeQueues(job.context, record.ticket_id);
+    return;
+  }
   const state = advance(pullRequestMachine, record.state, move);
   const missing = requirements[move](await readPullFacts(job, record));
   if (missing) {

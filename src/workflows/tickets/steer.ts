@@ -4,6 +4,7 @@ import { hasMerged, isFinished, ticketMachine, ticketName } from "../../core/mac
 import { refused } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { writeOutside } from "../../runtime/outside-writes.js";
+import { decideApproval } from "../../store/approvals.js";
 import { listPullRequests, recordPull } from "../../store/pull-requests.js";
 import { withdrawQuestions } from "../../store/questions.js";
 import { listRuns } from "../../store/runs.js";
@@ -15,6 +16,7 @@ import { tidyPermit } from "../deliver/finish.js";
 import { moveBack } from "../deliver/step.js";
 import { enqueueNextStep } from "../deliver/steps.js";
 import { type Job, jobFor } from "../job.js";
+import { leaveMergeQueues } from "../merge/queue.js";
 import { repoNamed } from "../projects/project.js";
 import { closeKey } from "../publish/open-pull.js";
 import { headsOf } from "../workspace/checkout.js";
@@ -55,6 +57,7 @@ export async function holdTicket(context: Context, ticket: Ticket, hold: NonNull
     return cancelTasks(tx, ticket.id);
   });
   await awaitStop(context, cancelled);
+  await leaveMergeQueues(context, ticket.id);
 }
 
 /** Sends a person's words to the implementer, with a fresh count of rounds. `decision` joins the transaction. */
@@ -92,6 +95,19 @@ export async function giveFeedback(
     return stopped;
   });
   await awaitStop(context, cancelled);
+  await leaveMergeQueues(context, id);
+}
+
+/** Says no, and stops a merge that the approval had set going. */
+export async function denyApproval(context: Context, id: number): Promise<void> {
+  const { action, ticket_id } = await context.store.write((tx) => decideApproval(tx, id, "denied"));
+  const [merged] = action === "merge" && ticket_id ? await leaveMergeQueues(context, ticket_id) : [];
+  if (merged)
+    throw refused(
+      "already_merged",
+      `Approval ${id} is denied, but ${merged} has already merged.`,
+      "Revert it on the forge.",
+    );
 }
 
 async function closePull(job: Job, record: PullRequest): Promise<void> {
@@ -119,6 +135,7 @@ export async function cancelTicket(context: Context, ticket: Ticket): Promise<st
     });
     await awaitStop(context, cancelled);
   }
+  await leaveMergeQueues(context, ticket.id);
   const job = await jobFor(context, ticket);
   for (const pull of await listPullRequests(context.store, ticket.id)) {
     if (pull.state !== "merged" && pull.state !== "closed" && !ticket.options.adopted) await closePull(job, pull);
