@@ -12,7 +12,7 @@ function storeMemories({ env, t3 }) {
 
 export const learningRows = [
   {
-    // A dry run makes the whole pass and checks it before rolling back, so every run has the same work.
+    // A dry run plans the whole pass and checks it, but keeps nothing, so every run has the same work.
     name: "dream pass, 10,000 memories with 1,000 duplicates",
     target: 60,
     pairs: 5,

@@ -9,7 +9,7 @@ import {
   pendingApprovals,
   pendingQuestions,
   plansToRead,
-  selectTickets,
+  selectWork,
 } from "../workflows/tickets/overview.js";
 import { lines, namedOverlay, paragraphs, waitingShape } from "./shapes.js";
 
@@ -44,7 +44,7 @@ export const command = defineCommand({
 
   async run(_input, context) {
     const overlay = await namedOverlay(context);
-    const tickets = selectTickets(context.store, overlay);
+    const tickets = selectWork(context.store, overlay);
     const counts = await tickets
       .select((eb) => ["state", eb.fn.countAll().as("total")])
       .groupBy("state")

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import { type Kysely, sql } from "kysely";
 import { failed } from "../core/problems.js";
-import { indexMemory } from "./memories.js";
+import { indexMemories } from "./memories.js";
 import { isPostgres } from "./postgres/dialect.js";
 import type { Schema } from "./schema.js";
 
@@ -90,7 +90,7 @@ export async function copyRows(from: Db, to: Db): Promise<number> {
   }
   for await (const rows of batchesOf(to, "memories")) {
     for (const { id, content, tags } of rows)
-      await indexMemory({ db: to }, { id: Number(id), content: String(content), tags: JSON.parse(String(tags)) });
+      await indexMemories({ db: to }, [{ id: Number(id), content: String(content), tags: JSON.parse(String(tags)) }]);
   }
   return total;
 }

@@ -1,5 +1,5 @@
 import type { Selectable } from "kysely";
-import { deleteMemory, type Memory, saveMemory } from "./memories.js";
+import { deleteMemories, listMemories, type Memory, saveMemory } from "./memories.js";
 import type { Schema } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
 import type { DreamRecord } from "./tables/dreams.js";
@@ -12,7 +12,12 @@ export interface Changes {
   linked: [older: Memory, newer: Memory][];
 }
 
-const ROWS_PER_INSERT = 1000;
+const ROWS_AT_ONCE = 1000;
+
+/** A statement takes only so many values. */
+export function* inBatches<T>(rows: readonly T[]): Generator<T[]> {
+  for (let at = 0; at < rows.length; at += ROWS_AT_ONCE) yield rows.slice(at, at + ROWS_AT_ONCE);
+}
 
 export const dreamsOf = ({ db }: Reader, overlay: string) => db.selectFrom("dreams").where("overlay", "=", overlay);
 
@@ -42,9 +47,6 @@ export async function linkedTo(reader: Reader, memories: readonly Memory[]): Pro
     .execute();
 }
 
-/** A pass is one entry in the ledger, however many memories it removes. */
-const unlogged = (tx: Transaction): Transaction => ({ ...tx, log: async () => {} });
-
 const scopeOf = ({ overlay, repo }: Memory) => ({ overlay, repo });
 
 export async function recordDream(tx: Transaction, overlay: string, state: Dream["state"], record: DreamRecord) {
@@ -52,9 +54,21 @@ export async function recordDream(tx: Transaction, overlay: string, state: Dream
   return (await tx.db.insertInto("dreams").values(row).returning("id").executeTakeFirstOrThrow()).id;
 }
 
-/** Makes the changes, and gives the number of the dream that can undo them. */
-export async function applyDream(tx: Transaction, overlay: string, changes: Changes, gaps: string[]): Promise<number> {
-  const { merged, faded, linked } = changes;
+/** Without those that involve a memory which has been deleted or tagged since they were planned. */
+async function stillSound(tx: Transaction, overlay: string, { merged, faded, linked }: Changes): Promise<Changes> {
+  const versionOf = ({ id, repo, digest, tags }: Memory) => JSON.stringify([id, repo, digest, tags]);
+  const current = new Set((await listMemories(tx, { overlay, repo: "" })).map(versionOf));
+  const isUnchanged = (memory: Memory) => current.has(versionOf(memory));
+  return {
+    merged: merged.filter(({ memory, into }) => isUnchanged(memory) && isUnchanged(into)),
+    faded: faded.filter(isUnchanged),
+    linked: linked.filter((pair) => pair.every(isUnchanged)),
+  };
+}
+
+/** Gives the changes that it has made, and the number of the dream that can undo them. */
+export async function applyDream(tx: Transaction, overlay: string, planned: Changes, gaps: string[]) {
+  const { merged, faded, linked } = await stillSound(tx, overlay, planned);
   const tagged: DreamRecord["tagged"] = [];
   for (const { memory, into } of merged) {
     const tags = memory.tags.filter((tag) => !into.tags.includes(tag));
@@ -63,13 +77,13 @@ export async function applyDream(tx: Transaction, overlay: string, changes: Chan
     tagged.push({ repo: into.repo, digest: into.digest, tags });
   }
   const removed = [...merged.map(({ memory }) => memory), ...faded];
-  for (const memory of removed) await deleteMemory(unlogged(tx), memory);
+  for (const memories of inBatches(removed)) await deleteMemories(tx, memories);
 
   const state = removed.length + linked.length > 0 ? "accepted" : "empty";
   const dream_id = await recordDream(tx, overlay, state, { removed, tagged, gaps });
   const links = linked.map(([older, newer]) => ({ dream_id, older: older.digest, newer: newer.digest }));
-  while (links.length > 0) await tx.db.insertInto("memory_links").values(links.splice(0, ROWS_PER_INSERT)).execute();
-  return dream_id;
+  for (const rows of inBatches(links)) await tx.db.insertInto("memory_links").values(rows).execute();
+  return { id: dream_id, merged, faded, linked };
 }
 
 /** Under its old number, unless another memory has been given that since. */
@@ -88,7 +102,7 @@ export async function revertDream(tx: Transaction, { id, overlay, data: { remove
       .where((eb) => eb.and({ overlay, repo, digest }))
       .executeTakeFirst();
     if (!survivor) continue;
-    await deleteMemory(unlogged(tx), survivor);
+    await deleteMemories(tx, [survivor]);
     await restore(tx, { ...survivor, tags: survivor.tags.filter((tag) => !tags.includes(tag)) });
   }
   for (const memory of removed.toSorted((a, b) => a.id - b.id)) await restore(tx, { ...memory, overlay });

@@ -38,10 +38,14 @@ const folded = (text: string) =>
     .normalize()
     .replace(/[^\p{L}\p{N}\p{M}]+/gu, " ");
 
-export async function indexMemory({ db }: Reader, { id, content, tags }: Pick<Memory, "id" | "content" | "tags">) {
-  const text = spaced([...tags, content].join(" "));
-  const words = isPostgres(db) ? sql<string>`to_tsvector('stems', ${folded(text.slice(0, MOST_INDEXED))})` : text;
-  await db.insertInto("memory_words").values({ rowid: id, words }).execute();
+/** Takes one or more. */
+export async function indexMemories({ db }: Reader, memories: readonly Pick<Memory, "id" | "content" | "tags">[]) {
+  const rows = memories.map(({ id, content, tags }) => {
+    const text = spaced([...tags, content].join(" "));
+    const words = isPostgres(db) ? sql<string>`to_tsvector('stems', ${folded(text.slice(0, MOST_INDEXED))})` : text;
+    return { rowid: id, words };
+  });
+  await db.insertInto("memory_words").values(rows).execute();
 }
 
 /** The same words again only add their tags. */
@@ -68,7 +72,7 @@ export async function saveMemory(
     .returningAll()
     .executeTakeFirstOrThrow();
   if (earlier) await db.deleteFrom("memory_words").where("rowid", "=", earlier.id).execute();
-  await indexMemory({ db }, memory);
+  await indexMemories({ db }, [memory]);
   return { memory, isNew: !earlier };
 }
 
@@ -86,10 +90,10 @@ export async function readMemory(reader: Reader, { overlay, repo }: Scope, id: n
   throw badUsage("unknown_memory", `There is no memory ${id} here.`, "t3 memory list");
 }
 
-export async function deleteMemory(tx: Transaction, { id }: Memory): Promise<void> {
-  await tx.db.deleteFrom("memories").where("id", "=", id).execute();
-  await tx.db.deleteFrom("memory_words").where("rowid", "=", id).execute();
-  await tx.log({ kind: "memory.deleted", message: `Memory ${id} was deleted` });
+export async function deleteMemories({ db }: Transaction, memories: readonly Memory[]): Promise<void> {
+  const ids = memories.map(({ id }) => id);
+  await db.deleteFrom("memories").where("id", "in", ids).execute();
+  await db.deleteFrom("memory_words").where("rowid", "in", ids).execute();
 }
 
 /** Postgres's own rank does not know how rare a word is. */

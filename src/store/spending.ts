@@ -19,16 +19,7 @@ const runsSince = ({ db }: Reader, since: number, overlay: string | undefined) =
   db
     .selectFrom("runs")
     .where("started_at", ">=", since)
-    .$if(overlay !== undefined, (query) =>
-      query.where(
-        "ticket_id",
-        "in",
-        db
-          .selectFrom("tickets")
-          .select("id")
-          .where("overlay", "=", overlay ?? ""),
-      ),
-    );
+    .$if(overlay !== undefined, (query) => query.where("overlay", "=", overlay ?? ""));
 
 const total = <Name extends string>(column: Name) =>
   sql<number>`cast(sum(${sql.ref(column)}) as double precision)`.as(column);

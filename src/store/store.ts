@@ -75,7 +75,7 @@ export interface StoreOptions {
   onEvent(event: LedgerEvent): void;
 }
 
-const parseJsonColumns: KyselyPlugin = {
+export const parseJsonColumns: KyselyPlugin = {
   transformQuery: ({ node }) => node,
   async transformResult({ result }) {
     for (const column of jsonColumns.filter((name) => name in (result.rows[0] ?? {}))) {

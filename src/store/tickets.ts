@@ -1,4 +1,4 @@
-import type { Insertable } from "kysely";
+import { type Insertable, sql } from "kysely";
 import { missingEvidence } from "../core/evidence.js";
 import { advance, InvalidTransitionError } from "../core/machines/machine.js";
 import { ticketMachine, type TicketMove, ticketName, type TicketState } from "../core/machines/ticket.js";
@@ -16,6 +16,11 @@ export type NewTicket = Pick<Ticket, "key" | "overlay" | "repo" | "issue" | "sou
 
 /** Everything but the state, which only `moveTicket` writes. */
 export type TicketChanges = Partial<Omit<Ticket, "id" | "state" | "moved_at">>;
+
+/** The `source` of the tickets that are a scheduled job's runs. */
+export const sourceOfJob = ({ name }: { name: string }): string => `job ${name}`;
+
+export const isNoJob = sql<boolean>`tickets.source not like 'job %'`;
 
 export async function readTicket({ db }: Reader, id: number): Promise<Ticket> {
   const ticket = await db.selectFrom("tickets").selectAll().where("id", "=", id).executeTakeFirst();

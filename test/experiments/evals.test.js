@@ -86,7 +86,7 @@ test("a live pass is on the ledger, and is graded again for free until its scena
   lab.agent.reply({ code: [{ ...fix, result: { summary: "Signed.", cost_usd: 0.25 } }] });
   const { results } = await lab.json("eval run house --live");
   expect(results[1]).toMatchObject({ lane: "live", agent: lab.agent.runner, verdict: "passed", cost_usd: 0.25 });
-  expect((await lab.json("cost")).by_phase).toMatchObject([{ name: "eval", cost_usd: 0.25 }]);
+  expect((await lab.json("shop cost")).by_phase).toMatchObject([{ name: "eval", cost_usd: 0.25 }]);
   expect(lab.agent.calls()[0].prompt).toMatch(/# Implementing[^]*Sign every summary[^]*# Fix the sum/);
 
   const recorded = async () => verdictsOf(await lab.json("eval run house"));

@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
 import { unlessRejected } from "../../src/commands/dream/shape.js";
 import { findDuplicates } from "../../src/core/learning/consolidate.js";
-import { saveMemory } from "../../src/store/memories.js";
+import { inBatches } from "../../src/store/dreams.js";
+import { indexMemories, saveMemory } from "../../src/store/memories.js";
 import { addTicket } from "../../src/store/tickets.js";
-import { tryPass } from "../../src/workflows/learning/dream/dream.js";
-import { readBaseline } from "../../src/workflows/learning/dream/recall-check.js";
+import { dream } from "../../src/workflows/learning/dream/dream.js";
+import { forget } from "../../src/workflows/memory/memories.js";
 import { recall } from "../../src/workflows/memory/recall.js";
 import { DAY } from "../worker/setup.js";
 import { sampleMemories } from "./sample-memories.js";
@@ -19,10 +20,10 @@ async function createDreamer(memories, options) {
     });
   await save(memories);
   const text = { body: "", author: null, fromStranger: false, comments: [] };
-  const addTickets = (titles) =>
+  const addTickets = (titles, more) =>
     store.write(async (tx) => {
-      for (const title of titles)
-        await addTicket(tx, { key: title, overlay: "shop", repo: "app", issue: null, source: title, title, text });
+      const common = { overlay: "shop", repo: "app", issue: null, text };
+      for (const title of titles) await addTicket(tx, { ...common, key: title, source: title, title, ...more });
     });
   const contents = async () => (await world.memories()).map(({ content }) => content);
   return { ...world, save, addTickets, contents };
@@ -98,7 +99,11 @@ test("only an agent's old lesson fades, and only once many tickets have had no u
   ]);
   await world.addTickets(["Print an invoice"]);
   expect((await world.json("dream run")).faded).toEqual([]);
-  await world.addTickets(Array.from({ length: 20 }, (_, n) => `Button ${n}`));
+  const twenty = (word) => Array.from({ length: 20 }, (_, n) => `${word} ${n}`);
+  await world.addTickets(twenty("Fax news"), { source: "job news_scan" });
+  await world.addTickets(twenty("News"), { source: "job news_scan" });
+  expect(await world.json("dream run --dry-run")).toMatchObject({ faded: [] });
+  await world.addTickets(twenty("Button"));
   expect((await world.json("dream run")).faded).toMatchObject([{ content: "Restart the fax gateway." }]);
   expect(await world.contents()).toHaveLength(4);
 });
@@ -116,35 +121,73 @@ test("a merge that would bury a memory is left out, and the rest of the pass is 
   expect(await world.contents()).toContain("Flush caches.");
 });
 
-test("a pass over 10,000 memories loses nothing, and a lossy one is rejected", async () => {
-  const { memories, facts } = sampleMemories(10_000);
-  const world = await createDreamer(memories);
-  await world.addTickets(facts.slice(0, 10));
-  const baseline = await readBaseline(world.context, "shop");
-  const [used] = baseline.probes[0].recalled;
-  const lossy = async (_reader, all) => {
-    const [one, other, unused] = all.filter(({ content }) => facts.slice(-3).includes(content));
-    return { merged: [{ memory: one, into: other }], faded: [unused, used], linked: [] };
-  };
-  const rejected = await tryPass(world.context, baseline, lossy, {});
-  expect(unlessRejected(rejected)).toMatchObject({ status: "refused", problems: [{ code: "dream_rejected" }] });
-  expect(rejected.lost.map(({ id }) => id)).toEqual(
-    expect.arrayContaining([rejected.merged[0].memory.id, rejected.faded[0].id]),
-  );
-  expect(await world.rows("memories")).toHaveLength(10_000);
+test("others write while a pass thinks, and it neither undoes nor builds on what they change", async () => {
+  const world = await createDreamer(notes);
+  await world.addTickets(["Round an invoice", "Start Postgres"]);
+  let deletion;
+  const pass = await dream(world.context, "shop", {}, ({ memories }) => {
+    const byId = (id) => memories.find((memory) => memory.id === id);
+    setImmediate(() => (deletion = forget(world.context, { overlay: "shop", repo: "" }, 2)));
+    const merged = [
+      { memory: byId(1), into: byId(2) },
+      { memory: byId(4), into: byId(3) },
+    ];
+    return { merged, faded: [], linked: [] };
+  });
+  await deletion;
+  expect(pass.merged).toMatchObject([{ memory: { id: 4 } }]);
+  expect((await world.memories()).map(({ memory_id }) => memory_id).sort()).toEqual([1, 3, 5]);
+});
 
-  const pass = await world.json("dream run");
-  expect(pass.merged).toHaveLength(10_000 - facts.length);
-  const left = (await world.contents()).map((content) => content.replace(/^Please /, "").toLowerCase());
-  expect(new Set(left)).toEqual(new Set(facts.map((fact) => fact.toLowerCase())));
-}, 600_000);
+test("a lossy pass is rejected, whether it drops a memory in use, drops another, or merges two that differ", async () => {
+  const { memories, facts } = sampleMemories(300);
+  const world = await createDreamer(memories);
+  await world.addTickets([facts.at(-4)]);
+  const before = await world.rows("memories");
+  const rejected = await dream(world.context, "shop", {}, ({ memories: all, faded }) => {
+    const [used, unused, one, other] = facts.slice(-4).map((fact) => all.find(({ content }) => content === fact));
+    // Calling it faded excuses nothing that recent work recalls.
+    faded.add(used.id);
+    return { merged: [{ memory: one, into: other }], faded: [unused, used], linked: [] };
+  });
+  expect(unlessRejected(rejected)).toMatchObject({ status: "refused", problems: [{ code: "dream_rejected" }] });
+  expect(rejected.lost.map(({ content }) => content).sort()).toEqual(facts.slice(-4, -1).sort());
+  expect(await world.rows("memories")).toEqual(before);
+  expect(await world.codes("dream undo", 3)).toEqual(["nothing_to_undo"]);
+});
+
+test("a pass over 10,000 memories loses nothing", { timeout: 600_000 }, async () => {
+  const { memories, facts } = sampleMemories(10_000);
+  const world = await createDreamer([]);
+  await world.context.store.write(async (tx) => {
+    const common = { overlay: "shop", repo: world.repo.path, actor: "worker", created_at: tx.now, tags: "[]" };
+    for (const batch of inBatches(
+      memories.map((memory, at) => ({ ...common, ...memory, id: at + 1, digest: `${at}` })),
+    ))
+      await indexMemories(tx, await tx.db.insertInto("memories").values(batch).returningAll().execute());
+  });
+  await world.addTickets(facts.slice(0, 10));
+  const pass = await dream(world.context, "shop", {});
+  expect([pass.lost, pass.merged.length]).toEqual([[], 10_000 - facts.length]);
+  const left = (await world.rows("memories")).map(({ content }) => content.replace(/^Please /, "").toLowerCase());
+  expect(left.sort()).toEqual(facts.map((fact) => fact.toLowerCase()).sort());
+});
 
 test("a complaint on three tickets is raised once, as a ticket to approve and as an eval candidate", async () => {
   const world = await createDreamer([]);
   await world.deliver("One", { findings: ["The migration has no rollback step."] });
-  await world.deliver("Two", { findings: ["This migration lacks a rollback step."] });
+  /** Copies what that delivery left on the ledger, which is quicker than another. */
+  async function sendBack(ticket, finding) {
+    const { kind, message, data } = (await world.rows("events")).find((event) => event.data.setback);
+    const text = data.setback.text.replace("The migration has no rollback step.", finding);
+    await world.addTickets([`Ticket ${ticket}`]);
+    await world.context.store.write((tx) =>
+      tx.log({ kind, message, ticket, data: { setback: { ...data.setback, text } } }),
+    );
+  }
+  await sendBack(2, "This migration lacks a rollback step.");
   expect((await world.json("dream run")).gaps).toEqual([]);
-  await world.deliver("Three", { findings: ["Add a rollback step to the migration."] });
+  await sendBack(3, "Add a rollback step to the migration.");
   expect((await world.json("dream run --dry-run")).gaps).toMatchObject([{ approval: null }]);
   expect(await world.approvals()).toEqual([]);
 

@@ -51,6 +51,15 @@ test("no job runs by default; one that is on runs by time or by merges, and its 
   expect(await world.approvals()).toEqual([]);
   await tick(world, later(8));
   expect(world.agent.calls("job")).toHaveLength(3);
+
+  // Its runs are tickets, but are not counted or listed as work.
+  expect((await world.json("stats")).all).toMatchObject({ merged: 1, cancelled: 0 });
+  expect((await world.json("status")).counts).toEqual({ not_started: 1, delivered: 1 });
+  const listed = async (line) => (await world.json(line)).map(({ ticket: name }) => name);
+  expect([await listed("ticket list"), await listed("ticket list --search job")]).toEqual([
+    ["T3", "T2"],
+    ["T5", "T4", "T1"],
+  ]);
 });
 
 test("an overlay adds a row of its own, and a bad row or name is explained", async () => {

@@ -2,10 +2,11 @@ import * as z from "zod";
 import { ticketName, ticketStates } from "../../core/machines/ticket.js";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { mentions, selectTickets } from "../../workflows/tickets/overview.js";
+import { mentions, selectTickets, selectWork } from "../../workflows/tickets/overview.js";
 import { isoTime, namedOverlay } from "../shapes.js";
 
 export const command = defineCommand({
+  details: "A scheduled job's finished runs show only in a search, such as --search job.",
   needs: "read",
   input: z.object({
     state: z.array(z.enum(ticketStates)).optional().describe("Only tickets in this state"),
@@ -30,7 +31,7 @@ export const command = defineCommand({
   ),
 
   async run({ state, search, before, limit }, context) {
-    const rows = await selectTickets(context.store, await namedOverlay(context))
+    const rows = await (search ? selectTickets : selectWork)(context.store, await namedOverlay(context))
       .select(["id", "title", "state", "hold", "repo", "source", "moved_at"])
       .$if(state !== undefined, (query) => query.where("state", "in", state ?? []))
       .$if(before !== undefined, (query) => query.where("id", "<", Number(before?.slice(1))))

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { DAY_MS } from "../time.js";
 
 const text = z.string().trim().min(1);
 
@@ -77,8 +78,6 @@ export const overlayJobs = z
     }
   })
   .default({});
-
-const DAY_MS = 24 * 3600_000;
 
 /** A job with neither cadence runs only by hand. */
 export function isDue({ every_days, after_merges }: JobRow, since: { ms: number; merges: number }): boolean {

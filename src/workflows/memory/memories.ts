@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Scope } from "../../core/run-options.js";
 import type { Context } from "../../runtime/context.js";
-import { deleteMemory, type Memory, type NewMemory, readMemory, saveMemory } from "../../store/memories.js";
+import { deleteMemories, type Memory, type NewMemory, readMemory, saveMemory } from "../../store/memories.js";
 import { readJsonLines } from "../json-lines.js";
 
 export const memoryContent = z.string().trim().min(1).max(20_000);
@@ -23,7 +23,8 @@ export const remember = ({ store }: Context, scope: Scope, added: NewMemory): Pr
 export const forget = ({ store }: Context, scope: Scope, id: number): Promise<Memory> =>
   store.write(async (tx) => {
     const memory = await readMemory(tx, scope, id);
-    await deleteMemory(tx, memory);
+    await deleteMemories(tx, [memory]);
+    await tx.log({ kind: "memory.deleted", message: `Memory ${id} was deleted` });
     return memory;
   });
 

@@ -6,6 +6,7 @@ import type { Context } from "../../runtime/context.js";
 import { isAbandoned } from "../../runtime/scheduler.js";
 import type { Task, Ticket } from "../../store/schema.js";
 import type { Reader } from "../../store/store.js";
+import { isNoJob } from "../../store/tickets.js";
 
 type Brief = Pick<Ticket, "id" | "state" | "hold"> & Partial<Pick<Ticket, "options">>;
 
@@ -75,6 +76,10 @@ export async function withActivity<T extends Brief>(context: Context, tickets: r
 
 export const selectTickets = ({ db }: Reader, overlay: string | undefined) =>
   db.selectFrom("tickets").$if(overlay !== undefined, (query) => query.where("overlay", "=", overlay ?? ""));
+
+/** Without the scheduled jobs' runs that went well, which would soon outnumber the work. */
+export const selectWork = (reader: Reader, overlay: string | undefined) =>
+  selectTickets(reader, overlay).where((eb) => eb("state", "!=", "review_posted").or(isNoJob));
 
 /** True of a ticket whose name, title, repository or branch holds the word. */
 export const mentions = (word: string) =>

@@ -5,7 +5,7 @@ import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
 import { totalCost } from "../../store/runs.js";
 import { sumRuns, sumRunsByDay, sumRunsByTicket } from "../../store/spending.js";
-import { pendingApprovals, pendingQuestions, selectTickets } from "../tickets/overview.js";
+import { pendingApprovals, pendingQuestions, selectWork } from "../tickets/overview.js";
 import { knownIssues } from "./health.js";
 
 // What happened, and what it cost, while nobody was watching.
@@ -86,7 +86,7 @@ function lastLook({ store, actor }: Context, overlay: string | undefined): Promi
 export async function reportMissed(context: Context, overlay: string | undefined, from: number | undefined) {
   const { store } = context;
   const since = from ?? (await lastLook(context, overlay));
-  const tickets = await selectTickets(store, overlay)
+  const tickets = await selectWork(store, overlay)
     .select(["id", "title", "state"])
     .where("moved_at", ">=", since)
     .orderBy("id")

@@ -1,5 +1,6 @@
 import { findDuplicates, findKin } from "../../../core/learning/consolidate.js";
 import { refused } from "../../../core/problems.js";
+import { DAY_MS } from "../../../core/time.js";
 import type { Context } from "../../../runtime/context.js";
 import {
   applyDream,
@@ -12,9 +13,11 @@ import {
 } from "../../../store/dreams.js";
 import { withGlobalLock } from "../../../store/locks.js";
 import { listMemories, type Memory } from "../../../store/memories.js";
-import type { Reader } from "../../../store/store.js";
+import type { Transaction } from "../../../store/store.js";
+import { findFaded } from "./decay.js";
 import { findGaps, type Gap, raiseGap } from "./gaps.js";
-import { type Baseline, findLosses, readBaseline } from "./recall-check.js";
+import { findLosses } from "./recall-check.js";
+import { readRecentWork } from "./recent-work.js";
 
 export interface Pass extends Changes {
   /** Null unless it was kept. */
@@ -32,82 +35,76 @@ export interface DreamOptions {
   spare?: readonly string[];
 }
 
-const GAP_WINDOW_MS = 30 * 24 * 3600_000;
-
-/** Ends a pass's transaction with nothing written. */
-class RolledBack extends Error {
-  constructor(readonly pass: Pass) {
-    super();
-  }
+/** What a pass is planned from. */
+interface Survey {
+  memories: Memory[];
+  faded: ReadonlySet<number>;
+  /** The two digests of each link, joined. */
+  links: ReadonlySet<string>;
 }
 
-async function planChanges(
-  reader: Reader,
-  { overlay, hasFaded }: Baseline,
-  memories: readonly Memory[],
-  { since = 0, spare = [] }: DreamOptions,
-): Promise<Changes> {
+const GAP_WINDOW_MS = 30 * DAY_MS;
+
+function planChanges({ memories, faded, links }: Survey, { since = 0, spare = [] }: DreamOptions): Changes {
   const spared = new Set(spare);
-  const links = new Set((await linksOf(reader, overlay).execute()).map(({ older, newer }) => older + newer));
   const isRecent = ({ created_at }: Memory) => created_at >= since;
   const open = memories.filter(({ digest }) => !spared.has(digest));
   const scopes = [...new Set(open.map(({ repo }) => repo))].map((repo) =>
-    open.filter((memory) => memory.repo === repo && !hasFaded(memory)),
+    open.filter((memory) => memory.repo === repo && !faded.has(memory.id)),
   );
   const merged = scopes.flatMap(findDuplicates).filter(({ memory, into }) => isRecent(memory) || isRecent(into));
   const gone = new Set(merged.map(({ memory }) => memory));
   const linked = scopes
     .flatMap((scope) => findKin(scope.filter((memory) => !gone.has(memory))))
     .filter(([older, newer]) => [older, newer].some(isRecent) && !links.has(older.digest + newer.digest));
-  return { merged, linked, faded: open.filter(hasFaded) };
+  return { merged, linked, faded: open.filter(({ id }) => faded.has(id)) };
 }
 
-/** Makes the planned changes and checks them in one transaction, which commits only if nothing has been lost. */
-export function tryPass(
-  { store, machine }: Context,
-  baseline: Baseline,
-  plan: (reader: Reader, memories: readonly Memory[]) => Promise<Changes>,
-  { since, dryRun }: DreamOptions,
+/** Plans a pass and checks it, writing nothing. One that would lose something is planned once more, sparing that. */
+async function think(
+  context: Context,
+  overlay: string,
+  options: DreamOptions,
+  plan: typeof planChanges,
 ): Promise<Pass> {
-  const { overlay } = baseline;
-  const attempt = store.write(async (tx) => {
-    const before = await listMemories(tx, { overlay, repo: "" });
-    const changes = await plan(tx, before);
-    const gaps: Pass["gaps"] = await findGaps(tx, overlay, since ?? tx.now - GAP_WINDOW_MS);
-    const id = await applyDream(
-      tx,
-      overlay,
-      changes,
-      gaps.map(({ summary }) => summary),
-    );
-    const changesAny = Object.values(changes).some(({ length }) => length > 0);
-    const lost = changesAny ? await findLosses(tx, baseline, before) : [];
-    const pass = { ...changes, id, memories: before.length, gaps, lost };
-    if (dryRun || lost.length > 0) throw new RolledBack({ ...pass, id: null });
+  const { store } = context;
+  const work = await readRecentWork(context, overlay);
+  const memories = await listMemories(store, { overlay, repo: "" });
+  const faded = await findFaded(context, work, memories);
+  const links = new Set((await linksOf(store, overlay).execute()).map(({ older, newer }) => older + newer));
 
-    for (const gap of gaps) gap.approval = await raiseGap(tx, machine, overlay, gap);
-    const data = { overlay, merged: pass.merged.length, linked: pass.linked.length, faded: pass.faded.length };
-    await tx.log({ kind: "dream.accepted", message: `Dream ${id} passed its recall check`, data });
-    return pass;
-  });
-  return attempt.catch((error: unknown) => (error instanceof RolledBack ? error.pass : Promise.reject(error)));
+  async function sparing(kept: readonly Memory[]) {
+    const spare = [...(options.spare ?? []), ...kept.map(({ digest }) => digest)];
+    const changes = plan({ memories, faded, links }, { ...options, spare });
+    const changesAny = Object.values(changes).some(({ length }) => length > 0);
+    return { ...changes, lost: changesAny ? await findLosses(store, work, faded, changes) : [] };
+  }
+  const first = await sparing([]);
+  const checked = first.lost.length > 0 ? await sparing(first.lost) : first;
+  const gaps = await findGaps(store, overlay, options.since ?? context.now() - GAP_WINDOW_MS);
+  return { ...checked, id: null, memories: memories.length, gaps };
 }
 
-/** One pass over an overlay's memories. A rejected one is tried once more, sparing what it would have lost. */
-export const dream = (context: Context, overlay: string, options: DreamOptions): Promise<Pass> =>
+async function keep(tx: Transaction, machine: string, overlay: string, pass: Pass): Promise<Pass> {
+  const summaries = pass.gaps.map(({ summary }) => summary);
+  const { id, merged, linked, faded } = await applyDream(tx, overlay, pass, summaries);
+  const gaps = [];
+  for (const gap of pass.gaps) gaps.push({ ...gap, approval: await raiseGap(tx, machine, overlay, gap) });
+  const data = { overlay, merged: merged.length, linked: linked.length, faded: faded.length };
+  await tx.log({ kind: "dream.accepted", message: `Dream ${id} passed its recall check`, data });
+  return { ...pass, id, merged, linked, faded, gaps };
+}
+
+/** One pass over an overlay's memories. Other writers wait only while its changes are made. No `plan` is trusted. */
+export const dream = (context: Context, overlay: string, options: DreamOptions, plan = planChanges): Promise<Pass> =>
   withGlobalLock(context, `dream ${overlay}`, async () => {
-    const baseline = await readBaseline(context, overlay);
-    const sparing = (lost: readonly Memory[]) => {
-      const spare = [...(options.spare ?? []), ...lost.map(({ digest }) => digest)];
-      const plan = (reader: Reader, all: readonly Memory[]) =>
-        planChanges(reader, baseline, all, { ...options, spare });
-      return tryPass(context, baseline, plan, options);
-    };
-    const first = await sparing([]);
-    const pass = first.lost.length > 0 ? await sparing(first.lost) : first;
-    if (pass.lost.length > 0 && !options.dryRun)
-      await context.store.write((tx) => recordDream(tx, overlay, "rejected", { removed: [], tagged: [], gaps: [] }));
-    return pass;
+    const pass = await think(context, overlay, options, plan);
+    if (options.dryRun) return pass;
+    return context.store.write(async (tx) => {
+      if (pass.lost.length === 0) return keep(tx, context.machine, overlay, pass);
+      await recordDream(tx, overlay, "rejected", { removed: [], tagged: [], gaps: [] });
+      return pass;
+    });
   });
 
 export const rejectionOf = ({ lost }: Pass) =>

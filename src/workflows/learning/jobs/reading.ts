@@ -4,6 +4,7 @@ import type { IssueSummary } from "../../../core/ports/forge.js";
 import { asFailure, badUsage, Failure } from "../../../core/problems.js";
 import { clip, oneLine } from "../../../core/text.js";
 import type { TicketText } from "../../../core/ticket.js";
+import { DAY_MS } from "../../../core/time.js";
 import type { Context } from "../../../runtime/context.js";
 import type { Settings } from "../../../runtime/settings.js";
 import { isBridgedFromStranger } from "../../notion/provenance.js";
@@ -13,7 +14,6 @@ import { ticketsOfJob } from "./schedule.js";
 
 // What a job is given to read. It becomes its ticket's text, so that a stranger's words are treated as any ticket's are.
 
-const DAY_MS = 24 * 3600_000;
 const NEWS_DAYS = 7;
 const ITEMS_EACH = 20;
 const RUNS_REMEMBERED = 60;

@@ -5,6 +5,7 @@ import { badUsage } from "../../../core/problems.js";
 import { suggest } from "../../../core/suggest.js";
 import type { Context } from "../../../runtime/context.js";
 import type { Reader } from "../../../store/store.js";
+import { sourceOfJob } from "../../../store/tickets.js";
 import { type Project, type Repo, repoNamed } from "../../projects/project.js";
 
 export function jobNamed(overlay: Overlay, typed: string): ScheduledJob {
@@ -25,8 +26,6 @@ export function reposOfJob(project: Project, { repos, reads }: ScheduledJob): Re
   if (reads === "feeds") return named ?? project.repos.slice(0, 1);
   return (named ?? project.repos).filter(({ hosting }) => reads === "code" || hosting.kind === "hosted");
 }
-
-export const sourceOfJob = ({ name }: ScheduledJob): string => `job ${name}`;
 
 /** Names one job on one repository, for its lock and for the marker of when it last looked. */
 export const slotOf = (job: ScheduledJob, repo: Repo): string => `${sourceOfJob(job)} ${repo.overlay.id} ${repo.name}`;

@@ -3,12 +3,12 @@ import type { Context } from "../../../runtime/context.js";
 import type { Settings } from "../../../runtime/settings.js";
 import { withGlobalLock } from "../../../store/locks.js";
 import { askQuestion, runKey } from "../../../store/questions.js";
-import { addTicket, updateTicket } from "../../../store/tickets.js";
+import { addTicket, sourceOfJob, updateTicket } from "../../../store/tickets.js";
 import { chooseRunner } from "../../deliver/runners.js";
 import { enqueueNextStep } from "../../deliver/steps.js";
 import type { Repo } from "../../projects/project.js";
 import { readFor } from "./reading.js";
-import { slotOf, sourceOfJob, standingOf } from "./schedule.js";
+import { slotOf, standingOf } from "./schedule.js";
 
 /** Queues a run of the job as a ticket, or gives the one that is under way. Undefined if there is nothing to read. */
 export function startJob(context: Context, settings: Settings, job: ScheduledJob, repo: Repo) {

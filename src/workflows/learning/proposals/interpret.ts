@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { measures } from "../../../core/measures.js";
 import { type Change, describeChange, proposalName } from "../../../core/proposals.js";
 import { fenced, spelledOut } from "../../../core/text.js";
+import { DAY_MS } from "../../../core/time.js";
 import type { Context } from "../../../runtime/context.js";
 import { parseSetting, readSettings, type Settings, toSettingKey } from "../../../runtime/settings.js";
 import { requestApproval } from "../../../store/approvals.js";
@@ -20,7 +21,7 @@ import { isGate, storedSettings } from "./bounds.js";
 import { type Brief, changeIn, interpretationJsonSchema, interpretationPrompt } from "./interpretation.js";
 import { questionsOf, reachOf } from "./standing.js";
 
-const STATS_MS = 90 * 24 * 3600_000;
+const STATS_MS = 90 * DAY_MS;
 
 async function backgroundOf({ store, now }: Context, proposal: Proposal): Promise<Brief["background"]> {
   const answers = (await questionsOf(store, proposal)).map(({ question, answer }) => `${question}\nAnswer: ${answer}`);

@@ -2,6 +2,7 @@ import { ticketName } from "../../../core/machines/ticket.js";
 import { isMerged } from "../../../core/measures.js";
 import { refused } from "../../../core/problems.js";
 import { judge, proposalName } from "../../../core/proposals.js";
+import { DAY_MS } from "../../../core/time.js";
 import type { Context } from "../../../runtime/context.js";
 import { putSetting, readSettings, toSettingKey } from "../../../runtime/settings.js";
 import { moveProposal, type Proposal, readProposal } from "../../../store/proposals.js";
@@ -11,7 +12,7 @@ import { readTicket } from "../../../store/tickets.js";
 import { listWorktrees } from "../../../store/worktrees.js";
 import { jobFor } from "../../job.js";
 import { type Repo, repoNamed } from "../../projects/project.js";
-import { DAY_MS, readTrial } from "./standing.js";
+import { readTrial } from "./standing.js";
 
 export const rowOf = ({ db }: Reader, scope: string, key: string) =>
   db

@@ -3,6 +3,7 @@ import { ticketName } from "../../../core/machines/ticket.js";
 import { conductOf } from "../../../core/posture.js";
 import { type Origin, proposalName } from "../../../core/proposals.js";
 import { shellWord } from "../../../core/text.js";
+import { DAY_MS } from "../../../core/time.js";
 import type { Context } from "../../../runtime/context.js";
 import { currentPosture } from "../../../runtime/posture.js";
 import { readSettings, type Settings } from "../../../runtime/settings.js";
@@ -12,8 +13,6 @@ import { selectSamples } from "../../../store/samples.js";
 import type { Reader } from "../../../store/store.js";
 
 // Where proposals stand, and what holds them up. Nothing here changes anything.
-
-export const DAY_MS = 24 * 3600_000;
 
 export const questionsOf = ({ db }: Reader, proposal: Proposal) =>
   db

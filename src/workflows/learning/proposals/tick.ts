@@ -5,7 +5,7 @@ import type { Chore } from "../../../core/signals.js";
 import type { Context } from "../../../runtime/context.js";
 import { readSettings } from "../../../runtime/settings.js";
 import { withdrawApprovals } from "../../../store/approvals.js";
-import { withLock } from "../../../store/locks.js";
+import { withGlobalLock } from "../../../store/locks.js";
 import { addProposal, moveProposal, type Proposal, readProposal, selectProposals } from "../../../store/proposals.js";
 import { applyIfRatified, followTicket } from "./apply.js";
 import { interpret } from "./interpret.js";
@@ -43,7 +43,7 @@ async function advanceFully(context: Context, proposal: Proposal): Promise<void>
 
 /** Takes each open proposal as far as it can go, and gives those as they then stand. One failure stops no other. */
 export const tickProposals = (context: Context, origin: Origin, overlay: string | undefined) =>
-  withLock(context, "proposals", async () => {
+  withGlobalLock(context, "proposals", async () => {
     const { store } = context;
     if (origin === "experiment" && overlay && (await readGuards(context, overlay)).every(({ passed }) => passed))
       await store.as("worker").write((tx) => addProposal(tx, { origin, wording: EXPERIMENT, scope: overlay, overlay }));
