@@ -10,7 +10,7 @@ const searches = [
   { name: "ticket_list", input: { before: "T5000" }, words: "T4999" },
   { name: "ticket_list", input: { search: "no such words" }, words: "[]" },
   { name: "ticket_show", input: { ticket: "T5000" }, words: "Event 5000" },
-  { name: "ticket_show", input: { ticket: "T2", events: 50 }, words: "Event 1000000" },
+  { name: "ticket_show", input: { ticket: "T2" }, words: "Event 1000000" },
   { name: "activity", input: {}, words: "Event 1000000" },
   { name: "activity", input: { ticket: "T5000", kind: "remark" }, words: "Event 5000" },
   { name: "activity", input: { kind: "ticket.added" }, words: "T1" },

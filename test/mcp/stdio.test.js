@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { registry } from "../../src/commands/registry.js";
 import { writeFiles } from "../support/scratch.js";
 import { createWorld, untilReviewed } from "../support/world.js";
+import { createWorkerWorld } from "../worker/setup.js";
 import { connect, initialize, request, serve } from "./client.js";
 
 const refusal = (code) => ({ isError: true, value: { problems: [{ code }] } });
@@ -58,6 +59,20 @@ test("searches filter and page, and say when there is more", async () => {
   expect(await found("activity", { kind: "mcp.called" }, "actor")).toEqual(["agent", "agent"]);
   const { content } = await client.callTool({ name: "ticket_list", arguments: { limit: 1 } });
   expect(content[1].text).toContain("the newest 1");
+});
+
+test("a long timeline is cut short unless more is asked for", async () => {
+  const world = await createWorkerWorld();
+  await world.json("ticket add ../ticket.md");
+  await world.context.store.write(async (tx) => {
+    for (let event = 1; event <= 60; event++) await tx.log({ kind: "remark", ticket: 1, message: `Event ${event}` });
+  });
+  const { client, call } = await connect(world);
+  const { content } = await client.callTool({ name: "ticket_show", arguments: { ticket: "T1" } });
+  const { timeline } = JSON.parse(content[0].text);
+  expect([timeline.length, timeline.at(-1).message]).toEqual([50, "Event 60"]);
+  expect(content[1].text).toContain("its latest 50 events");
+  expect((await call("ticket_show", { ticket: "T1", events: 100 })).value).toEqual(await world.json("ticket show T1"));
 });
 
 test("requests that are piped in are all answered", async () => {

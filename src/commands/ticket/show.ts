@@ -54,8 +54,10 @@ export const command = defineCommand({
       .select(["at", "kind", "actor", "message", "data"])
       .where("ticket_id", "=", id)
       .orderBy("id", "desc")
-      .$if(input.events !== undefined, (query) => query.limit(input.events ?? 0))
+      .$if(input.events !== undefined, (query) => query.limit((input.events ?? 0) + 1))
       .execute();
+    if (events.length > (input.events ?? Infinity))
+      context.audience.note(`The timeline has its latest ${input.events} events. --events shows more.`);
     return done({
       ...(await readStanding(context, id, activity?.waiting)),
       source,
@@ -75,7 +77,10 @@ export const command = defineCommand({
         outcome,
         cost_usd,
       })),
-      timeline: events.reverse().map((event) => ({ ...event, at: isoTime(event.at) })),
+      timeline: events
+        .slice(0, input.events)
+        .reverse()
+        .map((event) => ({ ...event, at: isoTime(event.at) })),
     });
   },
 

@@ -34,6 +34,9 @@ const offered = new Set([
 /** What these do leaves the machine, and cannot be taken back. */
 const outward = new Set(["pr_create", "ticket_merge", "post"]);
 
+/** An answer goes into the model's context, so these are cut short unless the caller asks for more. */
+const bounds: Partial<Record<string, Record<string, number>>> = { ticket_show: { events: 50 }, cost: { top: 10 } };
+
 const tools = new Map(
   [...registry]
     .filter(([name]) => offered.has(name))
@@ -45,6 +48,8 @@ const listTools = (): Promise<Tool[]> =>
     [...tools].map(async ([name, { summary, load }]) => {
       const { input, needs } = await load();
       const { properties, required } = z.toJSONSchema(input, { io: "input" });
+      for (const [key, most] of Object.entries(bounds[name] ?? {}))
+        Object.assign(properties?.[key] ?? {}, { default: most });
       return {
         name,
         description: summary,
@@ -69,7 +74,7 @@ async function run(tool: string, input: Record<string, unknown>, context: Contex
     throw badUsage("bad_usage", `${tool} takes no ${stray}.`, suggest(stray, keys, "Leave it out."));
   if (command.needs !== "read")
     await context.store.write((tx) => tx.log({ kind: "mcp.called", message: `An MCP client called ${tool}` }));
-  return invoke(entry.name, command, input, context);
+  return invoke(entry.name, command, { ...bounds[tool], ...input }, context);
 }
 
 /** A tool gives what `--json` would, and then any notes. Waiting for a person is no error. */
