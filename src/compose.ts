@@ -31,7 +31,8 @@ function createAdapters({ env, signal, packageRoot }: Caller, sharedAs: string |
     postgres: async (url) =>
       (await import("./adapters/database/postgres.js")).createPostgres(url, await processes(), env, signal),
 
-    graph: async (file) => (await import("./adapters/graph/grafeo.js")).openGraph(file),
+    withGraph: async (file, work) =>
+      (await import("./adapters/graph/grafeo.js")).withGrafeo({ packageRoot, signal }, file, work),
     sourceParser: async () => (await import("./adapters/syntax/ast-grep.js")).parseSource,
     secretScanner: async () => (await import("./adapters/secrets/secretlint.js")).scanForSecrets,
     feedReader: async () => (await import("./adapters/feeds/feeds.js")).readFeed,

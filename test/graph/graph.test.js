@@ -62,6 +62,8 @@ test("a graph in a file keeps what is written, and the copy of the records takes
       query("CREATE (:Note {words: 'two\\nlines', big: 9007199254740993})", ...file),
       query("MATCH (n) RETURN labels(n) AS labels, n.words, n.big", ...file),
       query("MATCH (n:SmokeTest) RETURN n.name"),
+      "graph smoke",
+      query("MATCH (n:SmokeTest) RETURN n.name"),
       query("CREATE (:Note)"),
       query("MATCH (n RETURN n"),
     ),
@@ -85,6 +87,13 @@ test("a graph in a file keeps what is written, and the copy of the records takes
     ["Note"]       two lines  9007199254740993
     $ t3 graphqlite query 'MATCH (n:SmokeTest) RETURN n.name'
     No rows.
+    $ t3 graph smoke
+    Grafeo 0.6.0 wrote a node and read it back.
+    N.NAME
+    teatree
+    $ t3 graphqlite query 'MATCH (n:SmokeTest) RETURN n.name'
+    N.NAME
+    teatree
     $ t3 graphqlite query 'CREATE (:Note)'
     ! error: That query writes, but this graph is a copy of t3's records. Nothing was kept.
     ! next: Add --database FILE for a graph of your own.
@@ -98,6 +107,24 @@ test("a graph in a file keeps what is written, and the copy of the records takes
     ! next: t3 graph query --help
     [exit 2]"
   `);
+});
+
+/** It would take hours. */
+const ENDLESS = "MATCH (a:N), (b:N), (c:N), (d:N) WHERE a.i + b.i + c.i + d.i < 0 RETURN count(*)";
+
+test.each(["SIGINT", "SIGKILL"])("one %s ends a long query, and frees its file", async (signal) => {
+  const world = await createWorld();
+  const file = ["--database", "../graph.db"];
+  const running = world.spawn([
+    "graph",
+    "query",
+    `UNWIND range(1, 999) AS i CREATE (:N {i: i}) WITH count(*) AS made ${ENDLESS}`,
+    ...file,
+  ]);
+  await expect.poll(() => running.output.stderr).toContain("Created an empty graph");
+  running.kill(signal);
+  expect((await running.done).stderr.includes("Interrupted")).toBe(signal === "SIGINT");
+  await expect.poll(() => rowsOf(world, "MATCH (n) RETURN count(n) AS nodes", ...file)).toEqual([{ nodes: 0 }]);
 });
 
 test("a file that is not a graph is left as it is", async () => {

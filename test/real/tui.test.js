@@ -126,10 +126,10 @@ test("every command of a whole session", async () => {
     Grafeo wrote a node and read it back.
     N.NAME
     teatree
-    That graph is gone again. After use FILE, a query finds the node too.
 
     t3 prompt › query MATCH (n:SmokeTest) RETURN n.name
-    No rows.
+    N.NAME
+    teatree
 
     t3 prompt › use ./graph.db
     gpt/gpt-4o-mini · routing, but this model wins · mode prompt · /other · graph ./graph.db

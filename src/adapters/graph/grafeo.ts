@@ -1,53 +1,70 @@
-import { createRequire } from "node:module";
-import type * as Grafeo from "@grafeo-db/js";
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
 import type { Graph } from "../../core/ports/graph.js";
-import { badUsage, failed, messageOf } from "../../core/problems.js";
+import { badUsage, failed, type Failure } from "../../core/problems.js";
 
-const reasonOf = (error: unknown) => messageOf(error).replace(/^.*GRAFEO-\w+: /, "");
+const unavailable = (reason: string) =>
+  failed(
+    "graph_unavailable",
+    `Grafeo, the graph engine, does not load on ${process.platform} ${process.arch}.`,
+    "Install t3 again, with npm's optional dependencies.",
+    reason,
+  );
 
-function load(): typeof Grafeo {
-  try {
-    // It is native, and so stays out of the bundle.
-    return createRequire(import.meta.url)("@grafeo-db/js");
-  } catch (error) {
-    const message = `Grafeo, the graph engine, does not load on ${process.platform} ${process.arch}.`;
-    throw failed("graph_unavailable", message, "Install t3 again, with npm's optional dependencies.", error);
+const unreadable = (reason: string) =>
+  failed(
+    "graph_unreadable",
+    `The graph cannot be used: ${reason}`,
+    "Name a file that t3 graph made and that nothing has open, or a new one.",
+  );
+
+const badQuery = (reason: string) => badUsage("bad_query", `The query failed: ${reason}`, "t3 graph query --help");
+
+/** Starts `engine.js`, which takes one call at a time. The signal kills it, whatever it is doing. */
+function startEngine(packageRoot: string, signal: AbortSignal) {
+  // In a group of its own, it does not get the terminal's Ctrl-C before t3 does, which would look like a crash.
+  const child = fork(join(packageRoot, "src/adapters/graph/engine.js"), {
+    env: {},
+    execArgv: [],
+    stdio: "ignore",
+    detached: true,
+  });
+  const exit = once(child, "exit");
+
+  async function call<T>(method: string, input: unknown, explain: (reason: string) => Failure): Promise<T> {
+    child.send({ method, input }, () => {});
+    const [reply] = await Promise.race([once(child, "message", { signal }), exit.then(() => [])]);
+    if (!reply) throw failed("graph_crashed", "The graph engine died, perhaps for lack of memory.", "Ask for less.");
+    if (reply.error !== undefined) throw explain(reply.error);
+    return reply.value;
   }
+
+  async function kill() {
+    child.kill("SIGKILL");
+    await exit;
+  }
+
+  return { call, kill, isRunning: () => child.connected && !signal.aborted };
 }
 
-function open({ GrafeoDB }: typeof Grafeo, file: string | undefined) {
+/** Lends a graph, which is in memory unless there is a file. That is created if need be. */
+export async function withGrafeo<T>(
+  { packageRoot, signal }: { packageRoot: string; signal: AbortSignal },
+  file: string | undefined,
+  work: (graph: Graph) => Promise<T>,
+): Promise<T> {
+  const { call, isRunning, kill } = startEngine(packageRoot, signal);
   try {
-    return GrafeoDB.create(file);
-  } catch (error) {
-    const next = "Name a file that t3 graph made and that nothing has open, or a new one.";
-    throw failed("graph_unreadable", `The graph cannot be used: ${reasonOf(error)}`, next, error);
+    const version = await call<string>("load", undefined, unavailable);
+    await call("open", file, unreadable);
+    return await work({
+      engine: `Grafeo ${version}`,
+      addNodes: (label, nodes) => call("addNodes", { label, nodes }, unreadable),
+      addEdges: (type, edges) => call("addEdges", { type, edges }, unreadable),
+      query: (cypher) => call("query", cypher, badQuery),
+    }).finally(() => isRunning() && call("close", undefined, unreadable));
+  } finally {
+    await kill();
   }
-}
-
-/** An integer that a JSON number cannot hold becomes a string. */
-const asJson = (rows: unknown) =>
-  JSON.parse(JSON.stringify(rows, (_key, value) => (typeof value === "bigint" ? String(value) : value)));
-
-/** In memory, unless there is a file, which is created if need be. */
-export function openGraph(file: string | undefined): Graph {
-  const grafeo = load();
-  const db = open(grafeo, file);
-  return {
-    engine: `Grafeo ${grafeo.version()}`,
-    addNodes: (label, nodes) => db.batchCreateNodesWithProps(label, nodes),
-
-    async addEdges(type, edges) {
-      await db.batchCreateEdges(edges.map(([src, dst]) => ({ src, dst, type })));
-    },
-
-    async query(cypher) {
-      const result = await db.executeCypher(cypher).catch((error: unknown) => {
-        throw badUsage("bad_query", `The query failed: ${reasonOf(error)}`, "t3 graph query --help", error);
-      });
-      const changes = Object.values({ ...result.counters }).reduce((sum, each) => sum + each, 0);
-      return { columns: result.columns, rows: asJson(result.toArray()), changes };
-    },
-
-    close: () => db.close(),
-  };
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { smokeGraph } from "../../workflows/graph/query.js";
+import { keepSmokeNode, smokeGraph } from "../../workflows/graph/query.js";
 import { lines } from "../shapes.js";
 import { answerShape, databaseInput, renderAnswer } from "./shape.js";
 
@@ -10,6 +10,10 @@ export const command = defineCommand({
   alsoNeeds: ({ database }) => (database ? ["work"] : []),
   input: z.object({ database: databaseInput }),
   output: answerShape.extend({ engine: z.string() }),
-  run: async ({ database }, context) => done(await smokeGraph(context, database)),
+  async run({ database }, context) {
+    const answer = await smokeGraph(context, database);
+    if (!database) await keepSmokeNode(context);
+    return done(answer);
+  },
   render: (value, layout) => lines(`${value.engine} wrote a node and read it back.`, renderAnswer(value, layout)),
 });

@@ -34,7 +34,7 @@ export interface Adapters {
   loopback(): Promise<Loopback>;
   postgres(adminUrl: string): Promise<PostgresServer>;
   /** In memory, unless there is a file. */
-  graph(file: string | undefined): Promise<Graph>;
+  withGraph<T>(file: string | undefined, work: (graph: Graph) => Promise<T>): Promise<T>;
   sourceParser(): Promise<SourceParser>;
   secretScanner(): Promise<SecretScanner>;
   feedReader(): Promise<FeedReader>;

@@ -16,5 +16,4 @@ export interface Graph {
   addEdges(type: string, edges: [from: number, to: number][]): Promise<void>;
   /** Runs one Cypher statement. */
   query(cypher: string): Promise<GraphAnswer>;
-  close(): void;
 }

@@ -13,7 +13,7 @@ export interface Turn {
 }
 
 export interface Verb {
-  /** What follows it. In brackets, that is optional. */
+  /** What follows it. */
   takes: string;
   about: string;
   /** For Tab: the words that may follow, a command line whose next word is of the same kind, or a path. */
@@ -164,14 +164,7 @@ export const verbGroups: Record<string, Record<string, Verb>> = {
 
   Graph: {
     query: runs("CYPHER", "Query your tickets and runs, or the file in use", "graph query"),
-    smoke: {
-      takes: "",
-      about: "Write a node and read it back",
-      async act(_, { run, session, say }) {
-        await run("graph smoke");
-        if (!session.flags.database) say("That graph is gone again. After use FILE, a query finds the node too.");
-      },
-    },
+    smoke: runs("", "Write a node and read it back", "graph smoke"),
     use: {
       takes: "FILE|default",
       about: "Choose a graph file",
