@@ -27,12 +27,10 @@ export const command = defineCommand({
     const { env, audience } = context;
     const user = env.T3_ADMIN_USER || "admin";
     const password = env.T3_ADMIN_PASSWORD || randomBytes(18).toString("base64url");
-    const { url, isLoopback, closed } = await context.surfaces.web(context, { host, port, user, password });
+    const { url, closed } = await context.surfaces.web(context, { host, port, user, password });
     audience.output(`Dashboard  ${url}`);
     audience.output(`User       ${user}`);
     audience.output(`Password   ${env.T3_ADMIN_PASSWORD ? "the one in T3_ADMIN_PASSWORD" : password}`);
-    if (!isLoopback)
-      audience.note("Other machines can reach it, over plain HTTP. Use a network that you trust, or an SSH tunnel.");
     if (!no_browser) await openBrowser(context, url);
     await closed;
     return done({ url });

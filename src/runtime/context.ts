@@ -68,7 +68,7 @@ export interface McpHttp {
   token: string;
   /** The web origins that may call it. */
   origins: string[];
-  onListening(url: string, isLoopback: boolean): void;
+  onListening(url: string): void;
 }
 
 export interface McpOptions {
@@ -88,7 +88,6 @@ export interface DashboardOptions {
 
 export interface Dashboard {
   url: string;
-  isLoopback: boolean;
   closed: Promise<void>;
 }
 

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { type AddressInfo, isIP, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { failed, messageOf } from "../core/problems.js";
+import type { Context } from "../runtime/context.js";
 
 /** Another site can point a name of its own at this machine. So a request must name an address, or the host we listen on. */
 export function isOwnHost(url: string, listening: string): boolean {
@@ -14,7 +15,7 @@ export function isOwnHost(url: string, listening: string): boolean {
 export async function listen(
   { host, port }: { host: string; port: number },
   respond: (request: Request) => Response | Promise<Response>,
-  signal: AbortSignal,
+  { signal, audience }: Context,
 ) {
   const listener = getRequestListener(respond, { overrideGlobalObjects: false });
   const server = createServer((request, response) => void listener(request, response));
@@ -30,9 +31,10 @@ export async function listen(
   }
 
   const bound = server.address() as AddressInfo;
+  if (!/^(127\.|::1$)/.test(bound.address))
+    audience.note("Other machines can reach it, over plain HTTP. Use a network that you trust, or an SSH tunnel.");
   return {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${bound.port}/`,
-    isLoopback: /^(127\.|::1$)/.test(bound.address),
     closed: closeWhenAsked(),
   };
 }

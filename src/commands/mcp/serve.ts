@@ -29,11 +29,9 @@ function httpOptions({ env, audience }: Context, input: z.output<typeof httpInpu
     port,
     token,
     origins: allowed_origin.map((url) => new URL(url).origin),
-    onListening(url, isLoopback) {
+    onListening(url) {
       audience.output(`MCP    ${url}`);
       if (!given) audience.output(`Token  ${token}`);
-      if (!isLoopback)
-        audience.note("Other machines can reach it, over plain HTTP. Use a network that you trust, or an SSH tunnel.");
     },
   };
 }

@@ -71,8 +71,8 @@ export async function serveHttp(context: Context, options: McpHttp, createServer
     .use(bearerAuth({ token }))
     .all("/mcp", async ({ req: { raw } }) => ((await isLegacyRequest(raw)) ? sessions : sessionless).fetch(raw));
 
-  const { url, isLoopback, closed } = await listen(options, app.fetch, context.signal);
-  options.onListening(`${url}mcp`, isLoopback);
+  const { url, closed } = await listen(options, app.fetch, context);
+  options.onListening(`${url}mcp`);
   await closed;
   await Promise.all([sessions.close(), sessionless.close()]);
 }

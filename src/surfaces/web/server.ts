@@ -7,5 +7,5 @@ import { read } from "./commands.js";
 export async function serveDashboard(context: Context, options: DashboardOptions): Promise<Dashboard> {
   // A store that cannot be opened, or an unknown overlay, is better reported here than on every page.
   await read(context, "status");
-  return listen(options, createApp(context, options).fetch, context.signal);
+  return listen(options, createApp(context, options).fetch, context);
 }
