@@ -36,9 +36,11 @@ export const sumRuns = (reader: Reader, since: number, overlay: string | undefin
 
 /** With `top`, only that many of the dearest tickets, and the runs that have none. */
 export function sumRunsByTicket(reader: Reader, since: number, overlay: string | undefined, top: number | undefined) {
-  // Adding 0 keeps SQLite from reading every run there ever was, in the order of the tickets' index.
-  const ticket = sql<number | null>`ticket_id + 0`;
-  const dearest = runsSince(reader, since, overlay).select(ticket.as("id")).groupBy(ticket).orderBy(spent, "desc");
+  const dearest = runsSince(reader, since, overlay)
+    .select("ticket_id")
+    .where("ticket_id", "is not", null)
+    .groupBy("ticket_id")
+    .orderBy(spent, "desc");
   return sums(reader, since, overlay)
     .select("ticket_id")
     .groupBy("ticket_id")
@@ -48,16 +50,16 @@ export function sumRunsByTicket(reader: Reader, since: number, overlay: string |
     .execute();
 }
 
-/** `midnights` are in order. Each run gets the index of the last one before it, so a day may have any length. */
+/** `midnights` are in order. Each run gets the index of the last one before it, or -1, so a day may have any length. */
 export function sumRunsByDay(reader: Reader, since: number, overlay: string | undefined, midnights: readonly number[]) {
   function dayAmong(first: number, last: number): RawBuilder<number> {
     if (first === last) return sql.lit(first);
     const middle = Math.ceil((first + last) / 2);
     return sql`case when started_at < ${sql.lit(midnights[middle])} then ${dayAmong(first, middle - 1)} else ${dayAmong(middle, last)} end`;
   }
-  return sums(reader, Math.max(since, midnights[0] ?? 0), overlay)
-    .select(dayAmong(0, midnights.length - 1).as("day"))
-    .groupBy("day")
+  return sums(reader, since, overlay)
+    .select(["phase", dayAmong(-1, midnights.length - 1).as("day")])
+    .groupBy(["phase", "day"])
     .execute();
 }
 

@@ -54,17 +54,19 @@ export async function reportCost(
   top?: number,
 ) {
   const since = from ?? startOfCycle(context.now(), (await readSettings(context, overlay)).billing_cycle_day);
-  const groups = await sumRuns(context.store, since, overlay);
   const tickets = await sumRunsByTicket(context.store, since, overlay, top);
   const midnights = daysSince(since, context.now());
-  const days = await sumRunsByDay(context.store, since, overlay, midnights);
+  const groups = await sumRunsByDay(context.store, since, overlay, midnights);
   return {
     since,
     totals: addUp(groups, () => "total"),
     by_ticket: addUp(tickets, ({ ticket_id }) => (ticket_id ? ticketName(ticket_id) : "no ticket")),
     by_phase: addUp(groups, ({ phase }) => phase),
     by_model: addUp(groups, ({ model }) => model ?? "unknown"),
-    by_day: addUp(days, ({ day }) => localDay(new Date(midnights[day] ?? 0))),
+    by_day: addUp(
+      groups.filter(({ day }) => day >= 0),
+      ({ day }) => localDay(new Date(midnights[day] ?? 0)),
+    ),
   };
 }
 
