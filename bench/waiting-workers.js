@@ -7,7 +7,8 @@ import { createContext } from "../src/compose.js";
 import { workerSource } from "../src/runtime/scheduler.js";
 import { serve } from "../src/runtime/serve.js";
 import { allowTime } from "../src/store/copy.js";
-import { rebuildQueue } from "../src/store/integrity.js";
+import { requireIntact } from "../src/store/integrity.js";
+import { enqueueTask } from "../src/store/tasks.js";
 
 function openMachine(name) {
   const env = { ...process.env, T3_HOME: join(process.env.HOME, name) };
@@ -16,12 +17,18 @@ function openMachine(name) {
   return createContext({ actor: "worker", cwd: env.HOME, env, signal, audience, now: Date.now });
 }
 
+/** One task is queued as any is, and the rest are copies of its row and its job. */
 async function fill({ store }, total) {
+  const others = sql`generate_series(2, ${total}::int) as n`;
   await store.write(async (tx) => {
     await allowTime(tx.db);
+    await enqueueTask(tx, { kind: "answer", key: "1", machine: "", ticket_id: null });
     await sql`insert into tasks (id, kind, key, machine, state, created_at)
-      select n, 'answer', n, '', 'pending', 0 from generate_series(1, ${total}::int) as n`.execute(tx.db);
-    await rebuildQueue(tx);
+      select n, kind, n, machine, state, created_at from tasks, ${others}`.execute(tx.db);
+    await sql`insert into teatree_queue.job (id, name, data, start_after)
+      select lpad(to_hex(n), 32, '0')::uuid, name, jsonb_build_object('task', n), start_after
+      from teatree_queue.job, ${others}`.execute(tx.db);
+    await requireIntact(tx.db, "The store", "Fill it as t3 does.");
   });
   // Autovacuum would, within a minute.
   await sql`analyze`.execute(store.db);

@@ -5,6 +5,7 @@ import { listServices } from "../../store/stacks.js";
 import { listTasks } from "../../store/tasks.js";
 import { readTicket, updateTicket } from "../../store/tickets.js";
 import { type Job, nameOf } from "../job.js";
+import { storeByFile } from "../store/url-file.js";
 import { lookAtWorkspace } from "../workspace/checkout.js";
 import { inTurn } from "../workspace/provision.js";
 import { dockerEnvironment } from "./compose.js";
@@ -25,6 +26,7 @@ async function setTimer(job: Job, milliseconds: number): Promise<void> {
   const t3 = [process.execPath, join(context.packageRoot, "bin/t3"), "workspace", "stop-idle", nameOf(job)];
   const env = {
     ...dockerEnvironment(job),
+    ...storeByFile(context),
     T3_HOME: context.home,
     T3_IDLE_STOP_MINUTES: String(settings.idle_stop_minutes),
   };
