@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { scanForSecrets } from "../../src/adapters/secrets/secretlint.js";
 import { toBlocks } from "../../src/core/notion/from-markdown.js";
 import { renderBlocks } from "../../src/core/notion/to-markdown.js";
 import { traceShell } from "../../src/core/shell/trace.js";
@@ -59,6 +60,11 @@ test("the guard follows a long script, and stops at one that multiplies its work
   ])
     expect(() => callsIn(script), script.slice(0, 40)).toThrow("too long to follow");
   expect(() => callsIn(`${"eval ".repeat(30)}ls`)).toThrow("nested too deeply");
+});
+
+test("a scan for secrets leaves nothing behind to slow the next", async () => {
+  await scanForSecrets("Plain text", "notes.txt");
+  expect(performance.getEntriesByType("mark").filter(({ name }) => name.startsWith("@core"))).toEqual([]);
 });
 
 test("a Slack message full of emoji and their names is compared in one pass", () => {

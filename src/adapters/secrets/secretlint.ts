@@ -1,7 +1,11 @@
 import { extname } from "node:path";
 import { lintSource } from "@secretlint/core";
+import { secretLintProfiler } from "@secretlint/profiler";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { SecretScanner } from "../../core/ports/secrets.js";
+
+// Secretlint times every rule on every text, keeps the marks for ever, and searches them all at each new one.
+secretLintProfiler.mark = () => {};
 
 // A comment that turns the scan off could be written by the very agent whose work is being scanned.
 const config = {
