@@ -10,7 +10,7 @@ import type { Context } from "./context.js";
 // How one task is claimed and run. `drain` does this for one ticket in the foreground, and `serve` for all of them.
 
 const HEARTBEAT_MS = 500;
-const RENEW_MS = 10_000;
+const RENEW_MS = 20_000;
 const MAX_LOST_LEASES = 10;
 /** What a dead process started gets a second to end before it is killed. Two agents must never share a worktree. */
 const ORPHAN_GRACE_MS = 1300;

@@ -14,7 +14,7 @@ type Row = Record<string, unknown>;
 const ROWS_AT_ONCE = 500;
 
 /** The tables that hold a store's content, with the one that the others refer to first. Indexes can be made again. */
-export async function tablesOf(db: Db): Promise<string[]> {
+async function tablesOf(db: Db): Promise<string[]> {
   const listing = isPostgres(db)
     ? sql<{ name: string }>`select tablename as name from pg_tables where schemaname = current_schema()`
     : sql<{ name: string }>`select name from sqlite_master where type = 'table'`;

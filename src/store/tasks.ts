@@ -40,7 +40,7 @@ export const ticketOf = ({ ticket_id, chore }: Pick<Task, "ticket_id" | "chore">
   ticket_id ?? (chore?.kind === "sync" || chore?.kind === "tidy" ? chore.ticket : undefined);
 
 /** A repository with no overlay is known by its path, which means nothing on another machine. */
-export const isLocalChore = ({ chore }: Pick<Task, "chore">): boolean =>
+const isLocalChore = ({ chore }: Pick<Task, "chore">): boolean =>
   Boolean(chore && "overlay" in chore && isAbsolute(chore.overlay ?? ""));
 
 /** Whose queue a task belongs in. A step that has no workspace yet stays where a person asked for it, or where it ran. */

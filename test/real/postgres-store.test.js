@@ -90,13 +90,11 @@ test("machines that start at once make one store, and their writes take turns", 
 
 test("a machine that stops inside a transaction does not stall the others, and nothing of it is kept", async () => {
   const world = await createWorkerWorld({ env: await newStore() });
-  let other;
   const frozen = openMachine(world, "frozen").store.write(async (tx) => {
     await tx.log({ kind: "remark", message: "frozen" });
-    await (other = world.context.store.write((next) => next.log({ kind: "remark", message: "awake" })));
+    await world.context.store.write((next) => next.log({ kind: "remark", message: "awake" }));
   });
   await expect(frozen).rejects.toMatchObject({ problems: [{ code: "store_unavailable" }] });
-  await other;
   expect((await world.rows("events")).filter(({ kind }) => kind === "remark")).toMatchObject([{ message: "awake" }]);
 });
 

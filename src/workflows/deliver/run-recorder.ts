@@ -4,7 +4,7 @@ import { endRun, readRun, recordRunProgress, type Run, type RunProgress } from "
 import type { Store } from "../../store/store.js";
 
 const FLUSH_MS = 500;
-const SHARED_FLUSH_MS = 3000;
+const SHARED_FLUSH_MS = 5000;
 const MAX_LINES = 20_000;
 const MAX_LINE_CHARACTERS = 4000;
 
