@@ -26,12 +26,10 @@ export const topics: Record<string, Record<string, Entry>> = {
   Workspaces: workspaces,
   Unattended: { ...unattended, ...maintainer },
   "In your name": { ...posts, ...slack, ...notion },
-  Agent: agent,
-  Learning: learning,
+  Agent: { ...agent, ...graph },
+  Learning: { ...learning, ...experiments },
   "Claude Code": { ...plugin, ...prompts },
-  Graph: graph,
   Terminal: terminal,
-  Experiments: experiments,
   Setup: { ...setup, ...store },
 };
 

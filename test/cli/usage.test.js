@@ -14,10 +14,18 @@ test("--version, and help and capabilities for every command", async () => {
   expect(Object.keys(exit_codes)).toEqual(expect.arrayContaining(["0", "1", "2", "3", "4"]));
 
   const overview = (await world.run("--help")).stdout;
+  const everything = (await world.run("help --all")).stdout;
+  const tooWide = (text) => text.split("\n").filter((line) => line.length > 80);
+  expect(overview.split("\n").length).toBeLessThanOrEqual(24);
+  expect(tooWide(overview + everything)).toEqual([]);
+  expect((await world.run("teatree --help")).stdout).toBe(overview);
   for (const { name } of commands) {
     expect(overview).toContain(name.split(" ")[0]);
-    expect(await world.run(`${name} --help`)).toMatchObject({ code: 0, stdout: expect.stringContaining(`t3 ${name}`) });
+    expect(everything).toContain(`\n  ${name}  `);
+    const { code, stdout } = await world.run(`${name} --help`);
+    expect([code, stdout, tooWide(stdout)]).toEqual([0, expect.stringContaining(`t3 ${name}`), []]);
   }
+  expect((await world.run("agent --help")).stdout).toMatch(/^See also:\n {2}agent run /m);
 });
 
 test("bad usage exits 2 with a next step", async () => {

@@ -40,12 +40,15 @@ describe("a TypeScript overlay", () => {
         c
         $ t3 shop gret
         ! error: There is no command gret.
-        ! next: Did you mean greet? t3 --help lists t3's commands, and t3 shop overlay run the overlay's.
+        ! next: Did you mean greet? t3 --help lists t3's commands, and t3 shop --help the overlay's.
         [exit 2]
         $ t3 overlay run
         greet  Greet
         words  Print each word"
       `);
+    for (const line of ["shop", "shop --help", "shop greet a --help"])
+      expect((await world.run(line)).stdout).toBe("greet  Greet\nwords  Print each word\n");
+    expect((await world.run("shop greet -- --help")).stdout).toBe("Hello --help\n");
     writeFiles(world.dir, { "shop/words.ts": 'export const greeting = "Bye ";' });
     expect((await world.run("shop greet a")).stdout).toBe("Bye a\n");
     expect(await world.codes("shop greet a", 3, { env: { T3_ACTOR: "agent" } })).toEqual(["not_permitted"]);

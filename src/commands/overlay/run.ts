@@ -20,13 +20,16 @@ export const command = defineCommand({
     const { overlay } = await requirePlace(context);
     const commands = Object.entries(overlay.commands).map(([key, { summary }]) => ({ name: key, summary }));
     if (!name)
-      return done({ output: commands.length > 0 ? "" : `${overlay.name} has no commands of its own.`, commands });
+      return done({
+        output: commands.length > 0 ? "" : `${overlay.name} has no commands of its own. t3 --help lists t3's.`,
+        commands,
+      });
     const run = Object.hasOwn(overlay.commands, name) ? overlay.commands[name]?.run : undefined;
     if (!run) {
       const next = suggest(
         name,
         Object.keys(overlay.commands),
-        `t3 --help lists t3's commands, and t3 ${overlay.name} overlay run the overlay's.`,
+        `t3 --help lists t3's commands, and t3 ${overlay.name} --help the overlay's.`,
       );
       throw badUsage("unknown_command", `There is no command ${name}.`, next);
     }

@@ -4,8 +4,7 @@ import { defineCommand } from "../../runtime/command.js";
 import { runWorker } from "../../workflows/worker/worker.js";
 
 export const command = defineCommand({
-  details:
-    "It runs the loops and every ticket's due steps until Ctrl-C, which loses nothing. See also t3 worker ensure, status, stop and install.",
+  details: "It runs the loops and every ticket's due steps until Ctrl-C, which loses nothing.",
   needs: "work",
   input: z.object({}),
   output: z.object({}),

@@ -1,7 +1,7 @@
 import { registry } from "../../commands/registry.js";
 import { readVersion } from "../version.js";
 import type { Host } from "./host.js";
-import { mainHelp, nounHelp } from "./overview.js";
+import { fullHelp, mainHelp, nounHelp } from "./overview.js";
 import { type Route, route } from "./route.js";
 
 /** The answer to `--help` or `--version`, or to a command line that names no command yet. */
@@ -13,6 +13,7 @@ async function plainAnswer(
   const entry = registry.get(name);
   if (entry)
     return help ? (await import("./command-help.js")).commandHelp(name, entry.summary, await entry.load()) : undefined;
+  if (help && rest.join(" ") === "--all") return fullHelp();
   if (rest.length > 0 || (json && !help)) return undefined;
   return name ? nounHelp(name) : mainHelp();
 }

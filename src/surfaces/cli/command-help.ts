@@ -1,9 +1,6 @@
 import { type Command, flagOf } from "../../runtime/command.js";
 import { type Field, fieldsOf, sharedFlags } from "./flags.js";
-import { columns } from "./overview.js";
-
-export const wrap = (text: string, width = 100): string =>
-  text.replace(new RegExp(`(.{1,${width}})(?: |$)`, "g"), "$1\n").trimEnd();
+import { columns, commandsOf, summaries, wrap } from "./overview.js";
 
 function placeholder({ key, required, many }: Field): string {
   const word = key.toUpperCase() + (many ? "…" : "");
@@ -34,10 +31,12 @@ export function commandHelp(name: string, summary: string, command: Command): st
   ];
   const usage = `Usage: ${["t3", name, ...positionals.map(placeholder), "[FLAGS]"].join(" ")}`;
   const exits = command.exits?.map(({ exit, meaning }) => [String(exit), meaning] as const);
+  const verbs = commandsOf(name);
   return [
     wrap([`${summary}.`, command.details].filter(Boolean).join(" ")),
     usage,
     columns(rows),
     ...(exits ? [`Its own exit codes:\n${columns(exits)}`] : []),
+    ...(verbs.length > 0 ? [`See also:\n${summaries(verbs)}`] : []),
   ].join("\n\n");
 }

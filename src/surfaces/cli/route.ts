@@ -40,6 +40,7 @@ export function route(argv: readonly string[]): Route {
   }
 
   if (words[0] === "help") flags.help = Boolean(words.shift());
+  if (words.length === 1 && words[0] === "teatree") words.shift();
   // A command's name wins over an overlay's.
   if (!nouns.includes(spelled(words[0])) && nouns.includes(spelled(words[1]))) {
     const prefix = words.shift() ?? "";

@@ -44,7 +44,10 @@ export async function loadCommand(name: string, [word = ""]: readonly string[] =
   throw badUsage("unknown_command", `There is no command ${typed}.`, suggest(typed, known, help));
 }
 
-/** `t3 OVERLAY NAME …` runs one of the overlay's own commands, which takes the rest as it is. */
+/**
+ * `t3 OVERLAY NAME …` runs one of the overlay's own commands, which takes the rest as it is. With no name, or with
+ * `--help`, it lists them and runs none.
+ */
 async function overlayCommand(context: Context, route: Route): Promise<Route> {
   const [prefix = "", ...words] = route.rest;
   const { listRegistrations } = await import("../../workflows/projects/registrations.js");
@@ -55,7 +58,7 @@ async function overlayCommand(context: Context, route: Route): Promise<Route> {
     ...route,
     overlay,
     name: "overlay run",
-    rest: ["--", ...words.filter((word, index) => word !== "--" || index > 1)],
+    rest: route.help ? [] : ["--", ...words.filter((word, index) => word !== "--" || index > 1)],
   };
 }
 
@@ -103,7 +106,7 @@ export async function runCommand(host: Host, route: Route): Promise<number> {
     const actor = isAgentShell(env) ? "agent" : "person";
     const streams = () => ({ stdin: host.stdin, stdout: route.json ? host.stderr : host.stdout, stderr: host.stderr });
     const caller = { actor, cwd, env, packageRoot, signal, audience, streams, now: Date.now } as const;
-    if (!route.name && route.rest.length > 1) route = await overlayCommand(await host.open(caller), route);
+    if (!route.name && route.rest.length > 0) route = await overlayCommand(await host.open(caller), route);
     command = await loadCommand(route.name, route.rest);
     const input = parseFlags(route.name, command, route.rest);
     context = await host.open({ ...caller, overlay: route.overlay });

@@ -4,7 +4,7 @@ import { badUsage } from "../../core/problems.js";
 import { clip, oneLine, shellWord } from "../../core/text.js";
 import { type Command, flagOf, spelling } from "../../runtime/command.js";
 import type { Context, Suggestion } from "../../runtime/context.js";
-import { wrap } from "../cli/command-help.js";
+import { wrap } from "../cli/overview.js";
 import { type Field, fieldsOf } from "../cli/flags.js";
 import { painterFor } from "../cli/layout.js";
 import { route } from "../cli/route.js";
