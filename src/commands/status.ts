@@ -3,7 +3,7 @@ import { ticketName, ticketStates } from "../core/machines/ticket.js";
 import { done } from "../core/problems.js";
 import { clip, oneLine } from "../core/text.js";
 import { defineCommand } from "../runtime/command.js";
-import { listCases, offers } from "../workflows/maintainer/digest.js";
+import { listOffers } from "../workflows/maintainer/digest.js";
 import {
   newestUnfinished,
   pendingApprovals,
@@ -61,9 +61,7 @@ export const command = defineCommand({
         ticket: ticket_id ? ticketName(ticket_id) : null,
         question,
       })),
-      maintainer: (await listCases(context, { overlay })).flatMap(({ ticket, offer, issue, title }) =>
-        offer ? { ticket, summary: `A ${offers[offer][0]} for #${issue}: ${title}` } : [],
-      ),
+      maintainer: await listOffers(context, overlay),
       plans: (await plansToRead(context.store, overlay)).map(({ id, title }) => ({ ticket: ticketName(id), title })),
       in_flight: (await newestUnfinished(context, overlay, SHOWN)).map(({ id, title, state, activity }) => ({
         ticket: ticketName(id),

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { inParallel } from "../core/async.js";
 import { phases } from "../core/ports/runner.js";
-import { asFailure, failed, hasCode, type Problem } from "../core/problems.js";
+import { asFailure, failed, type Problem } from "../core/problems.js";
 import { parseRunner } from "../core/runner-spec.js";
 import { count } from "../core/text.js";
 import type { Context } from "../runtime/context.js";
@@ -23,6 +23,8 @@ export interface Finding {
   name: string;
   detail: string;
   problems: Problem[];
+  /** Worth mending, though t3 works without it. */
+  warning?: true;
 }
 
 async function examineGit(context: Context): Promise<string> {
@@ -69,18 +71,6 @@ async function examinePostgres(
   );
 }
 
-/** Runs something in it. To have none is a fault only where one is required. */
-async function examineSandbox({ adapters }: Context, { sandbox }: Settings): Promise<string> {
-  if (sandbox === "off") return "off, by the sandbox setting";
-  try {
-    return await (await adapters.sandbox()).probe();
-  } catch (error) {
-    if (sandbox === "required" || !hasCode(error, "sandbox_unavailable")) throw error;
-    const { message, problems } = asFailure(error);
-    return `none, so the project's code runs unconfined. ${message} ${problems[0]?.next}`;
-  }
-}
-
 /** One failure does not hide the next. */
 export const attempter =
   (findings: Finding[]) =>
@@ -95,6 +85,18 @@ export const attempter =
       return undefined;
     }
   };
+
+/** Runs something in it. To have none is a fault only where one is required. */
+async function examineSandbox({ adapters }: Context, { sandbox }: Settings): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  await attempter(findings)("sandbox", async () =>
+    sandbox === "off" ? "off, by the sandbox setting" : (await adapters.sandbox()).probe(),
+  );
+  const problem = findings[0]?.problems[0];
+  if (sandbox === "required" || problem?.code !== "sandbox_unavailable") return findings;
+  const detail = `none, so the project's code runs unconfined. ${problem.message} ${problem.next}`;
+  return [{ name: "sandbox", detail, problems: [], warning: true }];
+}
 
 export async function examineProvider(context: Context, asked: ModelRequested): Promise<Finding[]> {
   const findings: Finding[] = [];
@@ -153,7 +155,7 @@ export async function examine(context: Context): Promise<Finding[]> {
   );
   if (!settings) return findings;
   if (settings.slack_enabled) await attempt("slack", () => examineSlack(context, project?.overlay));
-  await attempt("sandbox", () => examineSandbox(context, settings));
+  findings.push(...(await examineSandbox(context, settings)));
   const agents = async () => {
     const names = await Promise.all(phases.map((phase) => runnerName(context, settings, { options: {} }, phase)));
     return inParallel([...new Set(names)], async (name) => {

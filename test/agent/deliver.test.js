@@ -72,6 +72,7 @@ test.runIf(process.platform === "linux")(
     const required = { env: { T3_SANDBOX: "required" } };
     expect(await world.codes("deliver ../ticket.md", 3, required)).toEqual(["needs_sandbox"]);
     expect(await world.codes("doctor", 1, required)).toEqual(["sandbox_unavailable"]);
+    expect((await world.run("doctor")).stdout).toMatch(/^warning +sandbox +none, /m);
 
     world.agent.reply(wholeDelivery);
     const { code, stderr } = await world.run("deliver ../ticket.md");

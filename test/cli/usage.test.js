@@ -111,6 +111,14 @@ test("bad usage exits 2 with a next step", async () => {
   `);
 });
 
+test("an issue's number where there are no issues says so", async () => {
+  const world = await createWorld({ overlay: false });
+  expect((await world.run("deliver 42")).stderr).toContain(
+    "no issue 42 here, because this repository has no remote on",
+  );
+  expect((await world.run("deliver 42", { cwd: world.dir })).stderr).toContain("because this is not a repository");
+});
+
 test("an empty store says how to begin, and lists are arrays", async () => {
   const world = await createWorld({ overlay: false });
   expect(await world.transcript("status", "ticket list", "approvals list", "questions list")).toMatchInlineSnapshot(`

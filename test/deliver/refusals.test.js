@@ -93,6 +93,7 @@ describe("work that ends unmerged, with no person in the way", () => {
       ! next: Fix the cause, then run the same command again.
       [exit 1]"
     `);
+    expect((await world.json("status")).in_flight[0].activity).toBe("stopped: The agent command exited with code 7.");
     expect(await world.repo.onBase("sum.txt")).toBe("wrong\n");
   });
 

@@ -144,6 +144,8 @@ test("the worker works new issues with nobody there, gives one digest, and takes
   await world.startWorker();
   const notices = async () => (await world.rows("loops")).find(({ name }) => name === "maintainer").notices;
   await expect.poll(notices, { timeout: 30_000 }).toEqual(["The maintainer has 2 plans: t3 maintainer list"]);
+  const { needs_you } = await world.json("checking");
+  expect(needs_you.map(({ next }) => next)).toEqual(["t3 maintainer show T1", "t3 maintainer show T2"]);
 });
 
 test("50 idle repositories spend no quota after the first poll, and are polled at different times", async () => {

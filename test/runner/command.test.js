@@ -75,6 +75,11 @@ test("a command that fails has failed whatever it handed in, and still costs", a
   expect(eventsOf("usage")).toMatchObject([{ usage: { costUsd: 2 } }]);
 });
 
+test("a relative path that the worktree lacks is told apart from a crash", async () => {
+  const { outcome } = await runCommand("./agent.sh");
+  expect(outcome.problem).toMatchObject({ code: "agent_missing", next: expect.stringContaining("whole path") });
+});
+
 describe("probe", () => {
   function probe(command) {
     const scratch = createScratch();

@@ -3,12 +3,13 @@ import { isAbsolute, join } from "node:path";
 import type { Environment, Processes } from "../../core/ports/processes.js";
 import type { Runner, RunOutcome, RunRequest } from "../../core/ports/runner.js";
 import { failed } from "../../core/problems.js";
-import { clip } from "../../core/text.js";
+import { clip, oneLine, tail } from "../../core/text.js";
 import { metered } from "../../core/usage.js";
 import { failure, failureOfExit, parseJson, runInPrivateFolder } from "./run.js";
 
 const LARGEST_RESULT_BYTES = 1024 * 1024;
 const LONGEST_TEXT = 4000;
+const NOT_FOUND = 127;
 
 /** The first word, unless the shell would expand it or it is a path inside a worktree that does not exist yet. */
 function plainProgram(command: string): string | undefined {
@@ -77,6 +78,13 @@ export function createCommandRunner(command: string, processes: Processes, userE
         });
         // Read first: a run that failed may still have cost something.
         const outcome = await readResult(resultFile, request);
+        if (exit.code === NOT_FOUND && /^\s*\.\.?\//.test(command)) {
+          return failure(
+            "agent_missing",
+            `The agent command starts in ${request.cwd}, and the shell there says: ${oneLine(tail(exit.log, 200))}`,
+            'Give its whole path, as in --agent "command:$PWD/agent.sh".',
+          );
+        }
         return exit.code === 0 && !exit.timedOut
           ? outcome
           : failureOfExit("The agent command", exit, exit.log, request);

@@ -22,7 +22,8 @@ export const changeShape = z.object({
   overlay: z.string().nullable(),
 });
 
-export const showValue = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+export const showValue = (value: unknown): string =>
+  typeof value === "string" && value ? value : JSON.stringify(value);
 
 export const showScope = ({ overlay }: z.output<typeof changeShape>): string =>
   overlay ? `for the overlay ${overlay}` : "globally";

@@ -23,7 +23,7 @@ export function painterFor(stream: Output, env: Environment): Paint {
 const good =
   /^(ok|completed|delivered|merged|retrospected|approved|answered|used|ready|running|passed|fixed|green|verified|on|current|updated)$/;
 const bad = /^(failed(:.*)?|denied|closed|rejected|red|drift|stuck)$/;
-const waiting = /^(waiting|pending|pending_approval|parked|yellow|paused|taken_over|in_review)$/;
+const waiting = /^(waiting|warning|pending|pending_approval|parked|yellow|paused|taken_over|in_review)$/;
 
 const widthOf = (cell: string) => (cell.includes("\u001b") ? stripVTControlCharacters(cell) : cell).length;
 

@@ -59,6 +59,12 @@ export async function listCases(context: Context, { all, overlay, tickets }: Cas
 
 export type CaseRow = Awaited<ReturnType<typeof listCases>>[number];
 
+/** The work that waits for a person to accept it. */
+export const listOffers = async (context: Context, overlay: string | undefined) =>
+  (await listCases(context, { overlay })).flatMap(({ ticket, offer, issue, title }) =>
+    offer ? { ticket, summary: `A ${offers[offer][0]} for #${issue}: ${title}` } : [],
+  );
+
 /** One sentence for all that waits, in place of a notification for each. Undefined if nothing does. */
 export function digestOf(cases: readonly CaseRow[]): string | undefined {
   const ready = Object.entries(offers).flatMap(([kind, [one, many]]) => {

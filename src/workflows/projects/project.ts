@@ -86,7 +86,7 @@ async function openRepo(context: Context, overlay: Overlay, config: RepoConfig):
     throw failed(
       "no_base_branch",
       `${where} has no ${branch ? `branch ${branch}` : "commits"}.`,
-      `Create it, or set "base" in the overlay.`,
+      branch ? `Create it, or set "base" in the overlay.` : "Make a first commit, which tickets will branch from.",
     );
   });
 

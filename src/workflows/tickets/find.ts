@@ -12,9 +12,14 @@ export async function resolveNumber(
 ): Promise<Extract<Reference, { kind: "id" | "url" }>> {
   const { currentRepo } = await import("../projects/current-repo.js");
   const hosting = (await currentRepo(context))?.hosting;
-  return hosting?.kind === "hosted"
-    ? { kind: "url", page: repoPage(hosting.forge), number }
-    : { kind: "id", id: number };
+  if (hosting?.kind === "hosted") return { kind: "url", page: repoPage(hosting.forge), number };
+  if (await context.store.db.selectFrom("tickets").select("id").where("id", "=", number).executeTakeFirst())
+    return { kind: "id", id: number };
+  throw badUsage(
+    "unknown_ticket",
+    `There is no issue ${number} here, because ${hosting ? "this repository has no remote on a forge" : "this is not a repository"}.`,
+    "Give a Markdown file, an issue's URL, or a ticket from t3 ticket list.",
+  );
 }
 
 /** A ticket that t3 already has. */

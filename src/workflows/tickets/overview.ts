@@ -23,6 +23,9 @@ export interface Activity {
   stuck?: boolean;
 }
 
+/** An error's first line, without a last sentence that only leads to the others, such as "It printed:". */
+const headline = (error: string) => error.split("\n")[0]?.replace(/\. [^.]*:$/, ".");
+
 const holdText = ({ hold }: Brief) => (hold === "paused" ? "paused" : "taken over");
 
 export const awaitRelease = (ticket: Brief): Waiting => ({
@@ -48,7 +51,7 @@ async function describe(context: Context, ticket: Brief, task: Task | undefined)
   }
   const hasStopped = !task || ["completed", "cancelled"].includes(task.state) || task.error_code === "needs_sandbox";
   if (ticket.options?.unaccepted && hasStopped) return idle(AWAITS_ACCEPTANCE);
-  if (task?.state === "failed") return { ...idle(`stopped: ${task.error?.split("\n")[0]}`), stuck: true };
+  if (task?.state === "failed") return { ...idle(`stopped: ${headline(task.error ?? "")}`), stuck: true };
   if (task?.state === "claimed" && !(await isAbandoned(context, task))) return idle(`running ${task.kind}`);
   return idle(
     openTaskStates.some((open) => open === task?.state) ? `ready to ${task?.kind}: ${rerun}` : `idle: ${rerun}`,

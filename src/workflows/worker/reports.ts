@@ -5,7 +5,8 @@ import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
 import { totalCost } from "../../store/runs.js";
 import { sumRuns, sumRunsByDay, sumRunsByTicket } from "../../store/spending.js";
-import { pendingApprovals, pendingQuestions, selectWork } from "../tickets/overview.js";
+import { listOffers } from "../maintainer/digest.js";
+import { pendingApprovals, pendingQuestions, plansToRead, selectWork } from "../tickets/overview.js";
 import { knownIssues } from "./health.js";
 
 // What happened, and what it cost, while nobody was watching.
@@ -96,6 +97,8 @@ export async function reportMissed(context: Context, overlay: string | undefined
   const rows = tickets.map(({ id, title, state }) => ({ ticket: ticketName(id), title, state }));
   const approvals = await pendingApprovals(store, overlay);
   const questions = await pendingQuestions(store, overlay);
+  const offers = await listOffers(context, overlay);
+  const plans = await plansToRead(store, overlay);
   return {
     since,
     merged: rows.filter(({ state }) => hasMerged(state)),
@@ -103,6 +106,8 @@ export async function reportMissed(context: Context, overlay: string | undefined
     needs_you: [
       ...approvals.map(({ id, summary }) => ({ what: summary, next: `t3 approvals show ${id}` })),
       ...questions.map(({ id, question }) => ({ what: question, next: `t3 questions answer ${id}` })),
+      ...offers.map(({ ticket, summary }) => ({ what: summary, next: `t3 maintainer show ${ticket}` })),
+      ...plans.map(({ id, title }) => ({ what: `A plan for: ${title}`, next: `t3 ticket show ${ticketName(id)}` })),
       ...(await knownIssues(context)).map(({ message, next }) => ({ what: message, next })),
     ],
     cost_usd: totalCost(await sumRuns(store, since, overlay)),
