@@ -129,7 +129,7 @@ export async function searchMemories(
     .execute();
 }
 
-/** When a repository gets an overlay, its runs and memories come along. */
+/** When a repository gets an overlay, its runs, memories and proposals come along. */
 export async function moveScope({ db }: Transaction, from: string, overlay: string): Promise<void> {
   const kept = db
     .selectFrom("memories")
@@ -141,6 +141,7 @@ export async function moveScope({ db }: Transaction, from: string, overlay: stri
     .where("overlay", "=", from)
     .where("digest", "not in", kept)
     .execute();
-  for (const table of ["runs", "dreams"] as const)
+  for (const table of ["runs", "dreams", "proposals"] as const)
     await db.updateTable(table).set({ overlay }).where("overlay", "=", from).execute();
+  await db.updateTable("proposals").set({ scope: overlay }).where("scope", "=", from).execute();
 }

@@ -230,6 +230,20 @@ describe("a directive", () => {
 });
 
 describe("an experiment", () => {
+  test("is proposed for a repository that has no overlay, and is still undone once that has one", async () => {
+    const lab = await createLab({ experiments_enabled: true }, { overlay: false });
+    const rows = await lab.settingRows();
+    await lab.seed(times(5, { overlay: lab.repo.path }));
+    lab.agent.reply({ directive: setting("wip", "slow", "rework_rounds") });
+    await lab.json("loop tick --loop proposals --work");
+    await lab.json("approvals approve 1");
+    await lab.experiment();
+    await lab.useOverlay({ name: "shop", repos: [lab.repo.config] });
+    await lab.seed(times(5, reworked));
+    expect(await lab.experiment()).toMatchObject({ id: 1, state: "reverted" });
+    expect(await lab.settingRows()).toEqual(rows);
+  });
+
   async function createRunning(before) {
     const lab = await createLab({ experiments_enabled: true, directives_enabled: true });
     expect(await lab.experiment()).toBeUndefined();

@@ -216,3 +216,11 @@ test("the daily pass is off by default, runs once after 04:00, and spares what w
   expect((await world.json("dream tick", 0, at(2, 3))).skipped).toBe("not_due");
   expect((await world.json("dream tick", 0, at(2, 4))).pass).toMatchObject({ memories: 5, merged: [] });
 });
+
+test("the global switch reaches a repository that has no overlay", async () => {
+  const world = await createLearner({ overlay: false });
+  for (const { content } of notes.slice(0, 2)) await world.json(["memory", "add", content]);
+  await world.json("config set dream_enabled true");
+  await world.json("loop tick --loop dream");
+  expect(await world.memories()).toHaveLength(1);
+});

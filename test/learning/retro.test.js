@@ -69,6 +69,16 @@ test("a lesson from a stranger's text is recalled only once it is approved, and 
   expect(await world.memories()).toMatchObject([{ content: LESSON }]);
 });
 
+test("a lesson that waits while its repository is given an overlay is saved under that overlay", async () => {
+  const world = await createLearner({ overlay: false });
+  await world.json("ticket add ../ticket.md");
+  const job = await jobFor(world.context, (await world.rows("tickets"))[0]);
+  await recordLessons(job, { lessons: [LESSON], fromStranger: true });
+  await world.useOverlay({ name: "shop", repos: [world.repo.config] });
+  await world.json("approvals approve 1");
+  expect(await world.memories()).toMatchObject([{ content: LESSON }]);
+});
+
 describe("a skill change", () => {
   const TEXT = "Run the whole suite before you finish.";
   const retro = { lessons: [], skill_changes: [{ skill: "../t3:code", text: TEXT, general: true }] };
@@ -147,20 +157,41 @@ describe("a skill change", () => {
     world.git(world.dir, "clone", "--quiet", "--bare", world.clone.bare, upstream);
     world.git(world.clone.path, "remote", "add", "upstream", upstream);
     expect((await world.json("contribute --dry-run")).diff).toContain(`+${TEXT}`);
+    expect(await world.codes("contribute", 2, world.pushing)).toEqual(["not_a_fork"]);
     await world.clone.push("main", { "private.txt": "Mine.\n" });
     expect(await world.codes("contribute", 3, world.pushing)).toEqual(["fork_diverged"]);
   });
 
-  test("from a fork is pushed there, and leaves the pull request to a person", async () => {
-    const world = await createContributor("github", { isPrivate: false });
-    const upstream = await world.server.createRepo("upstream", { from: world.clone.path, private: false });
-    world.git(world.clone.path, "remote", "add", "upstream", upstream.cloneUrl);
-    await world.adopt(TEXT, "--general");
-    await world.json(`approvals approve ${(await world.json("contribute", 4, world.pushing)).waiting.id}`);
-    const { branch, url } = await world.json("contribute", 0, world.pushing);
-    expect(url).toBe(`${world.server.url}/owner/upstream/compare/main...owner:${branch}`);
-    expect([await world.clone.hosted.branches(), await upstream.branches()]).toEqual([["main", branch], ["main"]]);
-  });
+  test.each(["github", "gitlab"])(
+    "from a fork on %s gets one pull request upstream, however it is cut short",
+    async (kind) => {
+      const world = await createContributor(kind, { isPrivate: false });
+      const { clone, server } = world;
+      const upstream = await server.createRepo("parent", { from: clone.path, owner: "upstream", private: false });
+      world.git(clone.path, "remote", "add", "upstream", upstream.cloneUrl);
+      await world.adopt(TEXT, "--general");
+      const { id } = (await world.json("contribute", 4, world.pushing)).waiting;
+      expect((await world.json(`approvals show ${id}`)).detail).toContain(`/${upstream.repo}:`);
+      await world.json(`approvals approve ${id}`);
+
+      // The forge opens it, but t3 hears neither that nor what it then asks.
+      server.fail(/^POST .*(pulls|merge_requests)$/, { drop: "after" });
+      const isReadBack = ({ path }) =>
+        /(pulls|merge_requests)$/.test(path) &&
+        server.requests.some(({ method, path: sent }) => method === "POST" && /(pulls|merge_requests)$/.test(sent));
+      server.fail(isReadBack, { status: 403 });
+      await world.json("contribute", 1, world.pushing);
+      await clone.push("main", { "later.txt": "Later.\n" });
+      await world.gitAsync(clone.path, "fetch", "--quiet", "origin");
+      await world.gitAsync(clone.path, "push", "--quiet", upstream.pushUrl, "origin/main:main");
+
+      const { branch, url, diff } = await world.json("contribute", 0, world.pushing);
+      expect(diff).not.toContain("later.txt");
+      expect(url).toContain(`${server.url}/${upstream.repo}/`);
+      expect([await upstream.pulls(), await clone.hosted.pulls()]).toMatchObject([[{ branch, base: "main" }], []]);
+      expect([await clone.hosted.branches(), await upstream.branches()]).toEqual([["main", branch], ["main"]]);
+    },
+  );
 
   test("may not name the overlay that it comes from", async () => {
     const world = await createContributor("path");

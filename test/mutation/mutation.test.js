@@ -92,3 +92,10 @@ test("in a ticket's worktree it takes the ticket's changes, and its report is no
   await world.json("workspace clean T1");
   expect(await world.json("workspace list")).toEqual([]);
 });
+
+test("a project without Stryker is told so, and no registry is asked", async () => {
+  const world = await createWorld();
+  expect((await world.json("mutation run sum.txt", 1)).problems).toMatchObject([
+    { code: "mutation_failed", message: expect.stringMatching(/stryker: (command )?not found/) },
+  ]);
+});

@@ -83,6 +83,21 @@ test("does not take what a reader pushed for review for a branch of ours", async
   expect(await forge.findPull("fix/sum")).toBeUndefined();
 });
 
+test("opens a pull request from a fork, once", async () => {
+  const { remote, api, push } = await open({ private: false });
+  const head = await push("fix/sum");
+  const { full_name: fork } = await api("POST", "/forks", {}, "stranger");
+  const theirs = createGitea(
+    { kind: "gitea", url: server.url, repo: remote.repo },
+    server.tokens.stranger,
+    new AbortController().signal,
+  );
+  const pull = { branch: "fix/sum", base: "main", title: "Fix", body: "", fork };
+  await theirs.createPull(pull);
+  await theirs.createPull(pull);
+  expect(await theirs.listPulls({ author: "stranger" })).toMatchObject([{ branch: "fix/sum", head, fromFork: true }]);
+});
+
 test("finds an old pull request, and proves a miss in two requests", async () => {
   const { forge, remote, git, push, merge } = await open();
   await push("release/1");

@@ -13,7 +13,7 @@ export const command = defineCommand({
   output: z.object({
     branch: z.string().nullable().describe("Null if there is nothing to send"),
     diff: z.string(),
-    url: z.string().nullable().describe("The pull request or, from a fork, the page that opens it"),
+    url: z.string().nullable().describe("The pull request's"),
     waiting: waitingShape.nullable(),
   }),
 
@@ -29,7 +29,7 @@ export const command = defineCommand({
   resume: (input) => input,
   render({ branch, diff, url, waiting }, layout) {
     if (!branch) return "There is no skill change to send.";
-    if (url !== null) return `Pushed ${branch}. Its pull request is at, or can be opened at: ${url}`;
+    if (url !== null) return `Pushed ${branch}, and opened ${url}`;
     return paragraphs(
       layout.diff(diff).trimEnd(),
       waiting ? renderWaiting(waiting, layout) : "The leak scan is clean.",

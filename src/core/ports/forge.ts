@@ -228,7 +228,8 @@ export interface HostedForge extends Forge {
   readPull(number: number): Promise<HostedPull>;
   /** The open pull requests, newest first. On Gitea and GitLab, a request for review outlasts the review. */
   listPulls(filter?: { author?: string | undefined; reviewRequested?: string | undefined }): Promise<PullSummary[]>;
-  createPull(pull: NewPull & { draft?: boolean | undefined }): Promise<void>;
+  /** `fork` names the fork of this repository that has the branch, if this one does not. */
+  createPull(pull: NewPull & { draft?: boolean | undefined; fork?: string }): Promise<void>;
   /** Ends a draft. `editPull` never does. */
   markReady(number: number): Promise<void>;
   /** Takes a pull request that is `queued` out of its queue. */

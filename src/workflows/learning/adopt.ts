@@ -6,6 +6,7 @@ import { readApproval, spendApproval } from "../../store/approvals.js";
 import { withGlobalLock } from "../../store/locks.js";
 import { saveMemory } from "../../store/memories.js";
 import { afterApproval, latestTask, moveTask } from "../../store/tasks.js";
+import { readTicket } from "../../store/tickets.js";
 import { overlayById, within } from "../projects/overlays.js";
 import { changeIssue, fileTicket } from "./issues.js";
 import { changeSkill } from "./retro/skills.js";
@@ -31,7 +32,10 @@ async function carryOut(context: Context, chore: AdoptChore): Promise<string | P
 }
 
 /** Carries out a suggestion once it has its approval. A second time does nothing. */
-export function adopt(caller: Context, chore: AdoptChore): Promise<Parked | undefined> {
+export async function adopt(caller: Context, queued: AdoptChore): Promise<Parked | undefined> {
+  // Its repository may have been given an overlay while it waited.
+  const { overlay } = queued.ticket ? await readTicket(caller.store, queued.ticket) : queued;
+  const chore = { ...queued, overlay };
   const context: Context = { ...within(caller, chore.overlay), actor: "worker" };
   return withGlobalLock(context, chore.subject, async () => {
     const approval = chore.approval ? await readApproval(context.store, chore.approval) : undefined;

@@ -94,8 +94,11 @@ async function safetyModules(context: Context, site: Site, { all, base }: Mutati
 }
 
 /** Stryker takes a list of globs, in which `?` stands for any character that would mean something there. */
-const strykerOn = (paths: readonly string[]) =>
-  `npx --no -- stryker run --reporters json ${shellWord(`--mutate=${paths.map((path) => path.replace(/[^\w./-]/g, "?")).join()}`)}`;
+function strykerOn(paths: readonly string[]): string {
+  const globs = paths.map((path) => path.replace(/[^\w./-]/g, "?")).join();
+  // Not through npx, which would ask the registry about a program that the project lacks.
+  return `PATH="$PWD/node_modules/.bin:$PATH" stryker run --reporters json ${shellWord(`--mutate=${globs}`)}`;
+}
 
 function readReport(file: string) {
   try {

@@ -25,8 +25,8 @@ export class FakeRepository {
   onPush = () => {};
   #turns = Promise.resolve();
 
-  constructor({ serverUrl, name, directory, isPrivate }) {
-    Object.assign(this, { serverUrl, name, directory, visibility: isPrivate ? "private" : "public" });
+  constructor({ serverUrl, name, owner = "owner", directory, isPrivate }) {
+    Object.assign(this, { serverUrl, name, owner, directory, visibility: isPrivate ? "private" : "public" });
   }
 
   async importFrom(source) {
@@ -85,6 +85,12 @@ export class FakeRepository {
     const pull = this.addItem({ reviews: [], reviewers: [], events: [], draft: false, ...fields });
     await this.#follow(pull);
     return pull;
+  }
+
+  /** From another repository on the same server. */
+  async addForkPull(fork, fields) {
+    await this.git("fetch", "--quiet", fork.directory, fields.branch);
+    return this.addPull({ ...fields, forkId: fork.id, head: fork.tips.get(fields.branch) });
   }
 
   hasOpenPull = (branch, base) =>

@@ -163,8 +163,8 @@ export async function startFake({ kind, subPath = "", routes, answer, Repository
     /** Starts to meter the API, with `{ limit, remaining, resetsAt }` for all accounts together. */
     setQuota: (figures) => void (quota = { ...figures }),
 
-    async createRepo(name, { from, private: isPrivate = true }) {
-      const repo = new Repository({ serverUrl: url, name, isPrivate, directory: join(dir, `${name}.git`) });
+    async createRepo(name, { from, owner, private: isPrivate = true }) {
+      const repo = new Repository({ serverUrl: url, name, owner, isPrivate, directory: join(dir, `${name}.git`) });
       await repo.importFrom(from);
       repositories.push(repo);
       const cloneUrl = `${url}/${repo.fullName}.git`;

@@ -1,7 +1,7 @@
 import { FakeRepository, nextId, now } from "../../forge/fake/repository.js";
 
 export class Repository extends FakeRepository {
-  fullName = `owner/${this.name}`;
+  fullName = `${this.owner}/${this.name}`;
   pullRefs = "refs/pull";
   mergeMethods = ["squash", "merge", "rebase"];
   checkRuns = [];

@@ -95,10 +95,18 @@ function listPulls(call) {
   return pagedList(call, direction === "desc" ? pulls.toReversed() : pulls, shapes.listedPull);
 }
 
-async function createPull({ repo, account, body: { title = "", body, head, base, draft = false } }) {
+async function createPull({ repo, repositories, account, body: { title = "", body, head, base, draft = false } }) {
   const branch = head?.replace(/^owner:/, "");
   const error = textError({ title, body });
   if (error) return error;
+  const fork = repositories.find(
+    ({ owner, tips }) => owner !== repo.owner && head === `${owner}:${branch}` && tips.has(branch),
+  );
+  if (fork)
+    return ok(
+      shapes.fullPull(repo, await repo.addForkPull(fork, { title, body, branch, base, draft, author: account })),
+      201,
+    );
   if (!repo.tips.has(branch)) return invalid({ field: "head", code: "invalid" });
   if (!repo.tips.has(base)) return invalid({ field: "base", code: "invalid" });
   if (repo.hasOpenPull(branch, base)) {

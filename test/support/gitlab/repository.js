@@ -5,7 +5,7 @@ const commandLine = /^\/(approve|assign|close|draft|label|merge|ready|shrug|targ
 export const isDraft = ({ title }) => /^(draft:|\[draft\]|\(draft\))/i.test(title);
 
 export class Repository extends FakeRepository {
-  fullName = `owner/team/${this.name}`;
+  fullName = `${this.owner}/team/${this.name}`;
   pullRefs = "refs/merge-requests";
   /** The project's settings, under the API's names. */
   settings = {

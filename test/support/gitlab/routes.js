@@ -68,11 +68,16 @@ function listMergeRequests(call) {
   return paged(call, sorted(call.query, pulls), shapes.listedMergeRequest);
 }
 
-async function createMergeRequest({ repo, account, body }) {
+async function createMergeRequest({ repo, repositories, account, body }) {
   const { title, description = "", source_branch: branch, target_branch: base } = body;
   if (!repo.mayPush(account)) return refuse(403, "403 Forbidden");
   const error = titleError(title);
   if (error) return error;
+  const target = repositories.find(({ id }) => id === body.target_project_id && id !== repo.id);
+  if (target) {
+    const fields = { title, body: description, branch, base, author: account };
+    return ok(shapes.mergeRequest(target, await target.addForkPull(repo, fields)), 201);
+  }
   if (repo.hasOpenPull(branch, base))
     return refuse(409, ["Another open merge request already exists for this source branch"]);
   const pull = await repo.addPull({ title, body: repo.runQuickActions(description), branch, base, author: account });

@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { HostedForge, HostedPull } from "../../../core/ports/forge.js";
 import { type Api, route } from "../api.js";
 import { reasonOf } from "../failures.js";
-import { pullCalls, type PullRow, pullSchema, toPull } from "../github-like/pulls.js";
+import { headOf, pullCalls, type PullRow, pullSchema, toPull } from "../github-like/pulls.js";
 import { preferredMergeMethod } from "../github-like/repository.js";
 import { explainRefusedMerge, noMergeMethod } from "../outcomes.js";
 import { shaSchema } from "../rows.js";
@@ -73,8 +73,8 @@ export function pullMethods(api: Api, signal: AbortSignal): PullMethods {
       return undefined;
     },
 
-    async createPull({ branch, base, draft = false, title, body }) {
-      const row = await create({ ...fitted({ title: titled(title, draft), body }), head: branch, base });
+    async createPull({ branch, base, draft = false, fork, title, body }) {
+      const row = await create({ ...fitted({ title: titled(title, draft), body }), head: headOf(branch, fork), base });
       if (draft && row?.draft === false) throw api.failures.declined(`make #${row.number} a draft`, OTHER_PREFIXES);
     },
 

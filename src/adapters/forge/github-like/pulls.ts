@@ -48,6 +48,10 @@ export const toPull = (row: PullRow): HostedPull => ({
   queued: false,
 });
 
+/** An account has one fork of a repository, so its name says which. */
+export const headOf = (branch: string, fork: string | undefined): string =>
+  fork ? `${fork.split("/")[0]}:${branch}` : branch;
+
 /** The calls that GitHub and Gitea spell the same way. `present` is the forge's own refinement of `toPull`. */
 export function pullCalls(api: Api, present: (row: PullRow) => HostedPull) {
   function toListed(row: PullRow): { pull: PullSummary; reviewers: string[] } {

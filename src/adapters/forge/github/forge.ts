@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { HostedForge } from "../../../core/ports/forge.js";
 import { type Api, type Connection, createApi, encodedPath, route } from "../api.js";
 import { issueMethods } from "../github-like/issues.js";
-import { pullCalls, pullSchema, toPull } from "../github-like/pulls.js";
+import { headOf, pullCalls, pullSchema, toPull } from "../github-like/pulls.js";
 import { accountSchema, readAccess, repositoryMethods } from "../github-like/repository.js";
 import { reviewMethods } from "../github-like/reviews.js";
 import { issueQuery } from "../rows.js";
@@ -93,8 +93,8 @@ export function createGitHub(...connection: Connection): HostedForge {
     dequeue: (number) => dequeue(api, number),
     merge: (number, request) => merge(api, number, request),
 
-    async createPull({ branch, base, draft = false, ...text }) {
-      await pulls.create({ ...fitted(text), head: branch, base, draft });
+    async createPull({ branch, base, draft = false, fork, ...text }) {
+      await pulls.create({ ...fitted(text), head: headOf(branch, fork), base, draft });
     },
 
     async editPull(number, text) {

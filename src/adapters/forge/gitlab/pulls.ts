@@ -123,11 +123,13 @@ export function pullMethods(api: Api): PullMethods {
     },
 
     /** A branch that already has its merge request is left as it is. */
-    async createPull({ branch, base, draft = false, ...text }) {
+    async createPull({ branch, base, draft = false, fork, ...text }) {
+      const source = fork ? api.below(route`/projects/${fork}`) : api;
+      const target = fork && { target_project_id: (await api.read("", z.object({ id: z.number() }))).id };
       // Some versions would open a merge request from a branch that does not exist.
-      await api.read(route`/repository/branches/${branch}`, z.object({}));
-      const fields = { ...fieldsOf(text, draft), source_branch: branch, target_branch: base };
-      const reply = await api.write("POST", "/merge_requests", fields);
+      await source.read(route`/repository/branches/${branch}`, z.object({}));
+      const fields = { ...fieldsOf(text, draft), source_branch: branch, target_branch: base, ...target };
+      const reply = await source.write("POST", "/merge_requests", fields);
       const isDuplicate = reply.status === 409 && /already exists/i.test(reasonOf(reply));
       if (!isDuplicate) api.parse(reply, mergeRequestSchema);
     },

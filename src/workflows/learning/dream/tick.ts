@@ -2,7 +2,7 @@ import type { Context } from "../../../runtime/context.js";
 import { readSettings } from "../../../runtime/settings.js";
 import { dreamsOf } from "../../../store/dreams.js";
 import type { Scanner } from "../../worker/scanners/scanner.js";
-import { eachOverlayWith } from "../overlays.js";
+import { eachOverlay } from "../overlays.js";
 import type { Pass } from "./dream.js";
 
 const SLOT_HOUR = 4;
@@ -25,7 +25,7 @@ export async function dreamIfDue(context: Context, overlay: string): Promise<Pas
 }
 
 export const dreamScanner: Scanner = (scan) =>
-  eachOverlayWith(scan, "dream_enabled", async (overlay) => {
+  eachOverlay(scan, async (overlay) => {
     const pass = await dreamIfDue(scan.context, overlay);
     if (typeof pass !== "string" && pass.lost.length > 0) throw (await import("./dream.js")).rejectionOf(pass);
   });

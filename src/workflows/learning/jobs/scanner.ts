@@ -1,10 +1,10 @@
 import type { Scanner } from "../../worker/scanners/scanner.js";
-import { eachOverlayWith } from "../overlays.js";
+import { eachOverlay } from "../overlays.js";
 import { jobNamed, reposOfJob, standingOf } from "./schedule.js";
 
 /** Starts the jobs that are on and due. What one will read is fetched here, so that a job with nothing to read costs nothing. */
 export const jobScanner: Scanner = (scan) =>
-  eachOverlayWith(scan, "scheduled_jobs", async (overlay, settings) => {
+  eachOverlay(scan, async (overlay, settings) => {
     const { context, open, part } = scan;
     for (const name of settings.scheduled_jobs) {
       await part(`${overlay}, ${name}`, async () => {

@@ -2,11 +2,12 @@ import { openProposalStates } from "../../../core/machines/proposal.js";
 import { proposalName } from "../../../core/proposals.js";
 import type { Signal } from "../../../core/signals.js";
 import { readSettings } from "../../../runtime/settings.js";
-import { listRegistrations } from "../../projects/registrations.js";
 import type { Scanner } from "../../worker/scanners/scanner.js";
+import { eachOverlay } from "../overlays.js";
 import { isOn, readGuards } from "./standing.js";
 
-export const proposalScanner: Scanner = async ({ context }) => {
+export const proposalScanner: Scanner = async (scan) => {
+  const { context } = scan;
   const unfinished = await context.store.db
     .selectFrom("proposals")
     .select(["id", "origin", "scope", "state"])
@@ -24,11 +25,9 @@ export const proposalScanner: Scanner = async ({ context }) => {
     else if (settings.loop_runner_enabled && isOn(origin, settings))
       signals.push({ kind: "proposals_due", origin, overlay: scope, at });
   }
-  for (const { name } of await listRegistrations(context)) {
-    const settings = await readSettings(context, name);
-    const isWanted = settings.loop_runner_enabled && isOn("experiment", settings);
-    if (isWanted && (await readGuards(context, name)).every(({ passed }) => passed))
-      signals.push({ kind: "proposals_due", origin: "experiment", overlay: name, at });
-  }
-  return signals;
+  const toPropose = await eachOverlay(scan, async (overlay, settings) => {
+    const isDue = isOn("experiment", settings) && (await readGuards(context, overlay)).every(({ passed }) => passed);
+    return isDue ? [{ kind: "proposals_due", origin: "experiment", overlay, at }] : [];
+  });
+  return [...signals, ...toPropose];
 };

@@ -5,7 +5,6 @@ import * as z from "zod";
 import type { SkillChange } from "../../../core/learning/suggestion.js";
 import type { Overlay } from "../../../core/overlay.js";
 import { badUsage, refused, type Waiting } from "../../../core/problems.js";
-import { parseRemote } from "../../../core/remotes.js";
 import type { Context } from "../../../runtime/context.js";
 import { readSettings } from "../../../runtime/settings.js";
 import { withLock } from "../../../store/locks.js";
@@ -13,21 +12,20 @@ import { expandPath, isFile, readTextFile } from "../../files.js";
 import { leaksInPush } from "../../leaks/commits.js";
 import { leaksInText, refuseLeaks } from "../../leaks/gates.js";
 import type { Repo } from "../../projects/project.js";
-import { ensurePull } from "../../publish/open-pull.js";
 import { locateCheckout, pushBranch } from "../../publish/push-branch.js";
 import { SKILL_CHANGED, skillFileOf, withParagraph } from "./skills.js";
+import { findUpstream, refuseDivergence } from "./upstream.js";
 
 export interface Contribution {
   branch: string;
   diff: string;
-  /** The pull request or, from a fork, the page that opens it. Null until the branch has been pushed. */
+  /** The pull request's. Null until it has been opened. */
   url: string | null;
   waiting: Waiting | null;
 }
 
 const CONTRIBUTED = "skill.contributed";
 const TITLE = "Add to the skills what use has taught";
-const UPSTREAM = { name: "upstream" };
 
 const recorded = z.object({ overlay: z.string(), skill: z.string(), text: z.string(), general: z.boolean() });
 
@@ -54,17 +52,6 @@ async function unsentChanges(context: Context, overlay: Overlay, repo: Repo, bas
   return [...unsent.values()];
 }
 
-/** A fork's own commits would be part of any pull request from it. */
-async function refuseDivergence(repo: Repo, base: { name: string; sha: string }): Promise<void> {
-  const tip = await repo.exclusively(() => repo.git.fetch(UPSTREAM, base.name));
-  if (tip && (await repo.git.isAncestor(base.sha, tip))) return;
-  throw refused(
-    "fork_diverged",
-    `Your fork's ${base.name} has commits that upstream's lacks, and the pull request would carry them.`,
-    `Move them to a branch, and reset the fork's ${base.name} to upstream's.`,
-  );
-}
-
 /** In a scratch worktree, so that the user's checkout stays as it is. */
 async function commitChanges(context: Context, repo: Repo, base: string, changes: SkillChange[]): Promise<string> {
   const path = join(context.home, "contribution");
@@ -81,17 +68,6 @@ async function commitChanges(context: Context, repo: Repo, base: string, changes
   } finally {
     await repo.git.removeWorktree(path);
   }
-}
-
-/** Only a person can open a pull request from one repository into another, and this is where. */
-function comparisonPage({ hosting, gitConfig }: Repo, base: string, branch: string): string {
-  const url = gitConfig.remotes.get(UPSTREAM.name) ?? "";
-  const upstream = parseRemote(url);
-  if (hosting.kind !== "hosted" || !upstream || upstream.kind === "path") return url;
-  const { kind, url: site, repo } = hosting.forge;
-  return kind === "gitlab"
-    ? `${site}/${repo}/-/merge_requests/new?merge_request[source_branch]=${branch}`
-    : `${site}/${upstream.repo}/compare/${base}...${repo.split("/")[0]}:${branch}`;
 }
 
 async function cloneOf(context: Context, overlay: Overlay): Promise<Context> {
@@ -111,8 +87,7 @@ async function prepareAndSend(source: Context, overlay: Overlay, previewOnly: bo
   const base = await repo.base();
   const changes = await unsentChanges(context, overlay, repo, base.sha);
   if (changes.length === 0) return undefined;
-  const isFork = repo.gitConfig.remotes.has(UPSTREAM.name) && repo.hosting.remote !== UPSTREAM.name;
-  if (isFork) await refuseDivergence(repo, base);
+  await refuseDivergence(repo, base);
 
   // Seen from teatree, the overlay is a foreign one whose names may not appear. Its own banned terms count as well.
   const words = changes.map(({ text }) => text).join("\n");
@@ -120,24 +95,25 @@ async function prepareAndSend(source: Context, overlay: Overlay, previewOnly: bo
   for (const to of [repo.overlay, overlay])
     refuseLeaks(await leaksInText(strictly, { overlay: to, isElsewhere: true }, "A skill change", words));
 
-  const branch = `t3/skills-${hash("sha1", `${base.sha} ${words}`).slice(0, 8)}`;
+  // Named by the changes alone, so that a base which has moved since an interrupted attempt makes no second pull request.
+  const branch = `t3/skills-${hash("sha1", JSON.stringify(changes.map(({ skill, text }) => [skill, text]))).slice(0, 8)}`;
   const earlier = await repo.git.resolve(`refs/heads/${branch}`);
   const sha = earlier ?? (await commitChanges(context, repo, base.sha, changes));
   refuseLeaks(await leaksInPush(context, repo, { remote: repo.hosting.remote ?? "", sha, branch }));
-  const contribution: Contribution = { branch, diff: await repo.git.diff(base.sha, sha), url: null, waiting: null };
+  const diff = await repo.git.diff((await repo.git.mergeBase(base.sha, sha)) ?? base.sha, sha);
+  const contribution: Contribution = { branch, diff, url: null, waiting: null };
   if (previewOnly) return contribution;
 
+  const upstream = await findUpstream(context, repo);
   if (!earlier) await repo.git.createRef(`refs/heads/${branch}`, sha);
   const pull = { title: TITLE, body: "Paragraphs that retros added to these skills, and that hold for any project." };
   const { waiting } = await pushBranch(context, {
     branch,
     handOff: {
-      detail: `${pull.title}\n\n${pull.body}`,
+      detail: `A pull request is then opened in ${upstream.name}:\n\n${pull.title}\n\n${pull.body}`,
       async announce(worker, permit) {
-        const wanted = { ...pull, branch, base: base.name, draft: false };
-        contribution.url = isFork
-          ? comparisonPage(repo, base.name, branch)
-          : (await ensurePull(worker, permit, repo, `contribute ${branch}`, wanted)).pull.url;
+        const wanted = { ...pull, branch, base: base.name };
+        contribution.url = await upstream.openPull(worker, permit, `contribute ${branch}`, wanted);
         const message = `A skill change went upstream on ${branch}`;
         await worker.store.write(async (tx) => {
           for (const change of changes) await tx.log({ kind: CONTRIBUTED, message, data: { ...change } });

@@ -1,10 +1,10 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
 import type { SkillChange } from "../../../core/learning/suggestion.js";
 import type { Overlay } from "../../../core/overlay.js";
 import { badUsage } from "../../../core/problems.js";
 import type { Context } from "../../../runtime/context.js";
-import { expandPath, isFile, readTextFile } from "../../files.js";
+import { expandPath, isFile, readTextFile, replaceFile } from "../../files.js";
 import { openLibrary } from "../../plugin/library.js";
 
 export const SKILL_CHANGED = "skill.changed";
@@ -34,8 +34,7 @@ export async function changeSkill(context: Context, overlay: Overlay, change: Sk
   const before = isFile(file)
     ? readTextFile(file)
     : `---\nname: ${skill}\ndescription: What ${overlay.name} has learned.\n---\n\n# More on ${skill}`;
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, withParagraph(before, text));
+  replaceFile(isFile(file) ? realpathSync(file) : file, withParagraph(before, text), 0o644);
   const [message, data] = [`Added to ${file}`, { overlay: overlay.id, skill, text, general }];
   await context.store.write((tx) => tx.log({ kind: SKILL_CHANGED, message, data }));
   return message;
