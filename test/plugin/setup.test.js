@@ -82,8 +82,10 @@ test("companions are installed at their pinned commit, and edits and stale copie
 });
 
 test("doctor check and t3 agent say what is missing", async () => {
-  const { codes } = await createHome('{"disableAllHooks": true}');
-  expect(await codes("doctor check", 1)).toEqual(["agent_missing", "hooks_disabled"]);
+  const { codes, json } = await createHome('{"disableAllHooks": true}');
+  const { problems, checks } = await json("doctor check", 1);
+  expect(problems.map(({ code }) => code)).toEqual(["agent_missing", "hooks_disabled"]);
+  expect(checks).toContainEqual({ name: "mcp", ok: true, detail: expect.stringMatching(/^answers, with \d\d tools$/) });
   expect(await codes("agent --phase coding", 1)).toEqual(["agent_missing"]);
   expect(await codes("agent", 2)).toEqual(["bad_usage"]);
   expect(await codes("agent --phase baking", 2)).toEqual(["bad_usage"]);

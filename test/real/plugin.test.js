@@ -55,7 +55,7 @@ test("the plugin validates, installs in place, passes the doctor and uninstalls"
   await json("setup");
   expect(await installed()).toMatchObject([{ enabled: true, readFromFolder: join(projectRoot, "plugin") }]);
   expect((await json("setup")).changes).toEqual([]);
-  expect((await json("doctor check")).checks).toMatchObject([{ ok: true }, { ok: true }, { ok: true }]);
+  expect((await json("doctor check")).checks).toMatchObject([{ ok: true }, { ok: true }, { ok: true }, { ok: true }]);
 
   await json("setup --uninstall");
   expect(await installed()).toEqual([]);

@@ -110,7 +110,7 @@ describe("a running worker", () => {
     await expect.poll(() => world.rows("questions"), patience).toHaveLength(1);
     await world.json("questions answer 1 Both");
     await expect.poll(() => world.rows("approvals"), patience).toHaveLength(1);
-    await world.json("approvals approve 1");
+    expect((await world.run("approvals approve 1")).stdout).toContain("The worker goes on from here.");
     await world.untilStates("delivered");
   });
 

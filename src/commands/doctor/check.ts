@@ -4,7 +4,8 @@ import { examinePlugin } from "../../workflows/plugin/examine.js";
 import { findingsShape, renderFindings, reportFindings } from "./shape.js";
 
 export const command = defineCommand({
-  details: "It checks what t3 setup installs, and puts a call to the guard. t3 doctor checks what a delivery needs.",
+  details:
+    "It checks what t3 setup installs, and tries the guard and the MCP server. t3 doctor checks what a delivery needs.",
   needs: "read",
   input: z.object({}),
   output: findingsShape,

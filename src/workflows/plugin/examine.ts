@@ -55,6 +55,29 @@ async function examineGuard(context: Context): Promise<string> {
   throw failed("guard_broken", `The guard did not stop what it should: ${oneLine(log)}`, "Install t3 again.");
 }
 
+/** Starts the server as the plugin does, and asks for its tools. It ends when its input does. */
+async function examineMcp({ adapters, packageRoot, cwd, env, home }: Context): Promise<string> {
+  const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "t3 doctor", version: "1" } };
+  const messages = [
+    { id: 1, method: "initialize", params },
+    { method: "notifications/initialized" },
+    { id: 2, method: "tools/list" },
+  ];
+  const { stdout, log } = await (
+    await adapters.processes()
+  ).capture({
+    program: join(packageRoot, "bin/t3"),
+    args: ["mcp", "serve"],
+    cwd,
+    env: { ...env, T3_HOME: home },
+    input: messages.map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join(""),
+    timeoutMs: 60_000,
+  });
+  const tools = stdout.split('"inputSchema":').length - 1;
+  if (tools > 0) return `answers, with ${count(tools, "tool")}`;
+  throw failed("mcp_broken", `The MCP server offers no tools: ${oneLine(log)}`, "Install t3 again.");
+}
+
 async function examineSkills(context: Context): Promise<string> {
   const settings = await readSettings(context, undefined);
   const { skills } = openLibrary(context, undefined, settings.excluded_skills).resolve(
@@ -71,6 +94,7 @@ export async function examinePlugin(context: Context): Promise<Finding[]> {
   const attempt = attempter(findings);
   await attempt("plugin", () => examineInstallation(context));
   await attempt("guard", () => examineGuard(context));
+  await attempt("mcp", () => examineMcp(context));
   await attempt("skills", () => examineSkills(context));
   return findings;
 }
