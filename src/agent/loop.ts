@@ -1,5 +1,6 @@
 import type { AgentOutcome } from "../core/ports/agent.js";
-import type { ModelRequest } from "../core/ports/model.js";
+import { isDeeperThan, MAX_NESTING } from "../core/nesting.js";
+import type { ModelRequest, Reply } from "../core/ports/model.js";
 import { FINISH, settleCalls, toolSpecs } from "./calls.js";
 import { isCrowded, planCompaction, SUMMARY_INSTRUCTIONS } from "./compaction.js";
 import { apply, rebuild, wellFormed } from "./conversation.js";
@@ -50,6 +51,13 @@ function openRun(options: AgentOptions): Run {
   return { ...options, conversation, record, delegate };
 }
 
+/** Arguments that are nested too deeply to be saved go back to the model as a broken call. */
+function keepable(reply: Reply): Reply {
+  const isTooDeep = ({ input }: Reply["calls"][number]) => isDeeperThan(MAX_NESTING, input);
+  if (!reply.calls.some(isTooDeep)) return reply;
+  return { text: reply.text, calls: reply.calls.map((call) => (isTooDeep(call) ? { ...call, input: "…" } : call)) };
+}
+
 async function ask(run: Run, request: Pick<ModelRequest, "system" | "messages" | "tools" | "onText">) {
   const { task = "", turn } = run.conversation;
   run.signal.throwIfAborted();
@@ -59,7 +67,7 @@ async function ask(run: Run, request: Pick<ModelRequest, "system" | "messages" |
     signal: run.signal,
     onRetry: (reason, waitMs) => run.onEvent?.({ kind: "retry", reason, waitMs }, run.journal.id),
   });
-  if (outcome.kind === "reply") return outcome;
+  if (outcome.kind === "reply") return { ...outcome, reply: keepable(outcome.reply) };
   const { usage, ...rest } = outcome;
   if (usage.inputTokens + usage.cacheReadTokens > 0) await run.record({ kind: "wasted", usage });
   return rest;

@@ -6,7 +6,7 @@ export const MAX_NESTING = 100;
 export const tooDeep = (what: string) =>
   badUsage("nested_too_deeply", `${what} is nested more than ${MAX_NESTING} levels deep.`, "Make it flatter.");
 
-const isDeeperThan = (levels: number, value: unknown): boolean =>
+export const isDeeperThan = (levels: number, value: unknown): boolean =>
   typeof value === "object" &&
   value !== null &&
   (levels === 0 || Object.values(value).some((part) => isDeeperThan(levels - 1, part)));

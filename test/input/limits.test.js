@@ -4,6 +4,8 @@ import { toBlocks } from "../../src/core/notion/from-markdown.js";
 import { renderBlocks } from "../../src/core/notion/to-markdown.js";
 import { traceShell } from "../../src/core/shell/trace.js";
 import { readsAs } from "../../src/core/slack-text.js";
+import { createUser } from "../agent/user.js";
+import { call, say } from "../support/providers/server.js";
 import { writeFiles } from "../support/scratch.js";
 import { createWorld } from "../support/world.js";
 
@@ -21,6 +23,12 @@ test.each([101, 50_000])("JSON that is nested %i deep is refused by name", async
     const message = expect.stringMatching(/deep\.json is nested more than 100 levels deep/);
     expect((await world.json(line, 2)).problems).toMatchObject([{ code: "nested_too_deeply", message }]);
   }
+});
+
+test("a model's call that is nested too deeply goes back to it", async () => {
+  const user = await createUser([call("workspace_read_file", `{"path":${nested(20_000)}}`), say("I gave up.")]);
+  await user.json(["agent", "run", "openrouter", "Read the file sum.txt"]);
+  expect(user.model.requests[1].raw).toContain("Send the call again.");
 });
 
 test("a file is read up to its limit, and no further", async () => {
