@@ -1,5 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
@@ -59,6 +60,21 @@ test("searches filter and page, and say when there is more", async () => {
   expect(await found("activity", { kind: "mcp.called" }, "actor")).toEqual(["agent", "agent"]);
   const { content } = await client.callTool({ name: "ticket_list", arguments: { limit: 1 } });
   expect(content[1].text).toContain("the newest 1");
+});
+
+test("a caller cannot have t3 read a credential file, by its name or through a link", async () => {
+  const world = await createWorld();
+  writeFiles(world.home, { ".git-credentials": "dummy-secret\n" });
+  symlinkSync(join(world.home, ".git-credentials"), join(world.repo.path, "link.md"));
+  const { call } = await connect(world);
+  for (const file of ["~/.git-credentials", "link.md"])
+    for (const [tool, input] of [
+      ["ticket_add", { ticket: file }],
+      ["post", { url: "https://example.invalid/a/b/issues/1", body_file: file }],
+      ["memory_search", { query: ["any"], config: file }],
+    ])
+      expect(await call(tool, input), `${tool} ${file}`).toMatchObject(refusal("hidden_file"));
+  expect(await world.json("ticket list")).toEqual([]);
 });
 
 test("a long timeline is cut short unless more is asked for", async () => {

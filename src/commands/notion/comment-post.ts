@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { defineCommand } from "../../runtime/command.js";
 import { pageInput } from "./shape.js";
-import { bodyInput, bodyOf, occasionInput, write, writing } from "./writing.js";
+import { bodyInput, bodyOf } from "../body.js";
+import { occasionInput, write, writing } from "./writing.js";
 
 export const command = defineCommand({
   ...writing,

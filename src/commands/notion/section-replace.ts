@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { defineCommand } from "../../runtime/command.js";
 import { headingInput, pageExits, pageInput } from "./shape.js";
-import { bodyInput, bodyOf, write, writing } from "./writing.js";
+import { bodyInput, bodyOf } from "../body.js";
+import { write, writing } from "./writing.js";
 
 export const command = defineCommand({
   ...writing,

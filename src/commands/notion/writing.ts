@@ -1,31 +1,16 @@
 import * as z from "zod";
 import type { NotionWrite } from "../../core/notion/chores.js";
 import { requireNotionId } from "../../core/notion/require-id.js";
-import { badUsage, done, type Result } from "../../core/problems.js";
+import { done, type Result } from "../../core/problems.js";
 import type { Layout } from "../../runtime/command.js";
 import type { Context } from "../../runtime/context.js";
-import { expandPath, readTextFile } from "../../workflows/files.js";
 import { connectHere } from "../../workflows/notion/connect.js";
 import { writeToNotion } from "../../workflows/notion/write.js";
 import { claimShape, describeClaim } from "../claims/shape.js";
-import { renderWaiting, waitingShape, wordsInput } from "../shapes.js";
+import { renderWaiting, waitingShape } from "../shapes.js";
 import { pageExits } from "./shape.js";
 
-export const bodyInput = {
-  body: wordsInput.optional().describe("The text, in Markdown"),
-  body_file: z.string().optional().describe("A file that holds the text"),
-};
-
 export const occasionInput = z.string().min(1).optional().describe("Any word, to write the same there once more");
-
-export function bodyOf(
-  { body, body_file }: z.output<z.ZodObject<typeof bodyInput>>,
-  { cwd, userHome }: Context,
-): string {
-  const text = body_file && !body ? readTextFile(expandPath(body_file, cwd, userHome)).trim() : body;
-  if (text && !(body && body_file)) return text;
-  throw badUsage("bad_usage", "Give the text once, with --body or --body-file.", "t3 notion --help");
-}
 
 const output = z.object({
   changed: z.boolean().describe("Whether this run wrote anything"),

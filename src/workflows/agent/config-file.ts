@@ -8,6 +8,7 @@ import { suggest } from "../../core/suggest.js";
 import type { Context } from "../../runtime/context.js";
 import { expandPath } from "../files.js";
 import { parseJsoncFile } from "../jsonc.js";
+import { namedFile } from "../named-file.js";
 import { mainCheckoutOf } from "../workspace/git-metadata.js";
 
 export interface Where {
@@ -62,7 +63,7 @@ function realFolder(path: string): string {
 export async function readConfig(context: Context, { root, config, profile }: Where): Promise<Config> {
   const { cwd, userHome, audience } = context;
   const start = realFolder(expandPath(root ?? ".", cwd, userHome));
-  const file = config === undefined ? join(start, ".teaagent/config.json") : expandPath(config, cwd, userHome);
+  const file = config === undefined ? join(start, ".teaagent/config.json") : namedFile(context, config);
   if (config === undefined && !existsSync(file)) {
     if (profile === undefined) return { root: start, trusted: false };
     throw badUsage("unknown_profile", `There is no ${file} to find ${profile} in.`, "Name a file with --config.");

@@ -4,7 +4,8 @@ import { badUsage } from "../../core/problems.js";
 import { type IssueAddress, parseIssueUrl, withoutCredential } from "../../core/remotes.js";
 import { clip } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
-import { expandPath, isFile } from "../files.js";
+import { isFile } from "../files.js";
+import { namedFile } from "../named-file.js";
 
 /** A ticket as somebody typed it. */
 export type Reference =
@@ -14,7 +15,7 @@ export type Reference =
   | { kind: "notion"; url: string }
   | { kind: "file"; path: string };
 
-export function parseReference(typed: string, { cwd, userHome }: Context): Reference {
+export function parseReference(typed: string, context: Context): Reference {
   const text = typed.trim();
   const [, prefix, digits] = /^([t#]?)([1-9]\d{0,9})$/i.exec(text) ?? [];
   if (digits)
@@ -22,7 +23,7 @@ export function parseReference(typed: string, { cwd, userHome }: Context): Refer
       ? { kind: "id", id: Number(digits) }
       : { kind: "number", number: Number(digits) };
 
-  const path = expandPath(text, cwd, userHome);
+  const path = namedFile(context, text);
   if (isFile(path)) return { kind: "file", path: realpathSync(path) };
   const page = parseNotionUrl(text);
   if (page) return { kind: "notion", url: pageUrl(page) };
