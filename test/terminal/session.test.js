@@ -216,6 +216,15 @@ test("text goes to a command as it is, and t3 runs any other command", async () 
   expect(await user.json("ticket list")).toMatchObject([{ ticket: "T1" }]);
 });
 
+test("a command that reads stdin gets none of the session's, and help may be given a word", async () => {
+  const user = await createUser();
+  const session = user.spawn("tui");
+  session.type("t3 mcp serve\n");
+  await expect.poll(() => session.output.stderr).toContain("t3 mcp serve");
+  session.type("help ask\nexit\n");
+  expect(await session.done).toMatchObject({ code: 0, stdout: expect.stringContaining("ask [--clarify] TASK") });
+});
+
 test("the real program reads a pipe to its end, and --json keeps stdout for one value", async () => {
   const { repo, env, codes } = await createUser();
   const input = "smoke\r\nquery MATCH (n:SmokeTest) RETURN n.name\r\nnonsense";

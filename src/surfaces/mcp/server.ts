@@ -3,7 +3,7 @@ import { finished } from "node:stream/promises";
 import { setImmediate } from "node:timers/promises";
 import { Server } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
-import { jsonOf, setbackOf } from "../../core/problems.js";
+import { badUsage, jsonOf, setbackOf } from "../../core/problems.js";
 import type { Context, McpOptions } from "../../runtime/context.js";
 import { readVersion } from "../version.js";
 import { commandTools } from "./command-tools.js";
@@ -27,13 +27,20 @@ function createServer(context: Context, toolset: Toolset, calls: Set<Promise<unk
   return server;
 }
 
-/** Serves on this process's stdin and stdout, until t3 is interrupted, or stdin has ended and every call is answered. */
-async function serveStreams({ audience, signal }: Context, create: () => Server, calls: Set<Promise<unknown>>) {
+/** Serves on the caller's stdin and stdout, until t3 is interrupted, or stdin has ended and every call is answered. */
+async function serveStreams(
+  { audience, signal, streams }: Context,
+  create: () => Server,
+  calls: Set<Promise<unknown>>,
+) {
+  if (!streams)
+    throw badUsage("no_terminal", "t3 mcp serve needs stdin and stdout.", "Run it from a shell, or add --http.");
+  const { stdin, stdout } = streams();
   // The SDK would stop at the end of its input, and a script that pipes its requests in would get no answers.
-  const input = process.stdin.pipe(new PassThrough(), { end: false });
-  const transport = new StdioServerTransport(input, process.stdout);
+  const input = stdin.pipe(new PassThrough(), { end: false });
+  const transport = new StdioServerTransport(input, stdout);
   const connection = serveStdio(create, { transport, onerror: ({ message }) => audience.note(message) });
-  await Promise.allSettled([finished(addAbortSignal(signal, process.stdin))]);
+  await Promise.allSettled([finished(addAbortSignal(signal, stdin))]);
   for (await setImmediate(); calls.size > 0; await setImmediate()) await Promise.all(calls);
   await connection.close();
 }

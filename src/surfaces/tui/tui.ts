@@ -105,7 +105,7 @@ export async function runTui(context: Context, given: object): Promise<Result<Tr
     for (let line; (line = (await input.command(prompt()))?.trim()) !== undefined;) {
       if (line === "exit" || line === "quit") break;
       if (!line || line.startsWith("#")) continue;
-      if (line === "help") stdout.write(`${help(createLayout(painterFor(stdout, env)))}\n`);
+      if (/^help(\s|$)/.test(line)) stdout.write(`${help(createLayout(painterFor(stdout, env)))}\n`);
       else lines.push({ line, exit: await obey(line) });
       if (!isScript) stderr.write("\n");
     }

@@ -19,6 +19,7 @@ export function readVerb(line: string): { name: string; verb: Verb; text: string
   const verb = verbs.get(name);
   if (!verb) {
     const [word = ""] = line.split(/\s/);
+    if (word === "exit") throw badUsage("bad_usage", "exit takes nothing more.", "exit");
     const longer = [...verbs.keys()].filter((other) => other.startsWith(`${word} `));
     if (longer.length > 0) throw badUsage("unknown_command", `${word} needs a command.`, longer.join(", or "));
     const next = suggest(word, [...verbs.keys()], "help lists the commands. To give the agent a task, start with ask.");
