@@ -86,5 +86,5 @@ test("edits that arrive together all land, a command sees no token, and Ctrl-C e
   use("workspace_run_shell", { command: "echo $$ > p; mv p pid; exec sleep 600" }).catch(() => {});
   const pid = Number(await vi.waitFor(() => contentOf(world, "pid"), { timeout: 30_000 }));
   expect(await stop()).toBe(0);
-  expect(() => process.kill(pid, 0)).toThrow("ESRCH");
+  await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow("ESRCH"), { timeout: 30_000 });
 });

@@ -212,6 +212,8 @@ test("every page fits a desktop and a phone, light and dark, with no violation t
   await expectSound("signing in");
   await signIn();
   await see("5 things for you to decide.");
+  for (const key of ["j", "j", "Escape", "j"]) await page.keyboard.press(key);
+  expect(await page.evaluate("document.activeElement.pathname")).toBe("/tickets/T3");
   for (const [path, text] of Object.entries({
     "": "Which sum?",
     "approvals/1": "Review passed",

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.js";
 import { untilReviewed } from "../support/world.js";
-import { createWorkerWorld, MINUTE, patience } from "../worker/setup.js";
+import { createWorkerWorld, MINUTE } from "../worker/setup.js";
 import { openDashboard, post, startAdmin } from "./setup.js";
 
 test("nothing is shown or done without the session's token, or from another site", async () => {
@@ -93,7 +93,7 @@ test("it opens a browser at an address with no credential, explains a port in us
   const opener = '#!/bin/sh\necho "$@" >"$HOME/draft" && mv "$HOME/draft" "$HOME/opened"\n';
   writeFiles(world.bin, { "xdg-open": opener, open: opener });
   const admin = world.start("admin --port 0");
-  await expect.poll(() => existsSync(join(world.home, "opened")), patience).toBe(true);
+  await expect.poll(() => existsSync(join(world.home, "opened"))).toBe(true);
   const url = world.readHome("opened").trim();
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/$/);
   expect(await world.codes(`admin --no-browser --port ${new URL(url).port}`, 1)).toEqual(["cannot_listen"]);

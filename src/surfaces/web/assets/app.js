@@ -152,12 +152,17 @@ async function onClick(event) {
 
 function onKey(event) {
   const { key, target, ctrlKey, metaKey, altKey } = event;
-  if (key === "Escape") tell("");
+  if (key === "Escape") {
+    tell("");
+    // In a box, j and k are letters.
+    target.closest(".item form")?.querySelector("button").focus();
+  }
   if (key === "Enter" && (ctrlKey || metaKey)) target.form?.requestSubmit(target.form.querySelector("[type=submit]"));
   if (ctrlKey || metaKey || altKey || target.matches("input, textarea, select")) return;
   const items = [...app.querySelectorAll("[data-item], .item textarea")];
   const step = { j: 1, k: -1 }[key];
-  const next = key === "/" ? document.forms.find?.q : step && items[items.indexOf(target) + step];
+  const at = items.findIndex((item) => item === target || item.form?.contains(target));
+  const next = key === "/" ? document.forms.find?.q : step && items[at + step];
   if (!next) return;
   event.preventDefault();
   next.focus();
