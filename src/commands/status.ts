@@ -10,6 +10,8 @@ import {
   pendingQuestions,
   plansToRead,
   selectWork,
+  stoppedBy,
+  stoppedSteps,
 } from "../workflows/tickets/overview.js";
 import { lines, namedOverlay, paragraphs, waitingShape } from "./shapes.js";
 
@@ -27,6 +29,9 @@ export const command = defineCommand({
       .array(z.object({ ticket: z.string(), summary: z.string() }))
       .describe("The maintainer's work that waits for you to accept it"),
     plans: z.array(z.object({ ticket: z.string(), title: z.string() })).describe("Those that stopped at --until plan"),
+    stopped: z
+      .array(z.object({ ticket: z.string(), title: z.string(), reason: z.string() }))
+      .describe("Every ticket that failed or reached a cap, however old"),
     in_flight: z
       .array(
         z.object({
@@ -63,6 +68,11 @@ export const command = defineCommand({
       })),
       maintainer: await listOffers(context, overlay),
       plans: (await plansToRead(context.store, overlay)).map(({ id, title }) => ({ ticket: ticketName(id), title })),
+      stopped: (await stoppedSteps(context.store, overlay)).map(({ ticket, title, waiting, error }) => ({
+        ticket: ticketName(ticket),
+        title,
+        reason: waiting?.message ?? stoppedBy(error),
+      })),
       in_flight: (await newestUnfinished(context, overlay, SHOWN)).map(({ id, title, state, activity }) => ({
         ticket: ticketName(id),
         title,
@@ -75,7 +85,7 @@ export const command = defineCommand({
     });
   },
 
-  render({ approvals, questions, maintainer, plans, in_flight, counts }, { strong, faint, state, table }) {
+  render({ approvals, questions, maintainer, plans, stopped, in_flight, counts }, { strong, faint, state, table }) {
     const needs = [
       ...approvals.map(({ id, ticket, summary }) => [ticket ?? "", `t3 approvals show ${id}`, summary]),
       ...questions.map(({ id, ticket, question }) => [
@@ -85,9 +95,7 @@ export const command = defineCommand({
       ]),
       ...maintainer.map(({ ticket, summary }) => [ticket, `t3 maintainer show ${ticket}`, summary]),
       ...plans.map(({ ticket, title }) => [ticket, `t3 ticket show ${ticket}`, `A plan for: ${title}`]),
-      ...in_flight
-        .filter(({ stuck }) => stuck)
-        .map(({ ticket, activity, waiting }) => [ticket, `t3 ticket show ${ticket}`, waiting?.message ?? activity]),
+      ...stopped.map(({ ticket, reason }) => [ticket, `t3 ticket show ${ticket}`, reason]),
     ];
     const flying = in_flight
       .filter(({ ticket, stuck }) => !stuck && ![...maintainer, ...plans].some((ready) => ready.ticket === ticket))
@@ -99,7 +107,7 @@ export const command = defineCommand({
         ? lines(
             strong("Needs you"),
             table(needs.slice(0, SHOWN)),
-            needs.length > SHOWN && `and ${needs.length - SHOWN} more`,
+            needs.length > SHOWN && `and ${needs.length - SHOWN} more, which --json and t3 admin list`,
           )
         : "Nothing needs you.",
       flying.length > 0 && lines(strong("In flight"), table(flying)),

@@ -8,6 +8,13 @@ import { untilReviewed } from "../support/world.js";
 import { createWorkerWorld, DAY, planCosting } from "../worker/setup.js";
 import { MARKUP, openDashboard } from "./setup.js";
 
+const addTickets = (world, total, describe = () => ({})) =>
+  world.context.store.write(async (tx) => {
+    const text = { body: "", author: null, fromStranger: false, comments: [] };
+    const usual = { overlay: "shop", repo: "app", issue: null, source: "javascript:0", title: "Chore", text };
+    for (let id = 1; id <= total; id++) await addTicket(tx, { ...usual, key: `${id}`, ...describe(id) });
+  });
+
 test("an approval shows every file's change with line numbers, beside the checks and the findings", async () => {
   const world = await createWorkerWorld();
   const files = { "sum.txt": "right\n", "long.txt": "line\n".repeat(2000), "trick.txt": "a\u202eb\n-- a/x\n++ b/x\n" };
@@ -58,14 +65,10 @@ test("markup from a ticket, an agent, a diff, a prompt or the address is text on
 
 test("tickets are searched, filtered and paged, and an overlay's dashboard shows only its own", async () => {
   const world = await createWorkerWorld();
-  await world.context.store.write(async (tx) => {
-    for (let id = 1; id <= 60; id++) {
-      const title = { 7: "Über 100% of the sum", 8: "1000 of the sum" }[id] ?? `Chore ${id}`;
-      const text = { body: "", author: null, fromStranger: false, comments: [] };
-      const overlay = id === 60 ? "other" : "shop";
-      await addTicket(tx, { key: `${id}`, overlay, repo: "app", issue: null, source: "javascript:0", title, text });
-    }
-  });
+  await addTickets(world, 60, (id) => ({
+    title: { 7: "Über 100% of the sum", 8: "1000 of the sum" }[id] ?? `Chore ${id}`,
+    overlay: id === 60 ? "other" : "shop",
+  }));
   const names = async (flags) => (await world.json(`ticket list ${flags}`)).map(({ ticket }) => ticket);
   expect(await names("--search 'SUM 100'")).toEqual(["T8", "T7"]);
   for (const words of ["100%", "Über", "t7"]) expect(await names(`--search ${words}`)).toEqual(["T7"]);
@@ -104,6 +107,23 @@ test("a plan waits in the inbox, and a ticket shows each run's output and its la
   expect(await text("/tickets/T1?events=2")).toContain("Show earlier events");
 });
 
+test("a ticket that has stopped needs you however many newer ones there are, until it is held", async () => {
+  const world = await createWorkerWorld();
+  world.agent.reply({ plan: { shell: "echo No; exit 1" } });
+  await world.json("deliver ../ticket.md", 1);
+  await addTickets(world, 25);
+  const { text } = await openDashboard(world);
+  expect(await text("/")).toMatch(
+    /1 thing for you to decide.*Stopped T1 Fix the sum stopped: The agent command exited/,
+  );
+  expect((await world.run("status")).stdout).toMatch(/^Needs you\nT1 +t3 ticket show T1 +stopped: /);
+
+  await world.useOverlay({ name: "bank", repos: [(await world.addRepo("other")).config] });
+  expect((await world.json("bank status")).stopped).toEqual([]);
+  await world.json("ticket pause T1");
+  expect((await world.json("status")).stopped).toEqual([]);
+});
+
 test("the maintainer's plan is accepted, and its reply is approved word for word", async () => {
   const world = await createMaintained();
   const { text, run } = await openDashboard(world);
@@ -138,6 +158,9 @@ test("cost is charted by the day on which each run started", async () => {
   expect(page).toContain("Metered $3.50");
   for (const part of [`${first}: $1.50, 1 run`, `${second}: $2.00, 1 run`, "Dearest tickets T2 $2.00 T1 $1.50"])
     expect(page).toContain(part);
+
+  world.skip(400 * DAY);
+  expect(await world.json("cost --since 500d")).toMatchObject({ totals: [{ cost_usd: 3.5 }], by_day: [] });
 });
 
 test("the machines that share the store are listed, and a worker on any of them counts", async () => {

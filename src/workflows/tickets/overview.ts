@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { isFinished, ticketName, ticketStates } from "../../core/machines/ticket.js";
+import { finishedStates, isFinished, ticketName, ticketStates } from "../../core/machines/ticket.js";
 import { openTaskStates } from "../../core/machines/task.js";
 import type { Waiting } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
@@ -35,6 +35,12 @@ export const awaitRelease = (ticket: Brief): Waiting => ({
   next: `t3 deliver ${ticketName(ticket.id)}`,
 });
 
+const awaitsAcceptance = ({ options }: Pick<Brief, "options">, task: Pick<Task, "state" | "error_code"> | undefined) =>
+  options?.unaccepted &&
+  (!task || ["completed", "cancelled"].includes(task.state) || task.error_code === "needs_sandbox");
+
+export const stoppedBy = (error: string | null): string => `stopped: ${headline(error ?? "")}`;
+
 async function describe(context: Context, ticket: Brief, task: Task | undefined): Promise<Activity> {
   const { id, state, hold } = ticket;
   const rerun = `t3 deliver ${ticketName(id)}`;
@@ -49,9 +55,8 @@ async function describe(context: Context, ticket: Brief, task: Task | undefined)
       stuck: kind === "limit" && !task.wake_at,
     };
   }
-  const hasStopped = !task || ["completed", "cancelled"].includes(task.state) || task.error_code === "needs_sandbox";
-  if (ticket.options?.unaccepted && hasStopped) return idle(AWAITS_ACCEPTANCE);
-  if (task?.state === "failed") return { ...idle(`stopped: ${headline(task.error ?? "")}`), stuck: true };
+  if (awaitsAcceptance(ticket, task)) return idle(AWAITS_ACCEPTANCE);
+  if (task?.state === "failed") return { ...idle(stoppedBy(task.error)), stuck: true };
   if (task?.state === "claimed" && !(await isAbandoned(context, task))) return idle(`running ${task.kind}`);
   return idle(
     openTaskStates.some((open) => open === task?.state) ? `ready to ${task?.kind}: ${rerun}` : `idle: ${rerun}`,
@@ -98,6 +103,29 @@ export async function plansToRead(reader: Reader, overlay: string | undefined) {
     .orderBy("id")
     .execute();
   return planned.filter(({ options, feedback }) => options.until === "plan" && !options.unaccepted && !feedback);
+}
+
+/** Steps that failed or reached a cap, newest first, until a person moves the ticket on, holds it or dismisses the task. */
+export async function stoppedSteps({ db }: Reader, overlay: string | undefined) {
+  const steps = await db
+    .selectFrom("tasks")
+    .innerJoin("tickets", "tickets.id", "ticket_id")
+    .select(["tasks.id", "tasks.state", "kind", "error", "error_code", "waiting"])
+    .select(["tickets.id as ticket", "title", "options"])
+    .where("tasks.state", "in", ["failed", "parked"])
+    .where("wake_at", "is", null)
+    .where("tickets.state", "not in", finishedStates)
+    .where("hold", "is", null)
+    .$if(overlay !== undefined, (query) => query.where("overlay", "=", overlay ?? ""))
+    .where("tasks.id", "=", (eb) =>
+      eb
+        .selectFrom("tasks as own")
+        .select((own) => own.fn.max("own.id").as("id"))
+        .whereRef("own.ticket_id", "=", "tickets.id"),
+    )
+    .orderBy("tasks.id", "desc")
+    .execute();
+  return steps.filter((step) => (step.waiting ? step.waiting.kind === "limit" : !awaitsAcceptance(step, step)));
 }
 
 /** An approval that belongs to no ticket shows under every overlay. */

@@ -11,6 +11,7 @@ import { listLeftovers } from "../../store/machines.js";
 import { findWorker } from "../../store/presence.js";
 import { listHolds, readDaySpend } from "../../store/spending.js";
 import { listRegistrations, loadNamedOverlay } from "../projects/overlays.js";
+import { stoppedSteps } from "../tickets/overview.js";
 import { LOOP_KIND, loopNames } from "./loops.js";
 import { readWorkers } from "./machines.js";
 import { liveWorker } from "./state.js";
@@ -77,25 +78,8 @@ const failingLoops: Check = async ({ store }) =>
       }),
     );
 
-/** Steps that failed or reached a cap, until a person moves the ticket on, puts it on hold or dismisses the task. */
-const stoppedTickets: Check = async ({ store: { db } }) => {
-  const tasks = await db
-    .selectFrom("tasks")
-    .innerJoin("tickets", "tickets.id", "ticket_id")
-    .select(["tasks.id", "tickets.id as ticket", "kind", "error", "waiting"])
-    .where("tasks.state", "in", ["failed", "parked"])
-    .where("wake_at", "is", null)
-    .where("tickets.state", "not in", finishedStates)
-    .where("hold", "is", null)
-    .where("tasks.id", "=", (eb) =>
-      eb
-        .selectFrom("tasks as own")
-        .select((own) => own.fn.max("own.id").as("id"))
-        .whereRef("own.ticket_id", "=", "tickets.id"),
-    )
-    .orderBy("tasks.id", "desc")
-    .execute();
-  const stopped = tasks.filter(({ waiting }) => !waiting || waiting.kind === "limit").slice(0, MOST_LISTED);
+const stoppedTickets: Check = async ({ store }) => {
+  const stopped = (await stoppedSteps(store, undefined)).slice(0, MOST_LISTED);
   return stopped.map(({ id, ticket, kind, error, waiting }) =>
     waiting
       ? yellow("at_limit", `${ticketName(ticket)} waits: ${waiting.message}.`, waiting.next)

@@ -26,10 +26,8 @@ const RECENT = 8;
 
 type Status = View<"status">;
 
-const stuckIn = ({ in_flight }: Status) => in_flight.filter(({ stuck }) => stuck);
-
 export const countWaiting = (status: Status): number =>
-  [status.approvals, status.questions, status.maintainer, status.plans, stuckIn(status)].flat().length;
+  [status.approvals, status.questions, status.maintainer, status.plans, status.stopped].flat().length;
 
 const item = (kind: Icon, tone: string, label: string, ticket: string | null, body: Html) =>
   html`<li class="card item">
@@ -76,10 +74,10 @@ const itemsOf = (status: Status): (() => Html)[] => [
       () =>
         item("plan", "cyan", "From the maintainer", ticket, leadsTo(`/offers/${ticket}`, summary, "")),
   ),
-  ...stuckIn(status).map(
-    ({ ticket, title, waiting, activity }) =>
+  ...status.stopped.map(
+    ({ ticket, title, reason }) =>
       () =>
-        item("alert", "red", "Stopped", ticket, leadsTo(`/tickets/${ticket}`, title, waiting?.message ?? activity)),
+        item("alert", "red", "Stopped", ticket, leadsTo(`/tickets/${ticket}`, title, reason)),
   ),
 ];
 

@@ -39,7 +39,7 @@ export const board: Page = async (context, { status }) => {
   const waiting = new Set(
     [status.approvals, status.questions, status.maintainer, status.plans].flat().map(({ ticket }) => ticket),
   );
-  const stuck = new Set(status.in_flight.filter((row) => row.stuck).map(({ ticket }) => ticket));
+  const stuck = new Set(status.stopped.map(({ ticket }) => ticket));
   const columns = Object.entries(stages).map(async ([stage, state]) => {
     const all = total(status, state);
     const cards = (await read(context, "ticket list", { state, limit: CARDS })).map(
