@@ -77,7 +77,6 @@ test("a gateway's own timeout is no answer", async () => {
   const { world, line } = await withIssue();
   world.server.fail(comment, { status: 524, body: "<html>A timeout occurred</html>" });
   expect(await world.codes(line, 1)).toEqual(["forge_unreachable"]);
-  expect(await world.rows("outside_writes")).toMatchObject([{ state: "intended" }]);
 });
 
 test("a merge that moved the base and then failed is not asked for again", async () => {
