@@ -149,7 +149,7 @@ describe("a delivery that cannot start says so once, and makes nothing", () => {
       [exit 2]"
     `);
     expect(await at("owner/app/issues/404")).toMatchInlineSnapshot(`
-      "! error: http://forge has nothing at GET /api/v3/repos/owner/app/issues/404, or hides it from the token.
+      "! error: http://forge has no issue 404 in owner/app, or hides it from the token.
       ! next: Check the address, and that the token has access to owner/app.
       [exit 1]"
     `);

@@ -100,7 +100,11 @@ export function failuresOf({ kind, url, repo }: HostedRepo) {
     }
     if (status === 403) return tokenRejected(`${url} does not allow the token to ${request}: ${reason}.`);
     if (status === 404 || status === 410) {
-      const message = `${url} has nothing at ${request}, or hides it from the token.`;
+      const [, noun, number] = /^GET .*\/(issues|pulls|merge_requests)\/(\d+)$/.exec(request) ?? [];
+      const what = number
+        ? `no ${noun === "issues" ? "issue" : "pull request"} ${number} in ${repo}`
+        : `nothing at ${request}`;
+      const message = `${url} has ${what}, or hides it from the token.`;
       return failed("forge_not_found", message, `Check the address, and that the token has access to ${repo}.`);
     }
     if (status < 500) return declined(request, reason);
