@@ -5,7 +5,19 @@ const project = (name, options) => ({
 });
 
 /** Every other folder of the fast suite runs a second time on Postgres. These open no store, or bring their own. */
-const notOnPostgres = ["core", "docs", "forge", "guard", "model", "process", "real", "runner", "sandbox", "tooling"];
+const notOnPostgres = [
+  "core",
+  "crashes",
+  "docs",
+  "forge",
+  "guard",
+  "model",
+  "process",
+  "real",
+  "runner",
+  "sandbox",
+  "tooling",
+];
 
 export default defineConfig({
   test: {
