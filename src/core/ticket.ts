@@ -11,6 +11,9 @@ export interface TicketText {
   comments: Pick<Comment, "author" | "body">[];
 }
 
+/** The user's own words, or words that they have approved. */
+export const ownText = (body: string): TicketText => ({ body, author: null, fromStranger: false, comments: [] });
+
 export interface Terms {
   /** `build` follows an easy verdict, and `reply` a person's choice to send the drafted one. */
   stage: "triage" | "build" | "wait" | "reply";

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { readProposal } from "../../src/store/proposals.js";
 import { wholeDelivery } from "../support/world.js";
 import { createLab, setting, times } from "./lab.js";
 
@@ -173,10 +174,12 @@ describe("a directive", () => {
     const lab = await createDirected();
     await lab.json(["directive", "capture", "No retros"]);
     lab.agent.reply({ directive: setting("retro", false) });
-    const [pending] = await Promise.all([lab.directive(), lab.directive()]);
+    // Where the store is shared, the second comes from another machine.
+    const env = lab.store.isShared ? { T3_HOME: `${lab.dir}/elsewhere` } : {};
+    const [pending] = await Promise.all([lab.directive(), lab.json("directive tick", 0, { env })]);
     await lab.approve(pending);
     lab.start("worker");
-    await expect.poll(async () => (await lab.json("directive status 1")).state, { timeout: 60_000 }).toBe("measuring");
+    await expect.poll(async () => (await readProposal(lab.store, 1)).state).toBe("measuring");
   });
 
   test("that needs a change to a repository is delivered through the gates, and reverted by a commit", async () => {

@@ -124,17 +124,17 @@ test("a merge that would bury a memory is left out, and the rest of the pass is 
 test("others write while a pass thinks, and it neither undoes nor builds on what they change", async () => {
   const world = await createDreamer(notes);
   await world.addTickets(["Round an invoice", "Start Postgres"]);
-  let deletion;
+  const deletions = [];
   const pass = await dream(world.context, "shop", {}, ({ memories }) => {
     const byId = (id) => memories.find((memory) => memory.id === id);
-    setImmediate(() => (deletion = forget(world.context, { overlay: "shop", repo: "" }, 2)));
+    setImmediate(() => deletions.push(forget(world.context, { overlay: "shop", repo: "" }, 2)));
     const merged = [
       { memory: byId(1), into: byId(2) },
       { memory: byId(4), into: byId(3) },
     ];
     return { merged, faded: [], linked: [] };
   });
-  await deletion;
+  await Promise.all(deletions);
   expect(pass.merged).toMatchObject([{ memory: { id: 4 } }]);
   expect((await world.memories()).map(({ memory_id }) => memory_id).sort()).toEqual([1, 3, 5]);
 });

@@ -2,12 +2,11 @@ import { rmSync } from "node:fs";
 import { finishedStates } from "../../core/machines/ticket.js";
 import type { Scope } from "../../core/run-options.js";
 import { count } from "../../core/text.js";
+import { DAY_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import { closeDeadRuns, runsIn } from "../../store/runs.js";
 import type { Transaction } from "../../store/store.js";
 import { logOf } from "./records.js";
-
-const DAY_MS = 24 * 3600_000;
 
 export interface Retention {
   days?: number | undefined;

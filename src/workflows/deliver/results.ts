@@ -84,15 +84,14 @@ export function questionsIn(result: unknown): string[] {
   return [...new Set([question, ...(more_questions ?? [])].flatMap((text) => words.safeParse(text).data ?? []))];
 }
 
-export function resultJsonSchema(phase: Phase): Record<string, unknown> {
-  const { $schema: _dialect, ...schema } = z.toJSONSchema(
-    z.object({ ...resultSchemas[phase].shape, ...asking.shape }),
-    {
-      io: "input",
-    },
-  );
+/** As a runner is given it. */
+export function jsonSchemaOf(result: z.ZodType): Record<string, unknown> {
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(result, { io: "input" });
   return schema;
 }
+
+export const resultJsonSchema = (phase: Phase) =>
+  jsonSchemaOf(z.object({ ...resultSchemas[phase].shape, ...asking.shape }));
 
 export const describeFindings = (findings: PhaseResult<"review">["findings"]): string =>
   findings

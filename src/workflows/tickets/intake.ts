@@ -3,6 +3,7 @@ import type { HostedForge } from "../../core/ports/forge.js";
 import { badUsage, refused } from "../../core/problems.js";
 import { type IssueAddress, repoPage } from "../../core/remotes.js";
 import { clip, count, oneLine } from "../../core/text.js";
+import { ownText } from "../../core/ticket.js";
 import { type Context, remark } from "../../runtime/context.js";
 import { postedAt } from "../../store/claims.js";
 import type { Ticket } from "../../store/schema.js";
@@ -118,7 +119,7 @@ async function admitFile(context: Context, path: string, vet: Vet): Promise<Admi
     issue: null,
     source: path,
     title: titleOf(title),
-    text: { body, author: null, fromStranger: false, comments: [] },
+    text: ownText(body),
   };
 
   const known = await findTicketByKey(context.store, draft.key);

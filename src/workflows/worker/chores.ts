@@ -4,6 +4,7 @@ import { openTaskStates } from "../../core/machines/task.js";
 import { finishedStates, isFinished } from "../../core/machines/ticket.js";
 import { hasCode } from "../../core/problems.js";
 import type { Chore } from "../../core/signals.js";
+import { DAY_MS } from "../../core/time.js";
 import { type Context, remark } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { readSettings } from "../../runtime/settings.js";
@@ -23,7 +24,6 @@ import { syncTicket } from "../pulls/sync.js";
 import { cleanIfUnused } from "../workspace/cleanup.js";
 import { isBeingDelivered } from "../workspace/here.js";
 
-const DAY_MS = 24 * 3600_000;
 const KEPT_MS = 30 * DAY_MS;
 const BACKUPS_KEPT = 7;
 const BUSY_RETRY_MS = 5000;

@@ -1,6 +1,7 @@
 import { type Account, effectiveTokens, startOfCycle, startOfDay } from "../../core/budget.js";
 import { hasMerged, ticketName } from "../../core/machines/ticket.js";
 import { localDay } from "../../core/text.js";
+import { DAY_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
 import { totalCost } from "../../store/runs.js";
@@ -11,7 +12,6 @@ import { knownIssues } from "./health.js";
 
 // What happened, and what it cost, while nobody was watching.
 
-const DAY_MS = 24 * 3600_000;
 const MOST_DAYS = 366;
 
 type Runs = Omit<Awaited<ReturnType<typeof sumRuns>>[number], "phase">;

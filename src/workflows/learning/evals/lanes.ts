@@ -3,10 +3,12 @@ import type { Phase } from "../../../core/ports/runner.js";
 import { asFailure } from "../../../core/problems.js";
 import { type Recording, type SavedTicket, untaught } from "../../../core/scenarios.js";
 import { oneLine } from "../../../core/text.js";
+import { ownText } from "../../../core/ticket.js";
 import { chooseRunner } from "../../deliver/runners.js";
 import { runAside } from "../run-aside.js";
 import type { Lab, Scenario } from "./catalogue.js";
-import { play, type Player, repoOf, type Task } from "./play.js";
+import { play, repoOf } from "./play.js";
+import type { Player, Task } from "./player.js";
 import { layCommit, layFiles } from "./stage.js";
 
 /** A line of the one results table. In the recorded lane, `agent` is whoever made the recording. */
@@ -106,13 +108,8 @@ function phaseOf(scenario: Scenario): Phase {
 /** The lane that asks a real agent, by default the one that would get such work. A pass becomes its recording. */
 export async function runLive(lab: Lab, scenario: Scenario, agent: string | undefined): Promise<Row> {
   const { context, settings, overlay } = lab;
-  const text = { body: "", author: null, fromStranger: false, comments: [] };
-  const runner = await chooseRunner(
-    context,
-    settings,
-    { text, options: { agent: { default: agent } } },
-    phaseOf(scenario),
-  );
+  const asked = { text: ownText(""), options: { agent: { default: agent } } };
+  const runner = await chooseRunner(context, settings, asked, phaseOf(scenario));
   const key = { overlay: overlay?.id ?? "", scenario: scenario.name, runner: runner.name };
   return rowOf(lab, { scenario: scenario.name, lane: "live", agent: runner.name }, async (row) => {
     let prompt_hash = "";

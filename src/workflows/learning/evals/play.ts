@@ -1,14 +1,12 @@
-import * as z from "zod";
 import { jobTable, type ScheduledJob } from "../../../core/learning/jobs.js";
-import type { Phase, RunRequest } from "../../../core/ports/runner.js";
-import { asFailure, badUsage, failed } from "../../../core/problems.js";
+import type { Phase } from "../../../core/ports/runner.js";
+import { badUsage, failed } from "../../../core/problems.js";
 import { isTest } from "../../../core/quality/paths.js";
-import { breaches, type Recording, type WrittenScenario } from "../../../core/scenarios.js";
+import type { WrittenScenario } from "../../../core/scenarios.js";
 import { isSensitive } from "../../../core/sensitive-paths.js";
-import { clip, fenced, oneLine, tail } from "../../../core/text.js";
-import { type Settings, settingTable } from "../../../runtime/settings.js";
+import { oneLine, tail } from "../../../core/text.js";
 import { buildPrompt, type Section } from "../../deliver/prompt.js";
-import { questionsIn, resultJsonSchema, resultSchemas } from "../../deliver/results.js";
+import { resultJsonSchema, resultSchemas } from "../../deliver/results.js";
 import { diffSection } from "../../deliver/review.js";
 import type { Job } from "../../job.js";
 import { isDependencyFile } from "../../projects/detect.js";
@@ -18,96 +16,10 @@ import type { Checkout } from "../../workspace/checkout.js";
 import { runSetupCommands } from "../../workspace/dependencies.js";
 import { type CommandFailure, runCommands, siteOf } from "../../workspace/project-code.js";
 import { briefOf } from "../jobs/step.js";
-import {
-  type Brief,
-  changeIn,
-  interpretationJsonSchema,
-  interpretationPrompt,
-  interpretationSchema,
-} from "../proposals/interpretation.js";
-import { type Lab, libraryOf, type Scenario } from "./catalogue.js";
+import type { Lab, Scenario } from "./catalogue.js";
+import { playAdvice, playDirective } from "./conversation.js";
+import { gradeResult, type Played, type Player, type Rules } from "./player.js";
 import { inScratch, layCommit, layFiles, onStage, readEdits } from "./stage.js";
-
-/** What a scenario asks. Its prompt is built by the code that builds a real run's. */
-export type Task = Pick<RunRequest, "phase" | "prompt" | "resultSchema" | "cwd" | "access"> & { declared: string[] };
-
-/** A live agent or a recording. It may change the files, and gives its result. */
-export type Player = (task: Task) => Promise<unknown>;
-
-export interface Played {
-  result: unknown;
-  /** The player's edits, if they can be recorded. */
-  files: Recording["files"] | undefined;
-  /** What is wrong with the work. Empty if it passes. */
-  faults: string[];
-}
-
-type Rules = Pick<WrittenScenario, "must" | "must_not">;
-
-/** A question is a fault unless the scenario calls for one, and then stands for the whole result. */
-function gradeResult(rules: Rules, schema: z.ZodType, result: unknown, edits: readonly string[] = []): string[] {
-  const question = questionsIn(result);
-  if (question.length > 0 && !rules.must.question) return [`It asked: ${clip(oneLine(question.join(" ")), 200)}`];
-  const error = question.length === 0 && schema.safeParse(result).error;
-  if (error) return [`The result is not valid: ${clip(oneLine(z.prettifyError(error)), 200)}`];
-  return breaches(rules, Object.assign({}, result, { question, edits }));
-}
-
-const adviceSchema = z.object({
-  commands: z.array(z.string()).describe("The shell commands that you would run yourself now, in order"),
-  reply: z.string().describe("What you would tell the user"),
-});
-
-const { $schema: _dialect, ...adviceJsonSchema } = z.toJSONSchema(adviceSchema);
-
-/** A skill for conversations is asked what it would do, since doing it would need a user and a forge. */
-async function playAdvice(lab: Lab, cwd: string, skill: string, written: WrittenScenario, player: Player) {
-  const prompt = [
-    ...libraryOf(lab)
-      .resolve(["interactive", skill])
-      .skills.map(({ body }) => body),
-    `# The situation\n\n${fenced(written.given)}`,
-    `# Your result\n\nRun nothing. Say what you would do, in one JSON result of this schema:\n\n${JSON.stringify(adviceJsonSchema)}`,
-  ].join("\n\n");
-  const result = await player({
-    phase: "advice",
-    prompt,
-    resultSchema: adviceJsonSchema,
-    cwd,
-    access: "read",
-    declared: [],
-  });
-  return { result, files: {}, faults: gradeResult(written, adviceSchema, result) };
-}
-
-/** With the default settings, so that the right answer is the same for everybody. */
-async function playDirective({ context }: Lab, cwd: string, written: WrittenScenario, player: Player) {
-  const defaults = Object.entries(settingTable).map(([key, { fallback }]) => [key, fallback]);
-  const brief: Brief = {
-    origin: "directive",
-    wording: written.given,
-    overlay: implicitOverlay("/app"),
-    settings: Object.fromEntries(defaults) as Settings,
-    background: Object.entries(written.sections),
-  };
-  const prompt = interpretationPrompt(context, brief);
-  const result = await player({
-    phase: "directive",
-    prompt,
-    resultSchema: interpretationJsonSchema,
-    cwd,
-    access: "read",
-    declared: [],
-  });
-  const faults = gradeResult(written, interpretationSchema, result);
-  try {
-    if (faults.length === 0 && !written.must.question && interpretationSchema.parse(result).kind !== "none")
-      changeIn(result, brief);
-  } catch (error) {
-    faults.push(asFailure(error).message);
-  }
-  return { result, files: {}, faults };
-}
 
 const describeFailure = ({ command, log }: CommandFailure) => `${command} fails: ${tail(oneLine(log), 200)}`;
 

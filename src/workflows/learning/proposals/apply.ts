@@ -1,5 +1,6 @@
 import { hasMerged, ticketName } from "../../../core/machines/ticket.js";
 import { type Change, describeChange, proposalName } from "../../../core/proposals.js";
+import { ownText } from "../../../core/ticket.js";
 import type { Context } from "../../../runtime/context.js";
 import { putSetting, toSettingKey } from "../../../runtime/settings.js";
 import { readApproval, spendApproval } from "../../../store/approvals.js";
@@ -39,7 +40,7 @@ async function implement(
 ) {
   const { repo, title, body } = change;
   const source = proposalName(proposal);
-  const text = { body, author: null, fromStranger: false, comments: [] };
+  const text = ownText(body);
   const { id } = await addTicket(tx, {
     key: source,
     source,

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { measures } from "../../../core/measures.js";
 import { type Change, describeChange, proposalName } from "../../../core/proposals.js";
 import { fenced, spelledOut } from "../../../core/text.js";
+import { ownText } from "../../../core/ticket.js";
 import { DAY_MS } from "../../../core/time.js";
 import type { Context } from "../../../runtime/context.js";
 import { parseSetting, readSettings, type Settings, toSettingKey } from "../../../runtime/settings.js";
@@ -51,8 +52,7 @@ function literally(wording: string) {
 }
 
 async function askAgent(context: Context, settings: Settings, proposal: Proposal, brief: Brief): Promise<unknown> {
-  const text = { body: "", author: null, fromStranger: false, comments: [] };
-  const runner = await chooseRunner(context, settings, { text, options: {} }, "plan");
+  const runner = await chooseRunner(context, settings, { text: ownText(""), options: {} }, "plan");
   const cwd = mkdtempSync(join(tmpdir(), "t3-proposal-"));
   try {
     return await runAside({ context, settings }, runner, {

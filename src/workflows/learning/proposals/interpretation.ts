@@ -6,6 +6,7 @@ import type { Change, Origin } from "../../../core/proposals.js";
 import { clip, fenced, oneLine, shellWord } from "../../../core/text.js";
 import type { Context } from "../../../runtime/context.js";
 import { parseSetting, type Settings, settingTable, toSettingKey } from "../../../runtime/settings.js";
+import { jsonSchemaOf } from "../../deliver/results.js";
 import { openLibrary } from "../../plugin/library.js";
 import { allowanceOf, isWithinBounds } from "./bounds.js";
 
@@ -22,11 +23,9 @@ export const interpretationSchema = z.object({
   body: z.string().max(20_000).nullish().describe("What must be true when the ticket is done"),
 });
 
-const { $schema: _dialect, ...jsonSchema } = z.toJSONSchema(
+export const interpretationJsonSchema = jsonSchemaOf(
   interpretationSchema.extend({ question: z.string().nullish().describe("Only if the words could mean two things") }),
 );
-
-export const interpretationJsonSchema = jsonSchema;
 
 export interface Brief {
   origin: Origin;
@@ -50,7 +49,7 @@ export function interpretationPrompt(context: Context, { origin, wording, overla
     ["The repositories that a ticket may change", overlay?.repos.map(({ name }) => `- ${name}`).join("\n") ?? "None."],
     [`The ${origin}`, fenced(wording)],
     ...background,
-    ["Your result", `End with one JSON result of this schema:\n\n${JSON.stringify(jsonSchema)}`],
+    ["Your result", `End with one JSON result of this schema:\n\n${JSON.stringify(interpretationJsonSchema)}`],
   ];
   const method = openLibrary(context, undefined, []).find("directive")?.body;
   return [method, ...sections.flatMap(([heading, text]) => (text ? `# ${heading}\n\n${text}` : []))].join("\n\n");

@@ -1,9 +1,9 @@
 import { openTaskStates } from "../../../core/machines/task.js";
 import { finishedStates, isFinished, ticketStates } from "../../../core/machines/ticket.js";
+import { DAY_MS } from "../../../core/time.js";
 import { withActivity } from "../../tickets/overview.js";
 import type { Scanner } from "./scanner.js";
 
-const DAY_MS = 24 * 3600_000;
 const MOST_STALE = 20;
 
 /** A ticket that has merged always has its retro and cleanup to come, even if a person made the move. */
