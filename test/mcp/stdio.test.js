@@ -68,11 +68,11 @@ test("a caller cannot have t3 read a credential file, by its name or through a l
   symlinkSync(join(world.home, ".git-credentials"), join(world.repo.path, "link.md"));
   const { call } = await connect(world);
   for (const file of ["~/.git-credentials", "link.md"])
-    for (const [tool, input] of [
-      ["ticket_add", { ticket: file }],
-      ["post", { url: "https://example.invalid/a/b/issues/1", body_file: file }],
-      ["memory_search", { query: ["any"], config: file }],
-    ])
+    for (const [tool, input] of Object.entries({
+      ticket_add: { ticket: file },
+      post: { url: "https://example.invalid/a/b/issues/1", body_file: file },
+      memory_search: { query: ["any"], config: file },
+    }))
       expect(await call(tool, input), `${tool} ${file}`).toMatchObject(refusal("hidden_file"));
   expect(await world.json("ticket list")).toEqual([]);
 });

@@ -207,6 +207,16 @@ test("Ctrl-C ends a command that the agent is running, and drops what was typed 
   await expect.poll(() => existsSync(`/proc/${user.read("pid").trim()}/cwd`), { timeout: 120_000 }).toBe(false);
 });
 
+test("Ctrl-C ends a long graph query, and not the session", async () => {
+  const { send, enter, sees, press } = await openSession(await createUser(), "--database ../graph.db");
+  await send("query UNWIND range(1, 999) AS i CREATE (:N {i: i})");
+  await enter("query MATCH (a:N), (b:N), (c:N), (d:N) WHERE a.i + b.i + c.i + d.i < 0 RETURN count(*)");
+  await sees(/RETURN count\(\*\)$/);
+  await press("C-c");
+  await sees(/Interrupted[^]*›$/);
+  expect(await send("query MATCH (n:N) RETURN count(n)")).toMatch(/^999$/m);
+});
+
 test("closing the terminal ends the session and its run", async () => {
   const user = await createUser([cut(say("Half a reply"), "stalled")]);
   const { enter, sees, hangUp } = await openSession(user);

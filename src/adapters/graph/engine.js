@@ -16,8 +16,7 @@ const methods = {
   },
   open: (file) => void (db = grafeo.GrafeoDB.create(file)),
   addNodes: ({ label, nodes }) => db.batchCreateNodesWithProps(label, nodes),
-  addEdges: async ({ type, edges }) =>
-    void (await db.batchCreateEdges(edges.map(([src, dst]) => ({ src, dst, type })))),
+  addEdges: ({ type, edges }) => db.batchCreateEdges(edges.map(([src, dst]) => ({ src, dst, type }))),
   async query(cypher) {
     const result = await db.executeCypher(cypher);
     const changes = Object.values({ ...result.counters }).reduce((sum, each) => sum + each, 0);
