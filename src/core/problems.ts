@@ -72,6 +72,14 @@ export function asFailure(error: unknown): Failure {
   if (error instanceof Error && error.name === "AbortError") {
     return failed("interrupted", "Interrupted. Nothing was lost.", "Run the same command again to continue.", error);
   }
+  if (/ENOSPC: no space|disk is full|No space left on device/.test(messageOf(error))) {
+    return failed(
+      "disk_full",
+      `The disk is full: ${messageOf(error)}`,
+      "Free some space, then run the same command again.",
+      error,
+    );
+  }
   return failed("unexpected", messageOf(error), "Run t3 doctor. T3_DEBUG=1 shows where this happened.", error);
 }
 

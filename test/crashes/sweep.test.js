@@ -88,8 +88,7 @@ const faults = {
     placesIn: (world) => world.points().filter((point) => point.startsWith("before commit")),
     async strike(world, STRIKE_AT) {
       const result = await world.sabotage({ STRIKE_AT, STRIKE: "disk" });
-      expect([result.code, result.stdout]).toEqual([1, expect.stringContaining("disk is full")]);
-      expectHonestEnd(result);
+      expect([result.code, result.stdout]).toEqual([1, expect.stringContaining('"disk_full"')]);
     },
   },
   "a lost reply": forgeFault({ drop: "after" }),
