@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { hostname, networkInterfaces } from "node:os";
 import { join } from "node:path";
 import type { Environment } from "../core/ports/processes.js";
-import { badUsage } from "../core/problems.js";
+import { badUsage, type Failure, failed, messageOf } from "../core/problems.js";
 
 // Which store a process uses, and what its machine is called there.
 
@@ -17,12 +17,26 @@ export function databaseUrl({ T3_DATABASE_URL: url, T3_DATABASE_URL_FILE: file }
   );
 }
 
+export function makeHome(home: string): void {
+  mkdirSync(home, { recursive: true });
+  chmodSync(home, 0o700);
+}
+
+export function cannotOpen(path: string, error: unknown): Failure {
+  const next = "Check that T3_HOME names a folder that you can write to, on a disk with space.";
+  return failed("store_unavailable", `Cannot open ${path}: ${messageOf(error)}`, next, error);
+}
+
 const nameFile = (home: string) => join(home, "machine");
 
 /** Keeps a machine's name for good, since a host's can change. */
 export function keepMachineName(home: string, name: string): void {
-  mkdirSync(home, { recursive: true, mode: 0o700 });
-  if (!existsSync(nameFile(home))) writeFileSync(nameFile(home), `${name}\n`);
+  try {
+    makeHome(home);
+    if (!existsSync(nameFile(home))) writeFileSync(nameFile(home), `${name}\n`);
+  } catch (error) {
+    throw cannotOpen(home, error);
+  }
 }
 
 /** In a shared store each home is a machine, even among hosts of one name. */

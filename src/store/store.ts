@@ -1,9 +1,10 @@
-import { chmodSync, mkdirSync, watch, writeFileSync } from "node:fs";
+import { watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Kysely, type KyselyPlugin } from "kysely";
 import { once } from "../core/async.js";
 import type { Actor } from "../core/permissions.js";
-import { Failure, failed, messageOf } from "../core/problems.js";
+import { Failure } from "../core/problems.js";
+import { cannotOpen, makeHome } from "./location.js";
 import { createVersionTable, migrate, migrations, versionOf } from "./migrations.js";
 import { postgresDialect } from "./postgres/dialect.js";
 import type { Queue } from "./postgres/queue.js";
@@ -88,8 +89,7 @@ export const parseJsonColumns: KyselyPlugin = {
 async function connect(home: string) {
   const file = storeFile(home);
   try {
-    mkdirSync(home, { recursive: true });
-    chmodSync(home, 0o700);
+    makeHome(home);
     const database = openSqlite(file, BUSY_WAIT_MS);
     // Switching a new file to WAL does not wait for another process that is doing the same.
     for (let attempts = 1000; ; attempts--) {
@@ -106,9 +106,7 @@ async function connect(home: string) {
     if ((await versionOf(db)) !== migrations.length) await migrate(db, home);
     return database;
   } catch (error) {
-    if (error instanceof Failure) throw error;
-    const next = "Check that T3_HOME names a folder that you can write to, on a disk with space.";
-    throw failed("store_unavailable", `Cannot open ${file}: ${messageOf(error)}`, next, error);
+    throw error instanceof Failure ? error : cannotOpen(file, error);
   }
 }
 

@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { onPostgres } from "../support/database.js";
 import { projectRoot, writeFiles } from "../support/scratch.js";
 import { createWorld } from "../support/world.js";
 
@@ -21,7 +22,8 @@ test("setup adds its three entries once, through a link, and uninstalling gives 
   fs.symlinkSync(join(home, "dotfiles/claude.json"), file);
 
   const { changes } = await json("setup --dry-run");
-  expect([text(), fs.existsSync(join(home, ".local"))]).toEqual([before, false]);
+  // Reading the settings of a shared store gives the machine its name.
+  expect([text(), fs.existsSync(join(home, ".local"))]).toEqual([before, onPostgres]);
   expect((await json("setup")).changes).toEqual(changes);
   expect(JSON.parse(text())).toEqual({
     model: "opus",

@@ -105,7 +105,7 @@ async function apply(changes: readonly Change[], dryRun: boolean): Promise<strin
   return changes.map(({ what }) => what);
 }
 
-/** Running it again changes nothing. A dry run does not even create the store. */
+/** Running it again changes nothing. A dry run does not even create a SQLite store. */
 export async function install(context: Context, dryRun: boolean): Promise<Outcome> {
   const hasStore = context.store.isShared || existsSync(storeFile(context.home));
   const settings =
