@@ -41,8 +41,8 @@ async function expectToRecover(world) {
   const { code, screen, json } = await world.run(DELIVER, afterTheGrace);
   expect([code, json.ticket, json.state], screen).toEqual([0, "T1", "delivered"]);
 
-  const merges = world.server.requests.filter(({ method, status }) => method === "PUT" && status === 200);
-  expect([...new Set(merges.map(({ path }) => /app|web/.exec(path)[0]))]).toEqual(["app", "web"]);
+  const merges = world.server.requests.filter(({ method }) => method === "PUT");
+  expect(merges.map(({ path }) => /app|web/.exec(path)[0]).join(" ")).toMatch(/^(app )+web( web)*$/);
   for (const { hosted, onBase, path } of world.repos) {
     await world.gitAsync(path, "fetch", "--quiet", hosted.pushUrl, "main");
     expect({

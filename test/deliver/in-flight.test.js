@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { approved, mergeCalls } from "../merge/stage.js";
-import { afterTheGrace, createWorld, wholeDelivery } from "../support/world.js";
+import { afterTheGrace, createWorld, untilReviewed, wholeDelivery } from "../support/world.js";
 
 const unattended = { T3_REQUIRE_HUMAN_APPROVAL_TO_MERGE: "false" };
 const immediate = { T3_ON_BEHALF_POST_MODE: "immediate" };
@@ -39,6 +39,19 @@ test.each([
 
   expect(await world.json("deliver T1")).toMatchObject({ state: "delivered" });
   expect([writes.length, (await world.hosted.pulls()).length]).toEqual([1, 1]);
+});
+
+test("a pull request that t3 never heard back about, and that somebody has closed, is not opened again", async () => {
+  const world = await createWorld({ remote: "github", env: unattended });
+  world.agent.reply(untilReviewed);
+  const doomed = world.spawn("deliver ../ticket.md");
+  world.server.before(/^POST .*pulls$/, () => doomed.kill("SIGKILL"));
+  await doomed.done;
+  await expect.poll(() => world.hosted.pulls()).toHaveLength(1);
+  await world.hosted.closePull(1);
+
+  expect(await world.codes("deliver T1", 3, afterTheGrace)).toEqual(["pull_request_not_open"]);
+  expect(await world.hosted.pulls()).toHaveLength(1);
 });
 
 async function withIssue() {

@@ -97,7 +97,10 @@ export async function cleanUp(job: Job): Promise<Outcome> {
   const { context, ticket } = job;
   for (const pull of await listPullRequests(context.store, ticket.id)) {
     const reason = pull.state === "merged" && (await orReason(() => deleteRemoteBranch(job, pull)));
-    if (reason) await remark(context, ticket.id, `The merged branch is still on ${pull.repo}'s remote: ${reason}`);
+    if (!reason) continue;
+    // A remote that refuses is told of. One that cannot be reached fails here, so that the step is tried again.
+    await repoNamed(job.project, pull.repo).fetch(ticket.branch ?? "");
+    await remark(context, ticket.id, `The merged branch is still on ${pull.repo}'s remote: ${reason}`);
   }
   const kept = await cleanWorkspace(job);
   for (const sentence of kept) await remark(context, ticket.id, sentence);

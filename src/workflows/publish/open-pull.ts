@@ -22,8 +22,26 @@ async function lookUp({ context, ticket }: Job, { repo, worktree }: Checkout) {
   return record && live?.number === record.number ? { record, live } : undefined;
 }
 
+/** The pull requests on record in a repository, and the key of the write that opens one more. */
+async function openingOf({ context, ticket }: Job, repo: Repo) {
+  const earlier = (await listPullRequests(context.store, ticket.id)).filter((pull) => pull.repo === repo.name);
+  return { earlier, key: `pull request ${ticket.id} ${repo.name} ${earlier.length + 1}` };
+}
+
+/** t3 may have died between opening a pull request and recording it, and somebody may have closed it since. */
+async function recordIfClosedUnseen(job: Job, { repo, worktree }: Checkout): Promise<void> {
+  const { context, ticket } = job;
+  const { earlier, key } = await openingOf(job, repo);
+  if (!(await wasAttempted(context.store, key))) return;
+  const live = await (await repo.forge()).findPull(ticket.branch ?? "", worktree.base);
+  if (live?.state !== "closed" || live.head !== worktree.head || earlier.some(({ number }) => number === live.number))
+    return;
+  await context.store.write((tx) => recordPull(tx, ticket.id, repo.name, live));
+}
+
 /** Whoever closed the pull request has said no to it, and t3 does not answer that with another. */
 export async function refuseIfClosed(job: Job, checkout: Checkout): Promise<void> {
+  await recordIfClosedUnseen(job, checkout);
   const found = await lookUp(job, checkout);
   if (found?.live.state !== "closed" || (await wasAttempted(job.context.store, closeKey(found.record)))) return;
   const next = `Reopen it and run ${rerun(job)}, open another with t3 pr create ${nameOf(job)}, or run t3 ticket cancel ${nameOf(job)}`;
@@ -115,9 +133,8 @@ async function endHandOff(
 export async function openPull(job: Job, permit: Permit, checkout: Checkout): Promise<Pull> {
   const { context, ticket } = job;
   const { repo, worktree } = checkout;
-  const earlier = (await listPullRequests(context.store, ticket.id)).filter((pull) => pull.repo === repo.name);
+  const { key } = await openingOf(job, repo);
   const text = await pullText(job, checkout);
-  const key = `pull request ${ticket.id} ${repo.name} ${earlier.length + 1}`;
   const wanted = { ...text, branch: ticket.branch ?? "", base: worktree.base, draft: ticket.options.draft };
   const { pull: opened, isNew } = await ensurePull(context, permit, repo, key, wanted);
   const pull = await endHandOff(job, permit, repo, opened, text);
