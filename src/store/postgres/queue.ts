@@ -26,14 +26,11 @@ async function createBoss(executeSql: Session["query"]): Promise<PgBoss> {
 const FETCH_INDEX = `create index if not exists job_in_order on ${QUEUE_SCHEMA}.job (name, priority desc, created_on, id)
   where state < 'active'`;
 
-/** `lock` is the statement that takes the write lock. */
-export async function installQueue(query: Session["query"], lock: string): Promise<void> {
+export async function installQueue(query: Session["query"]): Promise<void> {
   const boss = await createBoss(query);
   await boss.start();
   await boss.stop({ graceful: false });
-  // Losing a race to install it leaves a failed transaction open.
-  await query("rollback");
-  await query(`${lock}; ${FETCH_INDEX}`);
+  await query(FETCH_INDEX);
 }
 
 export const queueName = (pool: PoolName, machine: string): string => `${pool}/${machine}`;

@@ -14,6 +14,8 @@ import { CHANNEL, openSession, type Session } from "./session.js";
 
 /** Any number would do, so long as every t3 uses it. */
 const LOCK = "select pg_advisory_xact_lock(8387209)";
+/** Taken outside any transaction: one that had waited for it would not see the schemas that were made meanwhile. */
+const INSTALLING = 8387210;
 const CLOCK = "select floor(extract(epoch from clock_timestamp()) * 1000) as time";
 
 const CONNECT_MS = 10_000;
@@ -110,10 +112,10 @@ export function openServer({ home, machine, url, hurried }: ServerOptions): Serv
   async function prepare() {
     const { rows } = await query("select to_regclass('schema_version') as found");
     if (!rows[0].found) {
-      await installQueue(query, LOCK);
-      await query(
-        `${LOCK}; create schema if not exists teatree; create table if not exists schema_version (version integer)`,
-      );
+      await query(`select pg_advisory_lock(${INSTALLING})`);
+      await installQueue(query);
+      await query("create schema if not exists teatree; create table if not exists schema_version (version integer)");
+      await query(`select pg_advisory_unlock(${INSTALLING})`);
     }
     if ((await readClock("")) !== migrations.length)
       await migrate(new Kysely<Schema>({ dialect: postgresDialect(async () => inTurn) }), home);
