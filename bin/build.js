@@ -52,6 +52,31 @@ const locateSqlite = {
   },
 };
 
+/** Loading Node's crypto takes 3 ms. Most commands import it somewhere and never call it, so it loads at the first call. */
+const deferCrypto = {
+  name: "defer-crypto",
+  setup(build) {
+    const deferred = (name) =>
+      `export const ${name} = (...args) => process.getBuiltinModule("crypto").${name}(...args);`;
+    const source = join(build.initialOptions.absWorkingDir, "src");
+    build.onResolve({ filter: /^node:crypto$/ }, ({ path, importer }) =>
+      importer.startsWith(source) ? { path, namespace: "deferred" } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: "deferred" }, () => ({
+      contents: ["createHash", "hash", "randomBytes", "randomUUID", "timingSafeEqual"].map(deferred).join("\n"),
+    }));
+  },
+};
+
+/**
+ * esbuild would export through getters, which cost a command a twentieth of its time. Only a variable that is assigned
+ * later needs one, as those in a lazy `__esm` wrapper are. A test checks that no other chunk exports such a variable.
+ */
+function withPlainExports(chunk) {
+  const asObject = (_, names) => `module.exports={__esModule:true,${names.replace(/([\w$]+) as ([\w$]+)/g, "$2:$1")}}`;
+  return chunk.includes("__esm(") ? chunk : chunk.replace(/export\{([^}]*)\};\s*$/, asObject);
+}
+
 /** Only ES modules can be split into chunks, but CommonJS loads much faster, so the chunks are converted. */
 async function makeChunks(root, entry) {
   const esbuild = loadEsbuild(root);
@@ -65,7 +90,7 @@ async function makeChunks(root, entry) {
     mainFields: ["module", "main"],
     define: { "import.meta.url": urlLiteral(join(root, "package.json")) },
     bundle: true,
-    plugins: [separateZod, locateSqlite],
+    plugins: [separateZod, locateSqlite, deferCrypto],
     splitting: true,
     minifyWhitespace: true,
     minifySyntax: true,
@@ -75,12 +100,17 @@ async function makeChunks(root, entry) {
     write: false,
   });
   const toCommonJs = { format: "cjs", minifyWhitespace: true, supported: { "dynamic-import": false } };
-  const convert = async ({ path, text }) => [`./${basename(path)}`, (await esbuild.transform(text, toCommonJs)).code];
+  const convert = async ({ path, text }) => [
+    `./${basename(path)}`,
+    (await esbuild.transform(withPlainExports(text), toCommonJs)).code,
+  ];
   return {
     chunks: await Promise.all(outputFiles.map(convert)),
-    sources: Object.keys(metafile.inputs).filter((file) => !file.startsWith("sdk-zod:")),
+    sources: Object.keys(metafile.inputs).filter((file) => !/^(sdk-zod|deferred):/.test(file)),
   };
 }
+
+exports.makeChunks = makeChunks;
 
 /** The files whose change makes the bundle stale. A dependency's manifest stands for all of its files. */
 function inputsOf(root, sources) {

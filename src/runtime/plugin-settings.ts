@@ -8,19 +8,19 @@ const companion = z.strictObject({
 
 /** How t3 behaves inside Claude Code. */
 export const pluginSettings = {
-  autoload: setting(z.boolean(), false, "Every Claude Code conversation starts with teatree engaged."),
-  excluded_skills: setting(z.array(z.string().min(1)), [], "Skills that t3 never loads or waits for.", []),
+  autoload: setting(() => z.boolean(), false, "Every Claude Code conversation starts with teatree engaged."),
+  excluded_skills: setting(() => z.array(z.string().min(1)), [], "Skills that t3 never loads or waits for.", []),
   companion_skills: setting(
-    z.array(companion),
+    () => z.array(companion),
     [],
     'Repositories of other people\'s skills for t3 setup to install, as [{"url": …, "commit": …}].',
     [],
   ),
   protected_branches: setting(
-    z.array(z.string().min(1)),
+    () => z.array(z.string().min(1)),
     ["main", "master"],
     "Branches that the guard protects besides the base and the default. * matches anything.",
     [],
   ),
-  goal_max_blocks: setting(z.int().min(1).max(20), 3, "How often a red goal keeps one turn from ending.", []),
+  goal_max_blocks: setting(() => z.int().min(1).max(20), 3, "How often a red goal keeps one turn from ending.", []),
 };

@@ -1,7 +1,8 @@
 import type * as z from "zod";
 
 export interface Setting<T> {
-  schema: z.ZodType<T>;
+  /** Most commands check no setting, and building every schema would cost them several milliseconds. */
+  schema(this: void): z.ZodType<T>;
   fallback: T;
   about: string;
   /** The only values that an agent's environment may give it. Without this, an agent may give any. */
@@ -9,7 +10,7 @@ export interface Setting<T> {
 }
 
 export const setting = <T>(
-  schema: z.ZodType<T>,
+  schema: () => z.ZodType<T>,
   fallback: NoInfer<T>,
   about: string,
   fromAgents?: NoInfer<T>[],

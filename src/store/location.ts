@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { hostname, networkInterfaces } from "node:os";
 import { join } from "node:path";
@@ -43,7 +44,7 @@ export function keepMachineName(home: string, name: string): void {
 function sharedName(home: string): string {
   const cards = Object.values(networkInterfaces()).flatMap((addresses) => addresses?.[0]?.mac ?? []);
   // Importing this would slow the start of every command.
-  const digest = process.getBuiltinModule("node:crypto").hash("sha1", [home, ...cards].join());
+  const digest = hash("sha1", [home, ...cards].join());
   return `${hostname().replace(/[^\w-].*/, "")}-${digest.slice(0, 6)}`;
 }
 

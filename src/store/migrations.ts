@@ -55,7 +55,7 @@ async function createTables(db: Kysely<Schema>) {
     output_tokens: "bigint=0", account: "text", lane: "text", budget_usd: "double precision", started_at: "bigint",
     ended_at: "bigint?", parent: "text?", process: "text?", mark: "text?", error_code: "text?", waiting: "text?",
     options: "text?", title: "text?", summary: "text?",
-  }, { indexes: [["ticket_id", "started_at", "cost_usd"], ["started_at"], ["overlay"], ["conversation"], ["outcome"]] });
+  }, { indexes: [["ticket_id", "started_at", "cost_usd"], ["started_at"], ["overlay"], ["overlay", "phase"], ["conversation"], ["outcome"]] });
   // It holds all that a report of costs adds up, in the order that the report groups by.
   await db.schema.createIndex("runs_for_costs").on("runs")
     .columns(["model", "lane", "phase", "started_at", "ticket_id", "cost_usd", "input_tokens", "cache_read_tokens", "output_tokens"]).execute();

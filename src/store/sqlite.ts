@@ -5,8 +5,11 @@ import {
   type SqliteDatabase,
   SqliteDialect,
   SqliteDriver,
+  type SqliteStatement,
   type TransactionSettings,
 } from "kysely";
+
+const KEPT_STATEMENTS = 200;
 
 export interface SqliteFile extends SqliteDatabase {
   exec(sql: string): void;
@@ -15,18 +18,25 @@ export interface SqliteFile extends SqliteDatabase {
 /** The only module that knows the SQLite driver. `waitMs` is how long a statement waits for another process. */
 export function openSqlite(file: string, waitMs: number): SqliteFile {
   const database = new DatabaseSync(file, { timeout: waitMs });
+  const prepared = new Map<string, SqliteStatement>();
+
+  function prepare(sql: string): SqliteStatement {
+    const statement = database.prepare(sql);
+    const wrapped: SqliteStatement = {
+      reader: statement.columns().length > 0,
+      all: (parameters) => statement.all(...parameters),
+      run: (parameters) => statement.run(...parameters),
+      iterate: (parameters) => statement.iterate(...parameters),
+    };
+    if (prepared.size === KEPT_STATEMENTS) prepared.clear();
+    prepared.set(sql, wrapped);
+    return wrapped;
+  }
+
   return {
     exec: (sql) => database.exec(sql),
     close: () => database.close(),
-    prepare(sql) {
-      const statement = database.prepare(sql);
-      return {
-        reader: statement.columns().length > 0,
-        all: (parameters) => statement.all(...parameters),
-        run: (parameters) => statement.run(...parameters),
-        iterate: (parameters) => statement.iterate(...parameters),
-      };
-    },
+    prepare: (sql) => prepared.get(sql) ?? prepare(sql),
   };
 }
 

@@ -26,18 +26,18 @@ const addon = Object.values(require.cache).find(({ id }) => id.endsWith(".node")
 addon.DatabaseSync = class extends addon.DatabaseSync {
   prepare(sql) {
     const statement = super.prepare(sql);
-    hasRecorded = !sql.startsWith("begin") && (hasRecorded || recordsSomething(sql));
-    if (sql !== "commit" || !(hasRecorded || isDiskFull)) return statement;
-    return {
-      columns: () => [],
-      run() {
-        pass("before commit");
-        if (isDiskFull) throw new Error("database or disk is full");
-        const result = statement.run();
-        pass("after commit");
+    const watched =
+      (method) =>
+      (...parameters) => {
+        hasRecorded = !sql.startsWith("begin") && (hasRecorded || recordsSomething(sql));
+        const isPoint = sql === "commit" && (hasRecorded || isDiskFull);
+        if (isPoint) pass("before commit");
+        if (isPoint && isDiskFull) throw new Error("database or disk is full");
+        const result = statement[method](...parameters);
+        if (isPoint) pass("after commit");
         return result;
-      },
-    };
+      };
+    return { columns: () => statement.columns(), run: watched("run"), all: watched("all") };
   }
 };
 

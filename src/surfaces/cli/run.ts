@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { inspect } from "node:util";
 import { nouns, registry } from "../../commands/registry.js";
 import { isAgentShell } from "../../core/environment.js";
@@ -14,6 +15,9 @@ import { createLayout, disarm, painterFor } from "./layout.js";
 import { commandsOf } from "./overview.js";
 import { createProgress, type Progress } from "./progress.js";
 import { type Route, route as routeOf } from "./route.js";
+
+// Most schemas check one value and are never used again, so compiling them costs more than it saves.
+z.config({ jitless: true });
 
 export function show(host: Host, command: Command | undefined, result: Result<unknown>): void {
   const text =

@@ -74,7 +74,7 @@ async function tickets(context: Context, typed: string): Promise<Suggestion[]> {
 async function settingValues(name: unknown): Promise<string[]> {
   const { settingTable } = await import("../../runtime/settings.js");
   const [, setting] = Object.entries(settingTable).find(([key]) => key === name) ?? [];
-  const field = setting && describeField("value", setting.schema);
+  const field = setting && describeField("value", setting.schema());
   return field?.type === "boolean" ? ["true", "false"] : (field?.choices ?? []);
 }
 
