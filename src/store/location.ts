@@ -43,7 +43,6 @@ export function keepMachineName(home: string, name: string): void {
 /** In a shared store each home is a machine, even among hosts of one name. */
 function sharedName(home: string): string {
   const cards = Object.values(networkInterfaces()).flatMap((addresses) => addresses?.[0]?.mac ?? []);
-  // Importing this would slow the start of every command.
   const digest = hash("sha1", [home, ...cards].join());
   return `${hostname().replace(/[^\w-].*/, "")}-${digest.slice(0, 6)}`;
 }

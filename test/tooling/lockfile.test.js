@@ -12,3 +12,9 @@ test("every dependency is pinned, because a global install does not read the loc
   const versions = Object.entries({ ...manifest.dependencies, ...manifest.devDependencies });
   expect(versions.filter(([, version]) => !/^\d+\.\d+\.\d+$/.test(version))).toEqual([]);
 });
+
+test("the lockfile lists every platform's binaries, without which npm ci refuses it on that platform", () => {
+  const paths = Object.keys(lock.packages);
+  const optional = Object.values(lock.packages).flatMap((entry) => Object.keys(entry.optionalDependencies ?? {}));
+  expect(optional.filter((name) => !paths.some((path) => path.endsWith(`node_modules/${name}`)))).toEqual([]);
+});
