@@ -10,9 +10,10 @@ import { createStage, median, storeTickets, T3 } from "./stage.js";
 const RUNS = 3;
 
 /** These serve until they are stopped, start a server, reach out to one, or change the installation. */
+// prettier-ignore
 const untimed = new Set([
-  ...["admin", "mcp serve", "tui", "ui", "agent", "worker", "worker ensure", "loop start", "ultrawork start"],
-  ...["doctor all", "model smoke", "speak", "setup", "update", "worker install", "store restore", "store migrate"],
+  "admin", "mcp serve", "tui", "ui", "agent", "worker", "worker ensure", "loop start", "ultrawork start",
+  "doctor all", "model smoke", "speak", "setup", "update", "worker install", "store restore", "store migrate",
 ]);
 
 const samples = {
