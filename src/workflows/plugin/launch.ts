@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { pickVariables } from "../../core/environment.js";
 import { ticketName } from "../../core/machines/ticket.js";
 import { badUsage, failed, refused } from "../../core/problems.js";
 import { phaseOfState, skillOfPhase, type SkillPhase } from "../../core/skills.js";
 import { fenced } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
+import { databaseUrl } from "../../store/location.js";
 import type { Ticket } from "../../store/schema.js";
 import { readTicket } from "../../store/tickets.js";
 import { jobFor } from "../job.js";
@@ -77,12 +79,12 @@ export async function openClaude(
     `--append-system-prompt=${text}`,
     ...(prompt ? ["--", prompt] : []),
   ];
-  // With the dashboard's password or the store's URL, the agent could approve its own work.
+  const url = databaseUrl(context.env);
+  // With the dashboard's password or the store's URL, under whatever name, the agent could approve its own work.
   const env = {
-    ...context.env,
+    ...pickVariables(context.env, (name) => !url || !context.env[name]?.includes(url)),
     T3_HOME: context.home,
     T3_ADMIN_PASSWORD: undefined,
-    T3_DATABASE_URL: undefined,
     ...storeByFile(context),
   };
   const code = await runInForeground({ context }, { program, args, cwd, env, signal: context.signal });
