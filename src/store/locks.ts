@@ -8,6 +8,9 @@ import { LEASE_MS } from "./tasks.js";
 
 const POLL_MS = 10;
 const SHARED_POLL_MS = 250;
+const RENEW_MS = 10_000;
+/** A task renews its own lease with each write. This outlasts that, so a task whose lock has lapsed is fenced off. */
+export const LOCK_LEASE_MS = LEASE_MS + 2 * RENEW_MS;
 
 /** A lock is an exclusive transaction on an empty file, so the operating system releases it when its holder dies. */
 function openLock(home: string, name: string) {
@@ -44,7 +47,7 @@ export async function withLock<T>(
 
 /**
  * The same for every machine of a shared store. Between machines it is a lease, so that one which is lost or frozen
- * holds the others up for no longer than its tasks would.
+ * holds the others up for little longer than its tasks would.
  */
 export function withGlobalLock<T>(
   context: { home: string; signal: AbortSignal; machine: string; store: Store },
@@ -60,11 +63,11 @@ export function withGlobalLock<T>(
     store.write(({ db, now }) =>
       db
         .insertInto("locks")
-        .values({ ...key, lease_until: now + LEASE_MS })
+        .values({ ...key, lease_until: now + LOCK_LEASE_MS })
         .onConflict((conflict) =>
           conflict
             .column("name")
-            .doUpdateSet({ machine, lease_until: now + LEASE_MS })
+            .doUpdateSet({ machine, lease_until: now + LOCK_LEASE_MS })
             .where((eb) => eb("locks.machine", "=", machine).or("locks.lease_until", "<", now)),
         )
         .returning("name")
@@ -83,7 +86,7 @@ export function withGlobalLock<T>(
 
   return withLock(context, name, async () => {
     while (!(await take())) await sleep(SHARED_POLL_MS, undefined, { signal });
-    const renewal = setInterval(() => void take().catch(() => {}), LEASE_MS / 6);
+    const renewal = setInterval(() => void take().catch(() => {}), RENEW_MS);
     return work().finally(() => {
       clearInterval(renewal);
       return giveBack();

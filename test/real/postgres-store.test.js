@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { withGlobalLock } from "../../src/store/locks.js";
+import { LOCK_LEASE_MS, withGlobalLock } from "../../src/store/locks.js";
 import { openSqlite } from "../../src/store/sqlite.js";
 import { LEASE_MS } from "../../src/store/tasks.js";
 import { createStage } from "../plugin/stage.js";
@@ -111,8 +111,17 @@ test("a global lock keeps another machine out until it is given back, or its lea
   await Promise.all([hold(a), hold(b)]);
   expect(steps).toEqual(["in", "out", "in", "out"]);
   await withGlobalLock(a, "name", async () => {
-    world.skip(LEASE_MS + 1);
+    world.skip(LOCK_LEASE_MS + 1);
     await hold(b);
+  });
+});
+
+test("a global lock outlasts the lease of a task that wrote just before its next renewal", async () => {
+  const world = await createWorkerWorld({ env: await newStore() });
+  const { store } = world.context;
+  await withGlobalLock(world.context, "name", async () => {
+    const { lease_until } = await store.db.selectFrom("locks").selectAll().executeTakeFirstOrThrow();
+    expect(lease_until).toBeGreaterThan(store.now() + LEASE_MS);
   });
 });
 
@@ -151,7 +160,7 @@ test("the URL reaches no agent, service file, log or error", async () => {
   world.agent.reply(untilReviewed);
   await world.json("deliver ../ticket.md", 4);
   writeFiles(world.bin, { claude: '#!/bin/sh\n{ env; echo "$@"; } >"$HOME/claude.txt"\n' });
-  await world.run("agent --phase coding", { tty: true });
+  await world.run("agent --phase coding", { tty: true, env: { TARGET: env.T3_DATABASE_URL } });
   const given = readFileSync(join(world.home, "claude.txt"), "utf8");
   const { path } = await world.json("worker install");
   const seen = [
@@ -212,6 +221,20 @@ test("the hook goes on guarding when the database does not answer, and waits for
   expect((await claude.start()).systemMessage).toContain("could not be reached");
   expect(sockets).toHaveLength(1);
 });
+
+test("the hook goes on guarding when the database connects and then never replies", async () => {
+  const env = await newStore();
+  const stage = await createStage({ env });
+  await stage.engaged().start();
+  await stage.json("config set wip slow");
+  const blocker = await postgres.connect(new URL(env.T3_DATABASE_URL).pathname.slice(1));
+  onTestFinished(() => blocker.end());
+  await blocker.query("begin; lock table teatree.schema_version");
+
+  const claude = stage.engaged("two");
+  expect((await claude.bash("git push --force origin main")).denied).toBeDefined();
+  expect((await claude.start()).systemMessage).toContain("could not be reached just now");
+}, 110_000);
 
 test("a setting that changes on one machine reaches the hook on another", async () => {
   const stage = await createStage({ env: await newStore() });

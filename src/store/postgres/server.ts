@@ -18,8 +18,9 @@ const LOCK = "select pg_advisory_xact_lock(8387209)";
 const INSTALLING = 8387210;
 const CLOCK = "select floor(extract(epoch from clock_timestamp()) * 1000) as time";
 
-const CONNECT_MS = 10_000;
-const HURRIED_CONNECT_MS = 1000;
+const PATIENCE = { connectMs: 10_000, silenceMs: 120_000 };
+/** A hook must answer before its agent gives up on it, which would let the call through unguarded. */
+const HURRY = { connectMs: 1000, silenceMs: 15_000 };
 /** How long a connection that was lost is waited for, and how long those in a hurry remember an outage. */
 const OUTAGE_MS = 30_000;
 const RECONNECT_MS = 250;
@@ -52,6 +53,7 @@ function takingTurns() {
 
 export function openServer({ home, machine, url, hurried }: ServerOptions): Server {
   keepMachineName(home, machine);
+  const note = join(home, "unreachable");
   let session: Session | undefined;
   let listener: ((payload: string) => void) | undefined;
   let listening: Session | undefined;
@@ -122,12 +124,13 @@ export function openServer({ home, machine, url, hurried }: ServerOptions): Serv
   }
 
   async function connect() {
-    const connectMs = hurried ? HURRIED_CONNECT_MS : CONNECT_MS;
     function onLost() {
       lostAt = performance.now();
+      if (hurried) writeFileSync(note, "");
       listener?.("");
     }
-    session = await openSession({ url, connectMs, onLost, onNotice: (payload) => listener?.(payload) });
+    const limits = hurried ? HURRY : PATIENCE;
+    session = await openSession({ url, ...limits, onLost, onNotice: (payload) => listener?.(payload) });
     await prepare().catch(async (error: unknown) => {
       await session?.close();
       throw error;
@@ -135,7 +138,6 @@ export function openServer({ home, machine, url, hurried }: ServerOptions): Serv
   }
 
   async function connectInHurry() {
-    const note = join(home, "unreachable");
     if (Date.now() - (statSync(note, { throwIfNoEntry: false })?.mtimeMs ?? 0) < OUTAGE_MS)
       throw failed("store_unavailable", "The store in Postgres could not be reached just now.", "t3 store check");
     await connect().catch((error: unknown) => {

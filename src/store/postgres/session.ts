@@ -12,9 +12,6 @@ const SETTINGS = `
   set tcp_user_timeout = '10s';
   select set_config(name, '30s', false) from pg_settings where name = 'transaction_timeout'`;
 
-/** A server that has gone without a word is noticed after this long. */
-const SILENCE_MS = 120_000;
-
 /** Text in Postgres cannot hold U+0000, so a code point that Unicode reserves for such uses stands in for it. */
 const NUL = "\ufdd0";
 
@@ -34,6 +31,8 @@ export interface Session {
 export interface SessionOptions {
   url: string;
   connectMs: number;
+  /** A server that has gone without a word is noticed after this long. */
+  silenceMs: number;
   onNotice(payload: string): void;
   onLost(): void;
 }
@@ -53,9 +52,9 @@ const badUrl = (): Failure =>
     "Write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded.",
   );
 
-function createClient({ url, connectMs }: SessionOptions): pg.Client {
+function createClient({ url, connectMs, silenceMs }: SessionOptions): pg.Client {
   if (!/^postgres(ql)?:\/\//.test(url)) throw badUrl();
-  const limits = { connectionTimeoutMillis: connectMs, query_timeout: SILENCE_MS, keepAlive: true };
+  const limits = { connectionTimeoutMillis: connectMs, query_timeout: silenceMs, keepAlive: true };
   try {
     return new pg.Client({ connectionString: url, application_name: "teatree", types, ...limits });
   } catch {
