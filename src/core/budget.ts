@@ -1,5 +1,6 @@
 import { modelFacts, type ModelSize } from "./models.js";
 import { dollars } from "./text.js";
+import { DAY_MS } from "./time.js";
 
 export const lanes = ["subscription", "metered"] as const;
 
@@ -29,6 +30,7 @@ export interface Caps {
   subscription_window_tokens: number;
   subscription_window_hours: number;
   subscription_reserve: number;
+  time_zone: string | null;
 }
 
 export interface Spending {
@@ -53,10 +55,17 @@ export type Allowance = { usd: number } | { limit: Limit };
 const HOUR_MS = 3600_000;
 const RECHECK_MS = 30_000;
 
-export const startOfDay = (now: number, days = 0): number => {
+/** When today began, or the day that is `days` from it. With no time zone, by this machine's. */
+export function startOfDay(now: number, timeZone: string | null, days = 0): number {
   const date = new Date(now);
-  return new Date(date.getFullYear(), date.getMonth(), date.getDate() + days).getTime();
-};
+  if (!timeZone) return new Date(date.getFullYear(), date.getMonth(), date.getDate() + days).getTime();
+  // Swedish dates are in the order of ISO 8601.
+  const onWall = (time: number) => Date.parse(`${new Date(time).toLocaleString("sv", { timeZone })}Z`);
+  const midnight = (Math.floor(onWall(now) / DAY_MS) + days) * DAY_MS;
+  // The clocks may change that night, so the offsets of the day before and of the day after are both tried.
+  const starts = [midnight - DAY_MS, midnight + DAY_MS].map((time) => midnight - (onWall(time) - time));
+  return Math.min(...starts.filter((start) => onWall(start) >= midnight));
+}
 
 export const windowMs = (caps: Caps): number => caps.subscription_window_hours * HOUR_MS;
 
@@ -116,7 +125,7 @@ export function decideAllowance(
     limit: {
       message,
       next: `Wait, or ${raise("max_day_usd", caps.max_day_usd)}`,
-      until: isSpent ? startOfDay(now, 1) : now + RECHECK_MS,
+      until: isSpent ? startOfDay(now, caps.time_zone, 1) : now + RECHECK_MS,
     },
   };
 }

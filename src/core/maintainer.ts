@@ -106,6 +106,7 @@ export function maintainerBudget(
   { issueUsd, dayUsd, dayCommittedUsd }: MaintainerSpending,
   wanted: number,
   now: number,
+  timeZone: string | null,
 ): number | Limit {
   const raise = (key: string) => `raise ${key} in .t3x/maintainer.json and run t3 maintainer work ${name}`;
   if (issueUsd >= usdPerIssue) {
@@ -118,7 +119,7 @@ export function maintainerBudget(
   return {
     message: `The maintainer's runs have ${isSpent ? "spent" : "claimed"} its ${dollars(usdPerDay)} for today`,
     next: `Wait, or ${raise("maxUsdPerDay")}`,
-    until: isSpent ? startOfDay(now, 1) : now + RECHECK_MS,
+    until: isSpent ? startOfDay(now, timeZone, 1) : now + RECHECK_MS,
   };
 }
 

@@ -14,7 +14,8 @@ export const presenceSettings = {
   time_zone: setting(
     () => z.string().refine(isTimeZone, "use a name such as Europe/Vienna").nullable(),
     null,
-    "The schedule's time zone. Unset, it is this machine's.",
+    "The time zone of the schedule and of the daily caps. Unset, it is this machine's.",
+    [],
   ),
   autonomy: setting(
     () => z.enum(["babysit", "notify", "full"]),

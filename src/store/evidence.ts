@@ -76,7 +76,8 @@ export async function readTicketFacts(reader: Reader, ticket: Ticket): Promise<T
     .where("kind", "in", ["evidence.merge", "retro"])
     .execute();
   return {
-    provisioned: worktrees.length > 0 && worktrees.every(({ state }) => state !== "created"),
+    // One that was taken from a lost machine is made again by the machine that runs the next step.
+    provisioned: worktrees.length > 0 && worktrees.every(({ state, machine }) => state !== "created" || machine === ""),
     planned: Boolean(ticket.plan),
     changes,
     landed: logged.some(({ kind }) => kind === "evidence.merge"),

@@ -18,6 +18,15 @@ export async function noteHome({ db }: Transaction, path: string): Promise<void>
     .execute();
 }
 
+/** Unless the store has a time zone already, so that a day begins at one moment for every machine. */
+export async function noteTimeZone({ db }: Transaction, timeZone: string): Promise<void> {
+  await db
+    .insertInto("settings")
+    .values({ scope: "", key: "time_zone", value: JSON.stringify(timeZone) })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
 /** A clone is known by its path. This gives a function from that to the clone's path on every machine. */
 export async function pathsEverywhere({ db }: Reader): Promise<(path: string) => string[]> {
   const homes = (await db.selectFrom("homes").select("path").execute()).map(({ path }) => `${path}/`);
@@ -56,6 +65,15 @@ export const strandedTasks = ({ db }: Reader, since: number, asker: string) =>
     .where("tasks.machine", ">", "")
     .where("tasks.machine", "!=", asker)
     .where((eb) => eb(eb.fn.coalesce("seen_at", "moved_at"), "<", since));
+
+/** Time that tasks spent in a worker's queue must not count as time that their machine has been without one. */
+export async function restartWaits({ db, now }: Transaction, machine?: string): Promise<void> {
+  await db
+    .updateTable("tasks")
+    .set({ moved_at: now })
+    .where((eb) => eb.and({ state: "pending", machine }))
+    .execute();
+}
 
 /** The times that a ticket was taken from a lost machine, oldest first. */
 export const rescuesOf = ({ db }: Reader, ticket: number) =>

@@ -43,26 +43,26 @@ export const unacceptedOn = (reader: Reader, place: { overlay: string; repo: str
     .executeTakeFirst();
 
 /** What a person has accepted is an ordinary ticket from then on, and its later runs are not the maintainer's. */
-const readToday = ({ db }: Reader, now: number) =>
+const readToday = ({ db }: Reader, day: number) =>
   db
     .selectFrom("runs")
     .innerJoin("triages", "triages.ticket_id", "runs.ticket_id")
     .select([spent.as("dayUsd"), committed.as("dayCommittedUsd")])
-    .where("started_at", ">=", startOfDay(now))
+    .where("started_at", ">=", day)
     .where((eb) => eb("decided_at", "is", null).or("started_at", "<", eb.ref("decided_at")))
     .executeTakeFirstOrThrow();
 
 export const readMaintainerSpending = async (
   reader: Reader,
   ticket: number,
-  now: number,
+  day: number,
 ): Promise<MaintainerSpending> => ({
-  ...(await readToday(reader, now)),
+  ...(await readToday(reader, day)),
   issueUsd: totalCost(await listRuns(reader, ticket)),
 });
 
 /** Counted from the rows themselves, so a restart forgets no cap. */
-export async function readLoad(reader: Reader, now: number): Promise<Load> {
+export async function readLoad(reader: Reader, now: number, timeZone: string | null): Promise<Load> {
   const total = sql<number>`cast(count(*) as integer)`.as("total");
   const open = await openTriages(reader).select(total).executeTakeFirstOrThrow();
   const taken = await reader.db
@@ -70,7 +70,8 @@ export async function readLoad(reader: Reader, now: number): Promise<Load> {
     .select(total)
     .where("taken_at", ">", now - HOUR_MS)
     .executeTakeFirstOrThrow();
-  return { open: open.total, takenThisHour: taken.total, usdToday: (await readToday(reader, now)).dayUsd };
+  const { dayUsd } = await readToday(reader, startOfDay(now, timeZone));
+  return { open: open.total, takenThisHour: taken.total, usdToday: dayUsd };
 }
 
 export const findSighting = ({ db }: Reader, key: string): Promise<Sighting | undefined> =>

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { addMachine } from "../support/machines.js";
@@ -24,7 +24,7 @@ async function createPair(env) {
   await east.register();
   await world.hosted.createIssue({ title: "Fix the sum", body: "It is wrong." });
   const worktree = async () => (await east.json("ticket show T1")).worktrees[0].path;
-  return { world, east, west, worktree };
+  return { world, east, west, worktree, database: new URL(T3_DATABASE_URL).pathname.slice(1) };
 }
 
 test("a ticket stays with its workspace, and a person decides from any machine", async () => {
@@ -118,6 +118,51 @@ test("a round that was lost after a push is redone on top of that push", async (
   );
   expect(world.git(await worktree(), "rev-parse", "HEAD^")).toBe(pushed);
   expect(await world.hosted.pulls()).toHaveLength(1);
+});
+
+test("a step that waited for a slot stays with a worker that has only just stopped", async () => {
+  const { world, east, west, database } = await createPair();
+  world.agent.reply(untilReviewed);
+  await east.json("deliver 1", 4);
+  await west.json("config set loop_runner_enabled false");
+  const worker = await east.startWorker();
+  await west.json("approvals approve 1");
+  const age = () => postgres.query(database, "update teatree.tasks set moved_at = 1");
+  await age();
+  await east.json("worker stop");
+  await worker.done;
+  expect((await west.json("deliver T1", 4)).waiting.message).toContain("east has the workspace");
+
+  await age();
+  await west.json(["store", "restore", (await west.json("store backup")).file]);
+  expect((await west.json("deliver T1", 4)).waiting.message).toContain("east has the workspace");
+});
+
+test("a machine that was set up again under its old name says what it lacks, and how to go on", async () => {
+  const { world, east, worktree } = await createPair({ T3_MODE: "interactive" });
+  world.agent.reply({ plan: {}, code: [fix, fix], review: [{}, {}] });
+  await east.json("deliver 1", 4);
+  for (const folder of [join(await worktree(), ".."), join(east.home, "app")]) rmSync(folder, { recursive: true });
+  await world.gitAsync(east.home, "clone", "--quiet", "--no-local", world.repo.path, "app");
+  world.git(join(east.home, "app"), "remote", "set-url", "origin", world.repo.hosted.cloneUrl);
+  await east.json("approvals approve 1");
+  expect(await east.codes("deliver T1", 1)).toEqual(["work_lost"]);
+
+  writeFileSync(join(east.home, ".local/share/teatree/machine"), "north");
+  await east.json("deliver T1", 4);
+  await east.json("deliver T1", 4, later());
+  expect(world.agent.phases()).toEqual(["plan", "code", "review", "code", "review"]);
+});
+
+test("the first worker's time zone becomes every machine's", async () => {
+  const { world, west } = await createPair();
+  for (const TZ of ["Asia/Tokyo", "America/Lima"]) {
+    const worker = world.spawn("worker", { env: { TZ } });
+    await expect.poll(() => worker.output.screen, patience).toContain("has started");
+    await world.json("worker stop");
+    await worker.done;
+  }
+  expect(await west.json("config get time_zone")).toMatchObject({ value: "Asia/Tokyo" });
 });
 
 test("a memory of a repository is recalled on a machine that has its clone under another home", async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { decideAllowance, effectiveTokens, startOfCycle } from "../../src/core/budget.js";
+import { decideAllowance, effectiveTokens, startOfCycle, startOfDay } from "../../src/core/budget.js";
 import { retryDelay } from "../../src/core/retries.js";
 import { namedBlockers } from "../../src/workflows/deliver/blockers.js";
 import { fix, untilReviewed } from "../support/world.js";
@@ -193,6 +193,19 @@ describe("an allowance", () => {
   ])("is used by %s at its weight", (model, expected) => {
     const use = { model, input_tokens: 100, cache_read_tokens: 1000, output_tokens: 100 };
     expect(effectiveTokens(use)).toBeCloseTo(expected);
+  });
+
+  test.each([
+    ["Asia/Tokyo", "2027-01-15T14:59:59.999Z", "2027-01-14T15:00Z", "2027-01-15T15:00Z"],
+    ["Asia/Tokyo", "2027-01-15T15:00Z", "2027-01-15T15:00Z", "2027-01-16T15:00Z"],
+    ["Europe/Vienna", "2025-03-30T12:00Z", "2025-03-29T23:00Z", "2025-03-30T22:00Z"],
+    ["America/Santiago", "2024-09-08T12:00Z", "2024-09-08T04:00Z", "2024-09-09T03:00Z"],
+    ["America/Santiago", "2024-04-07T03:30Z", "2024-04-06T03:00Z", "2024-04-07T04:00Z"],
+  ])("has days that begin at midnight in %s, as at %s", (time_zone, time, start, end) => {
+    const at = Date.parse(time);
+    const spending = { ticketUsd: 0, dayUsd: 100, dayCommittedUsd: 100, window: [] };
+    const { limit } = decideAllowance("T1", { id: "account", lane: "metered" }, spending, { ...caps, time_zone }, at);
+    expect([startOfDay(at, time_zone), limit.until]).toEqual([start, end].map(Date.parse));
   });
 
   test("has a cycle that may have begun last year", () => {

@@ -2,10 +2,9 @@ import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { dollars } from "../../core/text.js";
 import { defineCommand } from "../../runtime/command.js";
-import { readLoad } from "../../store/triages.js";
 import { digestOf, listCases } from "../../workflows/maintainer/digest.js";
 import { describeEnrolment } from "../../workflows/maintainer/enrol.js";
-import { findEnrolled, isSwitchedOn } from "../../workflows/maintainer/repos.js";
+import { currentLoad, findEnrolled, isSwitchedOn } from "../../workflows/maintainer/repos.js";
 import { isoTime, lines, namedOverlay } from "../shapes.js";
 
 export const command = defineCommand({
@@ -34,7 +33,7 @@ export const command = defineCommand({
     const { enrolled, problems } = await findEnrolled(context);
     for (const { message } of problems) context.audience.note(message);
     const repos = await Promise.all(enrolled.map((repo) => describeEnrolment(context, repo)));
-    const { open, takenThisHour, usdToday } = await readLoad(context.store, context.now());
+    const { open, takenThisHour, usdToday } = await currentLoad(context);
     const digest = digestOf(await listCases(context, { overlay })) ?? null;
     return done({
       enabled: await isSwitchedOn(context, overlay),

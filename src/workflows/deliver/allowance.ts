@@ -25,10 +25,17 @@ const tokensOf = (account: Account, caps: Caps): SharedTokens => ({
 });
 
 /** The maintainer's work has caps of its own, until a person accepts it. */
-async function withinTerms(reader: Reader, ticket: number, usd: number, now: number): Promise<number | Limit> {
+async function withinTerms(
+  reader: Reader,
+  ticket: number,
+  usd: number,
+  { time_zone }: Caps,
+  now: number,
+): Promise<number | Limit> {
   const terms = (await readTicket(reader, ticket)).options.unaccepted;
   if (!terms) return usd;
-  return maintainerBudget(ticketName(ticket), terms, await readMaintainerSpending(reader, ticket, now), usd, now);
+  const spending = await readMaintainerSpending(reader, ticket, startOfDay(now, time_zone));
+  return maintainerBudget(ticketName(ticket), terms, spending, usd, now, time_zone);
 }
 
 /** What a run on this account may use now. Ask inside the transaction that starts it. */
@@ -39,10 +46,11 @@ export async function readAllowance(
   caps: Caps,
   now: number,
 ): Promise<{ usd: number; tokens: SharedTokens | undefined } | { limit: Limit }> {
-  const spending = await readSpending(reader, ticket, account, { day: startOfDay(now), window: now - windowMs(caps) });
+  const since = { day: startOfDay(now, caps.time_zone), window: now - windowMs(caps) };
+  const spending = await readSpending(reader, ticket, account, since);
   const allowance = decideAllowance(ticket === null ? "This run" : ticketName(ticket), account, spending, caps, now);
   if ("limit" in allowance) return allowance;
-  const usd = ticket === null ? allowance.usd : await withinTerms(reader, ticket, allowance.usd, now);
+  const usd = ticket === null ? allowance.usd : await withinTerms(reader, ticket, allowance.usd, caps, now);
   if (typeof usd !== "number") return { limit: usd };
   return { usd, tokens: account.lane === "subscription" ? tokensOf(account, caps) : undefined };
 }

@@ -8,8 +8,8 @@ import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
 import { cancelTasks } from "../../store/tasks.js";
 import { moveTicket, readTicket } from "../../store/tickets.js";
-import { openTriages, readLoad, saveMaintained } from "../../store/triages.js";
-import { type Enrolled, type Maintained, openMaintained, readConfig } from "./repos.js";
+import { openTriages, saveMaintained } from "../../store/triages.js";
+import { currentLoad, type Enrolled, type Maintained, openMaintained, readConfig } from "./repos.js";
 import { identify, markStart, readSightings, recordSightings, type Seeing } from "./sightings.js";
 
 export interface PollOptions {
@@ -87,7 +87,7 @@ async function pollIssues(
 
   const seen: Seen[] = [];
   const passedOver: Seeing[] = [];
-  const load = dryRun ? rehearsed : await readLoad(context.store, context.now());
+  const load = dryRun ? rehearsed : await currentLoad(context);
   for (const issue of await listCandidates(context, page, open)) {
     const rules = backlog && !capObjection(load, config) ? { ...config, backlog } : config;
     const outcome = objectionTo(issue, rules, load) ?? (await take(issue.number));
@@ -115,7 +115,7 @@ export async function pollRepos(
 ): Promise<{ seen: Seen[]; problems: Problem[] }> {
   const seen: Seen[][] = [];
   const problems: Problem[] = [];
-  const rehearsed = await readLoad(context.store, context.now());
+  const rehearsed = await currentLoad(context);
   for (const enrolled of repos) {
     const { path, overlay } = enrolled;
     const { maintainer_poll_ms } = await readSettings(context, overlay.id);

@@ -7,13 +7,16 @@ import { asFailure, badUsage, Failure, type Problem, refused } from "../../core/
 import { repoPage } from "../../core/remotes.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
-import { listMaintained } from "../../store/triages.js";
+import { listMaintained, readLoad } from "../../store/triages.js";
 import { parseJsoncFile } from "../jsonc.js";
 import { currentPlace, listRegistrations, overlayById, requirePlace } from "../projects/overlays.js";
 import { openProject, type Project, type Repo, repoNamed } from "../projects/project.js";
 
 /** Always in the user's own checkout, so that a ticket's branch cannot change what the maintainer may do. */
 export const configFile = (checkout: string): string => join(checkout, ".t3x/maintainer.json");
+
+export const currentLoad = async (context: Context) =>
+  readLoad(context.store, context.now(), (await readSettings(context, undefined)).time_zone);
 
 /** A repository that has the file. */
 export interface Enrolled {

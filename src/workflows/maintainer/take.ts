@@ -83,9 +83,11 @@ export async function takeOnRequest(context: Context, opening: Opening): Promise
 export async function takeWithinCaps(context: Context, opening: Opening): Promise<number | Objection> {
   try {
     const file = await prepareFiling(context, opening);
+    const { time_zone } = await readSettings(context, undefined);
     return await context.store.write(
       async (tx) =>
-        capObjection(await readLoad(tx, tx.now), opening.maintained.config) ?? file(tx, "The maintainer took"),
+        capObjection(await readLoad(tx, tx.now, time_zone), opening.maintained.config) ??
+        file(tx, "The maintainer took"),
     );
   } catch (error) {
     if (!unfitCodes.some((code) => hasCode(error, code))) throw error;

@@ -9,6 +9,7 @@ import { allowTime, copyRows, countRows } from "../../store/copy.js";
 import { rebuildQueue, requireIntact } from "../../store/integrity.js";
 import { keepMachineName } from "../../store/location.js";
 import { withLockIfFree } from "../../store/locks.js";
+import { restartWaits } from "../../store/machines.js";
 import { migrations, runMigrations, tooNew, versionOf } from "../../store/migrations.js";
 import type { Schema } from "../../store/schema.js";
 import { copySqlite, isCorrupt } from "../../store/sqlite.js";
@@ -105,6 +106,7 @@ export const restoreStore = (context: Context, file: string): Promise<{ rows: nu
       const rows = await copyRows(backup, tx.db);
       // The workers that were running when the backup was taken have not died: they have been stopped since.
       await tx.db.deleteFrom("workers").execute();
+      if (context.store.isShared) await restartWaits(tx);
       await rebuildQueue(tx);
       return { rows, kept };
     });

@@ -108,12 +108,12 @@ const failedChores: Check = async ({ store: { db }, now }) => {
   );
 };
 
-const limits: Check = async ({ store, now }, { max_day_usd }) => {
+const limits: Check = async ({ store, now }, { max_day_usd, time_zone }) => {
   const issues = (await listHolds(store, now())).map(({ account, until }) => {
     const message = `${account} is at its usage limit until ${new Date(until).toISOString()}.`;
     return yellow("usage_limit", message, "Work resumes then by itself.");
   });
-  const { usd } = await readDaySpend(store, startOfDay(now()));
+  const { usd } = await readDaySpend(store, startOfDay(now(), time_zone));
   if (usd >= max_day_usd)
     issues.push(yellow("day_cap", `Today's ${dollars(usd)} has reached max_day_usd.`, "Work resumes at midnight."));
   return issues;

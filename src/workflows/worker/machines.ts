@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isTimeZone } from "../../core/posture.js";
 import { asFailure, badUsage, Failure, refused } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
@@ -9,6 +10,7 @@ import {
   listWorkers,
   markSeen,
   noteHome,
+  noteTimeZone,
   strandedTasks,
   tasksByMachine,
   workspacesByMachine,
@@ -98,7 +100,12 @@ async function requireOverlays(context: Context): Promise<void> {
 
 export async function joinMachines(context: Context): Promise<void> {
   await requireOverlays(context);
-  await context.store.write((tx) => noteHome(tx, context.userHome));
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  await context.store.write(async (tx) => {
+    await noteHome(tx, context.userHome);
+    // A host whose TZ is a POSIX rule has no name for its zone.
+    await noteTimeZone(tx, timeZone && isTimeZone(timeZone) ? timeZone : "UTC");
+  });
 }
 
 /** Queues a rescue for each lost machine, and again whenever more of its tasks have become due. */

@@ -42,8 +42,8 @@ function addUp<Group extends Runs>(groups: readonly Group[], nameOf: (group: Gro
 
 /** The start of each day from that of `since` to today, oldest first, for a year at most. */
 export function daysSince(since: number, now: number): number[] {
-  const days = [startOfDay(now)];
-  while (days.length < MOST_DAYS && (days[0] ?? 0) > since) days.unshift(startOfDay(now, -days.length));
+  const days = [startOfDay(now, null)];
+  while (days.length < MOST_DAYS && (days[0] ?? 0) > since) days.unshift(startOfDay(now, null, -days.length));
   return days;
 }
 

@@ -3,7 +3,7 @@ import { startOfDay } from "../../core/budget.js";
 import { ticketName } from "../../core/machines/ticket.js";
 import { clip, dollars, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
-import { readSettings } from "../../runtime/settings.js";
+import { readSettings, type Settings } from "../../runtime/settings.js";
 import { readLoops } from "../../store/loops.js";
 import { readDaySpend } from "../../store/spending.js";
 import { replaceFile } from "../files.js";
@@ -28,7 +28,7 @@ function zone(title: string, items: readonly string[]): string {
 }
 
 /** Three lines: the anchors, what needs action, and what is in flight. */
-async function renderStatusline(context: Context, hasWorker: boolean, wip: string): Promise<string> {
+async function renderStatusline(context: Context, hasWorker: boolean, { wip, time_zone }: Settings): Promise<string> {
   const { store, now } = context;
   const issues = await knownIssues(context);
   const tickets = await newestUnfinished(context, undefined, TICKETS);
@@ -46,7 +46,7 @@ async function renderStatusline(context: Context, hasWorker: boolean, wip: strin
   const flying = tickets
     .filter(({ activity }) => !activity.stuck)
     .map(({ id, state, activity }) => `${ticketName(id)} ${state}, ${activity.text.split(":")[0]}`);
-  const { usd } = await readDaySpend(store, startOfDay(now()));
+  const { usd } = await readDaySpend(store, startOfDay(now(), time_zone));
   const anchors = [
     "t3",
     verdictOf(issues),
@@ -60,11 +60,12 @@ async function renderStatusline(context: Context, hasWorker: boolean, wip: strin
 
 /** Each file is replaced in one step. The second holds the time after which `bin/t3-statusline` calls the first stale. */
 export async function writeStatusline(context: Context): Promise<string> {
-  const { wip, loop_cadence_seconds } = await readSettings(context, undefined);
+  const settings = await readSettings(context, undefined);
   const hasWorker = Boolean(await liveWorker(context));
-  const text = await renderStatusline(context, hasWorker, wip);
+  const text = await renderStatusline(context, hasWorker, settings);
   replaceFile(statuslineFile(context), text);
-  const freshUntil = Math.ceil(context.now() / 1000) + (hasWorker ? WORKER_FRESH_SECONDS : loop_cadence_seconds);
+  const freshUntil =
+    Math.ceil(context.now() / 1000) + (hasWorker ? WORKER_FRESH_SECONDS : settings.loop_cadence_seconds);
   replaceFile(join(context.home, "statusline.until"), `${freshUntil}\n`);
   return text;
 }

@@ -80,7 +80,8 @@ async function tickOne(shared: Omit<Scan, "part" | "eachHostedRepo">, loop: stri
 /** Runs these loops' scanners once, and queues what their signals call for. One that fails does not stop the others. */
 export async function tick(context: Context, names: readonly string[]): Promise<Ticked[]> {
   const settings = await readSettings(context, undefined);
-  const shared = { context, settings, day: String(startOfDay(context.now())), open: createOpener(context) };
+  const day = String(startOfDay(context.now(), settings.time_zone));
+  const shared = { context, settings, day, open: createOpener(context) };
   const results = [];
   for (const name of names) results.push(await tickOne(shared, name));
   return results;

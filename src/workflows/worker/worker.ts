@@ -8,6 +8,7 @@ import { type Pool, serve } from "../../runtime/serve.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
 import { withLockIfFree } from "../../store/locks.js";
 import { readLoops } from "../../store/loops.js";
+import { restartWaits } from "../../store/machines.js";
 import { saveWorker } from "../../store/presence.js";
 import type { StepName } from "../deliver/steps.js";
 import { workerHandler } from "./handler.js";
@@ -71,7 +72,10 @@ const asOnlyWorker = (context: Context, work: () => Promise<void>) =>
       done.abort();
       return inTouch;
     });
-    await store.write((tx) => saveWorker(tx, machine));
+    await store.write(async (tx) => {
+      await saveWorker(tx, machine);
+      if (store.isShared) await restartWaits(tx, machine);
+    });
   });
 
 /** Does all that is due, without the loops, and returns when only waiting is left. */

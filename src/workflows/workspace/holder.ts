@@ -1,11 +1,12 @@
 import { join } from "node:path";
-import { type Failure, refused } from "../../core/problems.js";
+import { type Failure, failed, refused } from "../../core/problems.js";
+import { shortSha } from "../../core/text.js";
 import { rescuesOf } from "../../store/machines.js";
 import { latestPullRequest } from "../../store/pull-requests.js";
 import type { Worktree } from "../../store/schema.js";
 import { updateTicket } from "../../store/tickets.js";
 import { holderOf, listWorktrees, updateWorktree } from "../../store/worktrees.js";
-import { type Job, nameOf } from "../job.js";
+import { type Job, nameOf, rerun } from "../job.js";
 import { repoNamed } from "../projects/project.js";
 
 // A workspace is on one machine. Only that machine touches it.
@@ -32,6 +33,20 @@ export async function fetchPushed({ context, project, ticket }: Job, { repo: nam
   if (tip || !pull || !remote || pull.state === "closed" || pull.state === "merged") return tip;
   await repo.git.fetchCommits(remote, pull.head);
   return pull.head;
+}
+
+/** A machine that was set up again under its old name is never lost, yet its new clone lacks the ticket's commits. */
+export async function requireCommit(job: Job, worktree: Worktree, sha: string): Promise<void> {
+  const { store, machine, home } = job.context;
+  const isHere = () => repoNamed(job.project, worktree.repo).git.resolve(`${sha}^{commit}`);
+  if (!store.isShared || (await isHere())) return;
+  await fetchPushed(job, worktree);
+  if (await isHere()) return;
+  throw failed(
+    "work_lost",
+    `${nameOf(job)}'s commit ${shortSha(sha)} was never pushed, and ${machine}'s clone of ${worktree.repo} does not have it.`,
+    `Put the old clone back. Or stop the worker, write a new name in ${join(home, "machine")} and run ${rerun(job)}: once ${machine} counts as lost, the work is done again.`,
+  );
 }
 
 /** The ticket has been here before. Its old worktree keeps all that it has, on a branch of another name. */

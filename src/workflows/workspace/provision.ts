@@ -15,7 +15,7 @@ import { type Checkout, followHead, hasCommits, lookAt, record, uncommitted } fr
 import { ensureDatabase, nameDatabase } from "./databases.js";
 import { runSetupCommands } from "./dependencies.js";
 import { placeholderValues, repoVariables } from "./environment.js";
-import { claimWorkspace, requireHere } from "./holder.js";
+import { claimWorkspace, requireCommit, requireHere } from "./holder.js";
 import { placeLocalFiles } from "./local-files.js";
 import { type CommandFailure, runCommands, runWatched, siteOf, watching } from "./project-code.js";
 
@@ -86,6 +86,7 @@ async function putOnDisk(job: Job, worktree: Worktree): Promise<Checkout> {
     );
   }
   const start = await startingPoint(job, worktree);
+  if (start.head !== start.base_sha) await requireCommit(job, worktree, start.head);
   const { gitDirectory, isFresh } = await repo.exclusively(() =>
     repo.git.addWorktree(worktree.path, start.head, branch),
   );

@@ -90,11 +90,11 @@ async function release(tx: Transaction, { ticket: { id, dir } }: Job, machine: s
 
   await cancelTasks(tx, id);
   await closeOpenRuns(tx, id);
-  if (restarts.some(({ needsCoding }) => needsCoding)) await sendBackToCoding(tx, id, restarts);
   for (const { worktree, head, base_sha } of restarts) {
     await updateWorktree(tx, worktree.id, { machine: "", git_dir: null, setup_sha: null, head, base_sha });
     await moveWorktree(tx, worktree.id, "teardown", `${worktree.path} is left on ${machine}`);
   }
+  if (restarts.some(({ needsCoding }) => needsCoding)) await sendBackToCoding(tx, id, restarts);
   for (const table of ["ports", "services", "databases"] as const)
     await tx.db.deleteFrom(table).where("ticket_id", "=", id).execute();
   await enqueueNextStep(tx, id, "");
