@@ -1,6 +1,6 @@
 import { parseSync, Visitor } from "oxc-parser";
 import { expect, test } from "vitest";
-import build from "../../bin/build.js";
+import { makeChunks } from "../../bin/build.js";
 import { projectRoot } from "../support/scratch.js";
 
 /** The variables that a chunk exports as plain values, and that one of its functions assigns. */
@@ -28,7 +28,7 @@ test("no chunk exports a plain value that would go stale", async () => {
   expect(staleExports(["sample.js", "var n=0;function f(){n++}module.exports={__esModule:!0,count:n,f};"])).toEqual([
     "n",
   ]);
-  const { chunks } = await build.makeChunks(projectRoot, "src/main.ts");
+  const { chunks } = await makeChunks(projectRoot, "src/main.ts");
   expect(chunks.filter(([, code]) => /__esModule:(true|!0),/.test(code)).length).toBeGreaterThan(chunks.length / 2);
   expect(chunks.flatMap(staleExports)).toEqual([]);
 });

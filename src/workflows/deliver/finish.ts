@@ -96,9 +96,10 @@ async function deleteRemoteBranch(job: Job, { repo: name, head }: PullRequest): 
 export async function cleanUp(job: Job): Promise<Outcome> {
   const { context, ticket } = job;
   for (const pull of await listPullRequests(context.store, ticket.id)) {
-    const reason = pull.state === "merged" && (await orReason(() => deleteRemoteBranch(job, pull)));
+    const attempt = () => orReason(() => deleteRemoteBranch(job, pull));
+    const reason = pull.state === "merged" && (await attempt()) && (await attempt());
     if (!reason) continue;
-    // A remote that refuses is told of. One that cannot be reached fails here, so that the step is tried again.
+    // A remote that refuses twice is told of. One that cannot be reached fails here, so that the step is tried again.
     await repoNamed(job.project, pull.repo).fetch(ticket.branch ?? "");
     await remark(context, ticket.id, `The merged branch is still on ${pull.repo}'s remote: ${reason}`);
   }
