@@ -52,18 +52,21 @@ const locateSqlite = {
   },
 };
 
-/** Loading Node's crypto takes 3 ms. Most commands import it somewhere and never call it, so it loads at the first call. */
-const deferCrypto = {
-  name: "defer-crypto",
+/** These take 4 ms to load. Most commands import them somewhere and never call them, so they load at the first call. */
+const deferred = ["node:crypto", "node:fs/promises"];
+
+const deferBuiltins = {
+  name: "defer-builtins",
   setup(build) {
-    const deferred = (name) =>
-      `export const ${name} = (...args) => process.getBuiltinModule("crypto").${name}(...args);`;
     const source = join(build.initialOptions.absWorkingDir, "src");
-    build.onResolve({ filter: /^node:crypto$/ }, ({ path, importer }) =>
-      importer.startsWith(source) ? { path, namespace: "deferred" } : undefined,
+    build.onResolve({ filter: /^node:/ }, ({ path, importer }) =>
+      deferred.includes(path) && importer.startsWith(source) ? { path, namespace: "deferred" } : undefined,
     );
-    build.onLoad({ filter: /./, namespace: "deferred" }, () => ({
-      contents: ["createHash", "hash", "randomBytes", "randomUUID", "timingSafeEqual"].map(deferred).join("\n"),
+    build.onLoad({ filter: /./, namespace: "deferred" }, ({ path }) => ({
+      contents: Object.keys(require(path))
+        .filter((name) => /^[a-z]/.test(name) && typeof require(path)[name] === "function")
+        .map((name) => `export const ${name} = (...args) => process.getBuiltinModule("${path}").${name}(...args);`)
+        .join("\n"),
     }));
   },
 };
@@ -90,7 +93,7 @@ async function makeChunks(root, entry) {
     mainFields: ["module", "main"],
     define: { "import.meta.url": urlLiteral(join(root, "package.json")) },
     bundle: true,
-    plugins: [separateZod, locateSqlite, deferCrypto],
+    plugins: [separateZod, locateSqlite, deferBuiltins],
     splitting: true,
     minifyWhitespace: true,
     minifySyntax: true,

@@ -52,6 +52,8 @@ export interface IssueAddress {
   number: number;
 }
 
+export const issueKey = ({ page, number }: IssueAddress): string => `${page}#${number}`;
+
 const normalPage = (url: string) =>
   url
     .replace(/^https?:\/\/(www\.)?/i, "")

@@ -15,7 +15,7 @@ const untouched = (name: string): LoopRow => ({
 
 /** A loop has a row only once it has run or been switched. */
 export async function readLoops({ db }: Reader, names: readonly string[]): Promise<LoopRow[]> {
-  const rows = await db.selectFrom("loops").selectAll().execute();
+  const rows = await db.selectFrom("loops").selectAll().where("name", "in", names).execute();
   return names.map((name) => rows.find((row) => row.name === name) ?? untouched(name));
 }
 

@@ -1,11 +1,10 @@
 import { hasMerged, isFinished } from "../../core/machines/ticket.js";
 import { hasCode } from "../../core/problems.js";
-import { parseIssueUrl, repoPage } from "../../core/remotes.js";
+import { issueKey, parseIssueUrl, repoPage } from "../../core/remotes.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { findTicketByKey } from "../../store/tickets.js";
 import { type Job, nameOf } from "../job.js";
 import { repoNamed } from "../projects/project.js";
-import { issueKey } from "../tickets/reference.js";
 
 const MAX_BLOCKERS = 20;
 

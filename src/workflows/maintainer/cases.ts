@@ -1,5 +1,5 @@
 import { badUsage, refused } from "../../core/problems.js";
-import { parseIssueUrl } from "../../core/remotes.js";
+import { issueKey, parseIssueUrl } from "../../core/remotes.js";
 import type { Context } from "../../runtime/context.js";
 import type { Transaction } from "../../store/store.js";
 import { findTicketByKey } from "../../store/tickets.js";
@@ -9,7 +9,6 @@ import { type Job, jobFor, nameOf, rerun } from "../job.js";
 import { currentPlace } from "../projects/overlays.js";
 import { repoNamed } from "../projects/project.js";
 import { findTicket } from "../tickets/find.js";
-import { issueKey } from "../tickets/reference.js";
 import { enrolmentOf, type Maintained, openMaintained, readConfig } from "./repos.js";
 
 /** An issue that the maintainer has taken. */

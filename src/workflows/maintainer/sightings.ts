@@ -1,6 +1,7 @@
 import { inBacklog } from "../../core/maintainer.js";
 import type { IssueSummary } from "../../core/ports/forge.js";
 import { count } from "../../core/text.js";
+import { issueKey } from "../../core/remotes.js";
 import type { Context } from "../../runtime/context.js";
 import type { Reader, Transaction } from "../../store/store.js";
 import {
@@ -12,7 +13,6 @@ import {
   type Sighting,
 } from "../../store/triages.js";
 import { titleOf } from "../tickets/intake.js";
-import { issueKey } from "../tickets/reference.js";
 import type { Maintained } from "./repos.js";
 
 // What the maintainer remembers of the issues that it has not taken.

@@ -1,6 +1,6 @@
 import { ticketName } from "../../core/machines/ticket.js";
 import { asFailure, badUsage, Failure, hasCode, type Problem, refused } from "../../core/problems.js";
-import { parseIssueUrl } from "../../core/remotes.js";
+import { issueKey, parseIssueUrl } from "../../core/remotes.js";
 import { isOutage } from "../../core/retries.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
@@ -11,7 +11,6 @@ import { deliverNow } from "../deliver/deliver.js";
 import { jobFor } from "../job.js";
 import { repoNamed } from "../projects/project.js";
 import { locateRepo } from "../tickets/intake.js";
-import { issueKey } from "../tickets/reference.js";
 import { type Case, caseOf, findCase, issueNumberIn } from "./cases.js";
 import { type PollOptions, pollRepos } from "./poll.js";
 import {

@@ -1,9 +1,9 @@
 import { badUsage } from "../../core/problems.js";
-import { repoPage } from "../../core/remotes.js";
+import { issueKey, repoPage } from "../../core/remotes.js";
 import type { Context } from "../../runtime/context.js";
 import type { Ticket } from "../../store/schema.js";
 import { findTicketByKey, readTicket } from "../../store/tickets.js";
-import { issueKey, parseReference, type Reference } from "./reference.js";
+import { parseReference, type Reference } from "./reference.js";
 
 /** A bare number is an issue of the current repository. Where there are no issues, it can only be a ticket's own. */
 export async function resolveNumber(

@@ -1,7 +1,7 @@
 import { isFinished, ticketName } from "../../core/machines/ticket.js";
 import type { HostedForge } from "../../core/ports/forge.js";
 import { badUsage, refused } from "../../core/problems.js";
-import { type IssueAddress, repoPage } from "../../core/remotes.js";
+import { type IssueAddress, issueKey, repoPage } from "../../core/remotes.js";
 import { clip, count, oneLine } from "../../core/text.js";
 import { ownText } from "../../core/ticket.js";
 import { type Context, remark } from "../../runtime/context.js";
@@ -14,7 +14,7 @@ import { currentPlace, findOverlays, onlyOverlay, overlayById, requirePlace } fr
 import { openProject, type Project, type Repo } from "../projects/project.js";
 import { resolveNumber } from "./find.js";
 import { readTicketFile } from "./markdown.js";
-import { issueKey, parseReference } from "./reference.js";
+import { parseReference } from "./reference.js";
 
 export interface Admitted {
   ticket: Ticket;

@@ -44,5 +44,3 @@ export function parseReference(typed: string, context: Context): Reference {
     "Give an issue's URL or number, a Markdown file, or a ticket such as T3.",
   );
 }
-
-export const issueKey = ({ page, number }: IssueAddress): string => `${page}#${number}`;

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { ticketName } from "../../core/machines/ticket.js";
 import { type PoolName, poolOfKind } from "../../core/pools.js";
 import type { Chore } from "../../core/signals.js";
@@ -102,7 +101,7 @@ export async function tickByHand(caller: Context, typed: readonly string[] | und
 
 async function serveForEver(context: Context): Promise<void> {
   // The worker mostly waits. Left to itself, V8 would keep 50 MiB more after a busy spell, for no gain in speed.
-  setFlagsFromString("--semi-space-growth-factor=1 --optimize-for-size --no-opt");
+  (await import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1 --optimize-for-size --no-opt");
   const { loop_runner_enabled } = await readSettings(context, undefined);
   const caveat = loop_runner_enabled ? "" : ", and will do nothing until loop_runner_enabled is true";
   context.audience.note(`The worker has started${caveat}.`);

@@ -1,11 +1,10 @@
 import { hash } from "node:crypto";
 import { ticketName } from "../../../core/machines/ticket.js";
 import type { HostedForge, PullSummary } from "../../../core/ports/forge.js";
-import { parseIssueUrl } from "../../../core/remotes.js";
+import { issueKey, parseIssueUrl } from "../../../core/remotes.js";
 import type { Signal } from "../../../core/signals.js";
 import { findTicketByKey } from "../../../store/tickets.js";
 import { repoNamed } from "../../projects/project.js";
-import { issueKey } from "../../tickets/reference.js";
 import type { Scanner } from "./scanner.js";
 
 export const assignedIssues: Scanner = ({ context, day, eachHostedRepo }) =>
