@@ -46,7 +46,15 @@ export async function createLab(settings = {}, options = {}) {
     json,
     seed,
     passDays: (days) => (clock.now += days * 24 * 60 * MINUTE),
-    settingRows: () => store.db.selectFrom("settings").selectAll().orderBy("scope").orderBy("key").execute(),
+    // On Postgres the first worker sets the time zone.
+    settingRows: () =>
+      store.db
+        .selectFrom("settings")
+        .selectAll()
+        .where("key", "!=", "time_zone")
+        .orderBy("scope")
+        .orderBy("key")
+        .execute(),
     directive: async (code) => (await json("directive tick", code)).directives.at(-1),
     experiment: async (code) => (await json("outer tick", code)).experiments.at(-1),
     approve: ({ approval }) => json(`approvals approve ${approval}`),
