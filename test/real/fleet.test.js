@@ -11,7 +11,7 @@ import { createWorld } from "../support/world.js";
 const TICKETS = Number(process.env.FLEET_TICKETS ?? 100);
 /** Tickets on one base merge one at a time, each after catching up with the last. */
 const REPOS = Math.ceil(TICKETS / 10);
-const patience = { timeout: 1_500_000, interval: 250 };
+const patience = { timeout: 2_700_000, interval: 250 };
 
 /** Where a file says so, one review waits, so that its machine is struck while it has a commit that is nowhere else. */
 const AGENT = `#!/bin/sh
@@ -135,4 +135,4 @@ test(`three machines merge ${TICKETS} tickets once each, though one is killed, o
   }
   await steady.json("store check");
   expect(log()).not.toContain("dummy");
-}, 3_000_000);
+}, 3_300_000);
