@@ -128,17 +128,16 @@ export async function stoppedSteps({ db }: Reader, overlay: string | undefined) 
   return steps.filter((step) => (step.waiting ? step.waiting.kind === "limit" : !awaitsAcceptance(step, step)));
 }
 
-/** An approval that belongs to no ticket shows under every overlay. */
+/** An approval or a question that belongs to no ticket shows under every overlay. */
+const showsUnder = (reader: Reader, overlay: string | undefined) =>
+  sql<boolean>`(ticket_id is null or ticket_id in ${selectTickets(reader, overlay).select("id")})`;
+
 export const pendingApprovals = (reader: Reader, overlay: string | undefined, all = false) =>
   reader.db
     .selectFrom("approvals")
     .select(["id", "ticket_id", "action", "state", "summary", "target", "created_at"])
     .select((eb) => eb.selectFrom("tickets").select("title").whereRef("tickets.id", "=", "ticket_id").as("title"))
-    .$if(overlay !== undefined, (query) =>
-      query.where((eb) =>
-        eb("ticket_id", "is", null).or("ticket_id", "in", selectTickets(reader, overlay).select("id")),
-      ),
-    )
+    .$if(overlay !== undefined, (query) => query.where(showsUnder(reader, overlay)))
     .$if(!all, (query) => query.where("state", "=", "pending"))
     .orderBy("id")
     .execute();
@@ -148,11 +147,7 @@ export const pendingQuestions = (reader: Reader, overlay: string | undefined, al
   reader.db
     .selectFrom("questions")
     .select(["id", "ticket_id", "question", "answer", "state", "created_at"])
-    .$if(overlay !== undefined, (query) =>
-      query.where((eb) =>
-        eb("ticket_id", "is", null).or("ticket_id", "in", selectTickets(reader, overlay).select("id")),
-      ),
-    )
+    .$if(overlay !== undefined, (query) => query.where(showsUnder(reader, overlay)))
     .$if(!all, (query) => query.where("state", "=", "pending"))
     .orderBy("id")
     .execute();
