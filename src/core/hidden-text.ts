@@ -26,7 +26,6 @@ const marks: Partial<Record<string, [string, string?]>> = {
   ...Object.fromEntries([1, 2, 3, 4, 5, 6].map((level) => [`h${level}`, [`${"#".repeat(level)} `, "\n"]])),
 };
 
-// Unlike micromark, this parser stays linear on text that was made to slow it down.
 const markdown = new MarkdownIt({ html: true });
 
 interface Element {

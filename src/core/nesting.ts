@@ -15,10 +15,10 @@ export const isDeeperThan = (levels: number, value: unknown): boolean =>
  * Gives what `parse` makes of a text, unless that is nested too deeply. A parser that calls itself runs out of stack
  * before it can be asked, which is the same refusal.
  */
-export function parsedShallow<T>(what: string, parse: () => T, levels = MAX_NESTING): T {
+export function parsedShallow<T>(what: string, parse: () => T): T {
   try {
     const value = parse();
-    if (!isDeeperThan(levels, value)) return value;
+    if (!isDeeperThan(MAX_NESTING, value)) return value;
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
   }

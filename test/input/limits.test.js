@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { scanForSecrets } from "../../src/adapters/secrets/secretlint.js";
 import { toBlocks } from "../../src/core/notion/from-markdown.js";
+import { plainText } from "../../src/core/notion/spans.js";
 import { renderBlocks } from "../../src/core/notion/to-markdown.js";
 import { traceShell } from "../../src/core/shell/trace.js";
 import { readsAs } from "../../src/core/slack-text.js";
@@ -45,6 +46,14 @@ test("Markdown for Notion may be nested 100 deep", () => {
   for (const text of [`- ${list}`, ">".repeat(100_000), `${"**".repeat(300)}a${"**".repeat(300)}`])
     expect(() => toBlocks(text)).toThrow("nested more than 100 levels deep");
 });
+
+test.each(["[", "![", "[a](", "[^", " *a", "<"])("a long run of %j stays text for Notion", (piece) => {
+  const text = `a${piece.repeat(10_000)}`;
+  expect(toBlocks(text).map((block) => [block.type, plainText(block.text)])).toEqual([["paragraph", text]]);
+});
+
+test("a long run of styles is refused for Notion", () =>
+  expect(() => toBlocks("*a".repeat(10_000))).toThrow("100 runs"));
 
 function callsIn(script) {
   const calls = [];

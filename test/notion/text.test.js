@@ -36,9 +36,21 @@ test.each([
   ["```ts\na\n```\n\n```cobol\nb\n```", "```typescript\na\n```\n\n```\nb\n```"],
   ["| a |\n| - |\n| b | c |", "| a | |\n| - | - |\n| b | c |"],
   ["A[^1]\n\n[^1]: note", "A\\[^1]\n\n> \\[^1]: note"],
+  ["- [^1]: one\n  [^2]: two", "- > \\[^1]: one\n\n  > \\[^2]: two"],
+  ["> | a |\n> | - |\n> b | *c* \\| d", "> | a | |\n> | - | - |\n> | b | *c* \\| d |"],
+  ["[a file](file:///é)", "a file (file:///é)"],
 ])("what Notion cannot hold loses no words: %j", (markdown, held) =>
   expect(renderBlocks(toBlocks(markdown))).toBe(held),
 );
+
+test("a bare address becomes a link, and a file's name does not", () => {
+  const spans = toSpans("See www.example.com/a, (https://example.com/b_c_d), owner@example.com, README.md or //a.org.");
+  expect(spans.flatMap(({ link }) => link ?? [])).toEqual([
+    "http://www.example.com/a",
+    "https://example.com/b_c_d",
+    "mailto:owner@example.com",
+  ]);
+});
 
 test("a comment keeps its styles, and the marks of blocks as text", () => {
   expect(plainText(toSpans("# Done\n\n- **one**\n- two"))).toBe("# Done\n\n- one\n- two");

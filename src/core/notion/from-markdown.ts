@@ -1,126 +1,107 @@
-import type { Nodes, PhrasingContent, RootContent } from "mdast";
-import { fromMarkdown } from "mdast-util-from-markdown";
-import { gfmFromMarkdown } from "mdast-util-gfm";
-import { gfm } from "micromark-extension-gfm";
-import { MAX_NESTING, parsedShallow, tooDeep } from "../nesting.js";
 import type { Block, Span } from "../ports/notion.js";
 import { languageOf } from "./languages.js";
-import { MAX_CHARACTERS, tidyLink, withinLimits } from "./spans.js";
+import { isFootnote, type Node, parseComment, parsePage } from "./parse-markdown.js";
+import { MAX_CHARACTERS, plainText, tidyLink, withinLimits } from "./spans.js";
 
-/** The URL of each `[label]: URL`. */
-type Links = ReadonlyMap<string, string>;
+const styleOf = { strong_open: "bold", em_open: "italic", s_open: "strikethrough" } as const;
 
-const styleOf = { strong: "bold", emphasis: "italic", delete: "strikethrough" } as const;
+const urlOf = ({ token }: Node) => String(token.attrGet("href") ?? token.attrGet("src"));
 
-/** The parser takes long over quotes and lists in each other, so a line that opens too many is refused before it. */
-const deepLine = new RegExp(String.raw`^(?:[ \t]*(?:>|(?:[-*+]|\d{1,9}[.)])[ \t])){${MAX_NESTING + 1}}`, "m");
-/** One level of a list is two nodes, each with its array of children. The innermost text takes a few more. */
-const TREE_LEVELS = 4 * MAX_NESTING + 10;
-
-/** Notion has no HTML, so that stays as the text that it is. */
-function parse(markdown: string, disabled: string[] = []): { nodes: RootContent[]; links: Links } {
-  if (deepLine.test(markdown)) throw tooDeep("The Markdown");
-  const options = {
-    extensions: [gfm(), { disable: { null: ["htmlFlow", "htmlText", ...disabled] } }],
-    mdastExtensions: [gfmFromMarkdown()],
-  };
-  const root = parsedShallow("The Markdown", () => fromMarkdown(markdown, options), TREE_LEVELS);
-  const definitions = (node: Nodes): [string, string][] =>
-    node.type === "definition"
-      ? [[node.identifier, node.url]]
-      : "children" in node
-        ? node.children.flatMap(definitions)
-        : [];
-  return { nodes: root.children, links: new Map(definitions(root).reverse()) };
-}
+const codeOf = ({ token }: Node) => token.content.replace(/\n$/, "");
 
 const isLinkable = (url: string) =>
   /^(https?|mailto):/i.test(url) && URL.canParse(url) && tidyLink(url).length <= MAX_CHARACTERS;
 
 /** Notion refuses a whole request for one relative link, so such a link is spelled out. */
-const linked = (label: Span[], url: string): Span[] =>
-  isLinkable(url) ? label.map((span) => ({ ...span, link: tidyLink(url) })) : [...label, { text: ` (${url})` }];
+function linked(words: Span[], url: string): Span[] {
+  const label = plainText(words) ? words : [{ text: url }];
+  return isLinkable(url) ? label.map((span) => ({ ...span, link: tidyLink(url) })) : [...label, { text: ` (${url})` }];
+}
 
-function spansOf(node: PhrasingContent, links: Links): Span[] {
-  const inner = "children" in node ? node.children.flatMap((child) => spansOf(child, links)) : [];
-  switch (node.type) {
-    case "strong":
-    case "emphasis":
-    case "delete":
-      return inner.map((span) => ({ ...span, [styleOf[node.type]]: true }));
-    case "link":
-    case "linkReference":
+function spansOf(node: Node): Span[] {
+  const { type, content } = node.token;
+  const inner = node.children.flatMap(spansOf);
+  switch (type) {
+    case "strong_open":
+    case "em_open":
+    case "s_open":
+      return inner.map((span) => ({ ...span, [styleOf[type]]: true }));
+    case "link_open":
+      return linked(inner, urlOf(node));
     case "image":
-    case "imageReference": {
-      const url = "url" in node ? node.url : (links.get(node.identifier) ?? "");
-      return linked(inner.length > 0 ? inner : [{ text: ("alt" in node && node.alt) || url }], url);
-    }
-    case "inlineCode":
-      return [{ text: node.value, code: true }];
-    case "break":
+      return linked([{ text: plainText(inner) }], urlOf(node));
+    case "code_inline":
+      return [{ text: content, code: true }];
+    case "fence":
+      return [{ text: codeOf(node), code: true }];
+    case "softbreak":
+    case "hardbreak":
       return [{ text: "\n" }];
-    case "footnoteReference":
-      return [{ text: `[^${node.label}]` }];
     case "text":
-    case "html":
-      return [{ text: node.value }];
+      return [{ text: content }];
+    default:
+      return inner;
   }
 }
 
-function blocksOf(node: RootContent, links: Links): Block[] {
-  const text = (nodes: PhrasingContent[]) => withinLimits(nodes.flatMap((child) => spansOf(child, links)));
-  const block = (type: string, more: Partial<Block>): Block => ({ type, text: [], children: [], ...more });
-  /** A quote or a list item has its first paragraph as its own text. */
-  const container = (type: string, nodes: RootContent[], more?: Partial<Block>) => {
-    const children = nodes.flatMap((child) => blocksOf(child, links));
-    const first = children[0]?.type === "paragraph" ? children.shift() : undefined;
-    return block(type, { text: first?.text ?? [], children, ...more });
-  };
+const textOf = (node: Node | undefined) => withinLimits(node ? spansOf(node) : []);
 
-  if (node.type === "paragraph") {
-    const [only, ...rest] = node.children;
-    return only?.type === "image" && rest.length === 0 && /^http/i.test(only.url) && isLinkable(only.url)
-      ? [block("image", { url: only.url, text: withinLimits([{ text: only.alt ?? "" }]) })]
-      : [block("paragraph", { text: text(node.children) })];
-  }
-  if (node.type === "heading") return [block(`heading_${Math.min(node.depth, 4)}`, { text: text(node.children) })];
-  if (node.type === "code")
-    return [block("code", { text: withinLimits([{ text: node.value }]), language: languageOf(node.lang) })];
-  if (node.type === "thematicBreak") return [block("divider", {})];
-  if (node.type === "blockquote") return [container("quote", node.children)];
-  if (node.type === "list")
-    return node.children.map(({ checked, children }) =>
-      typeof checked === "boolean"
-        ? container("to_do", children, { checked })
-        : container(node.ordered ? "numbered_list_item" : "bulleted_list_item", children),
-    );
-  if (node.type === "table") {
-    const width = Math.max(...node.children.map((row) => row.children.length));
-    const rows = node.children.map((row) =>
-      block("table_row", { cells: Array.from({ length: width }, (_, at) => text(row.children[at]?.children ?? [])) }),
-    );
-    return [block("table", { children: rows })];
-  }
-  if (node.type === "footnoteDefinition") {
-    const note = container("quote", node.children);
-    return [{ ...note, text: withinLimits([{ text: `[^${node.label}]: ` }, ...note.text]) }];
-  }
-  return [];
+const block = (type: string, more?: Partial<Block>): Block => ({ type, text: [], children: [], ...more });
+
+function paragraph(node: Node): Block {
+  const [only, ...rest] = node.children[0]?.children ?? [];
+  const url = only?.token.type === "image" && rest.length === 0 ? urlOf(only) : "";
+  if (only && /^http/i.test(url) && isLinkable(url))
+    return block("image", { url, text: withinLimits([{ text: plainText(only.children.flatMap(spansOf)) }]) });
+  return block(isFootnote(node) ? "quote" : "paragraph", { text: textOf(node) });
 }
 
-export function toBlocks(markdown: string): Block[] {
-  const { nodes, links } = parse(markdown);
-  return nodes.flatMap((node) => blocksOf(node, links));
+/** A quote or a list item has its first paragraph as its own text. */
+function container(type: string, node: Node, more?: Partial<Block>): Block {
+  const children = node.children.flatMap(blocksOf);
+  const first = children[0]?.type === "paragraph" ? children.shift() : undefined;
+  return block(type, { text: first?.text ?? [], children, ...more });
 }
 
-const blockSyntax = "headingAtx setextUnderline list blockQuote thematicBreak table codeIndented gfmFootnoteDefinition";
+function listItem(node: Node): Block {
+  const { meta, markup } = node.token;
+  if (meta) return container("to_do", node, { checked: meta.checked === true });
+  return container(/[.)]/.test(markup) ? "numbered_list_item" : "bulleted_list_item", node);
+}
 
-/** For a comment, which has styles and links but no blocks. The marks of a list or a heading stay as text. */
+function table({ children: rows }: Node): Block {
+  const length = rows.reduce((most, row) => Math.max(most, row.children.length), 0);
+  const cellsOf = (row: Node) => Array.from({ length }, (_, at) => textOf(row.children[at]));
+  return block("table", { children: rows.map((row) => block("table_row", { cells: cellsOf(row) })) });
+}
+
+function blocksOf(node: Node): Block[] {
+  const { type, tag, info } = node.token;
+  switch (type) {
+    case "paragraph_open":
+      return [paragraph(node)];
+    case "heading_open":
+      return [block(`heading_${Math.min(Number(tag.slice(1)), 4)}`, { text: textOf(node) })];
+    case "fence":
+    case "code_block":
+      return [block("code", { text: withinLimits([{ text: codeOf(node) }]), language: languageOf(info) })];
+    case "hr":
+      return [block("divider")];
+    case "blockquote_open":
+      return [container("quote", node)];
+    case "list_item_open":
+      return [listItem(node)];
+    case "table_open":
+      return [table(node)];
+    default:
+      return [];
+  }
+}
+
+export const toBlocks = (markdown: string): Block[] => parsePage(markdown).flatMap(blocksOf);
+
+/** For a comment, which has styles and links but no blocks. */
 export function toSpans(markdown: string): Span[] {
-  const { nodes, links } = parse(markdown, blockSyntax.split(" "));
-  const paragraphs = nodes.flatMap((node) => {
-    if (node.type === "code") return [[{ text: node.value, code: true }]];
-    return node.type === "paragraph" ? [node.children.flatMap((child) => spansOf(child, links))] : [];
-  });
-  return withinLimits(paragraphs.flatMap((spans, index) => (index > 0 ? [{ text: "\n\n" }, ...spans] : spans)));
+  const paragraphs = parseComment(markdown).filter(({ token }) => token.type !== "reference_definition");
+  return withinLimits(paragraphs.flatMap((node) => [{ text: "\n\n" }, ...spansOf(node)]).slice(1));
 }

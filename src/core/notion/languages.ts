@@ -17,8 +17,8 @@ const aliases = new Map(Object.entries({
 }));
 
 /** Notion's name for the language after a Markdown fence. */
-export function languageOf(fence: string | null | undefined): string {
-  const typed = fence?.toLowerCase() ?? "";
+export function languageOf(fence: string): string {
+  const [typed = ""] = fence.trim().toLowerCase().split(/\s/);
   const name = aliases.get(typed) ?? typed;
   if (!languages.includes(name)) return PLAIN_TEXT;
   return name === "objective-c" ? name : name.replace("-", " ");
