@@ -20,6 +20,10 @@ export async function openClaim(
   );
 }
 
+export async function keepReceipt({ db }: Transaction, { id }: Claim, receipt: string): Promise<void> {
+  await db.updateTable("claims").set({ receipt }).where("id", "=", id).execute();
+}
+
 const drifts = {
   altered: "did not land as it was sent",
   edited: "has been edited",

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.js";
-import { untilReviewed } from "../support/world.js";
+import { afterTheGrace, untilReviewed } from "../support/world.js";
 import { createWorkerWorld, HOUR, patience, unattended } from "../worker/setup.js";
 import { expectSafePosting, theirPull } from "./posting.js";
 
@@ -110,6 +110,17 @@ test.each([false, true])(
     expect(task.state).toBe(moves ? "failed" : "completed");
   },
 );
+
+test("a post that could not be read back, and has been edited since, is not posted again", async () => {
+  const world = await withIssue("github", immediate);
+  world.server.fail(/^GET .*\/comments$/, { status: 500, times: 3 });
+  await world.post("Hello", 1);
+  world.issue.comments[0].body = "Hello, in other words";
+
+  await world.run(["post", world.url, "--body", "Hello"], afterTheGrace);
+  expect(world.texts()).toEqual(["Hello, in other words"]);
+  expect(await world.json("claims list")).toMatchObject([{ state: "drift" }]);
+});
 
 test("an approving review that is then edited is drift, once", async () => {
   const world = await createWorkerWorld({ remote: "github", env: immediate });

@@ -246,8 +246,8 @@ export interface HostedForge extends Forge {
 
   /** The submitted reviews, oldest first. On GitLab each inline comment is one, and a summary is a plain comment. */
   listReviews(number: number): Promise<Review[]>;
-  /** Refuses, with the code `head_moved`, unless `sha` is the head. */
-  postReview(number: number, review: NewReview): Promise<void>;
+  /** Refuses, with the code `head_moved`, unless `sha` is the head. Gives the review's id. */
+  postReview(number: number, review: NewReview): Promise<number>;
 }
 
 export type IssueMethods = Pick<

@@ -14,6 +14,8 @@ export interface PostTables {
     url: string;
     /** What the service calls the post. Null until it has been found there. */
     ref: string | null;
+    /** The ref that the service answered the send with, by which a rerun finds a post that has been edited since. */
+    receipt: string | null;
     sent: string;
     /** What the service made of it. Later readings are compared with this. */
     seen: string | null;
@@ -33,6 +35,6 @@ export async function createPostTables(table: TableMaker): Promise<void> {
   await table("claims", {
     id: "id", key: "text", overlay: "text?", ticket_id: "ticket?", kind: "text", url: "text", ref: "text?",
     state: "text", drift: "text?", dismissed: "integer=0", created_at: "bigint", checked_at: "bigint", sent: "text",
-    seen: "text?", edited_to: "text?",
+    receipt: "text?", seen: "text?", edited_to: "text?",
   }, { unique: ["key"], indexes: [["state", "created_at"], ["url"]] });
 }

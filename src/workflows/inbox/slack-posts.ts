@@ -50,10 +50,7 @@ export async function locateInSlack(context: Context, address: SlackAddress): Pr
       description: `a Slack ${address.thread ? "reply to" : "message in"} ${url}`,
       prepare,
       holds: readsAs,
-      async send(text) {
-        const message = await (await slack()).send(address, { text, formatted: true });
-        return { ref: message.ts, text: message.text };
-      },
+      send: async (text) => (await (await slack()).send(address, { text, formatted: true })).ts,
       // Slack keeps no mark on a user's message, so it is known by its words.
       async find(text, since) {
         const claimed = (await claimsAt(context.store, url, SLACK_MESSAGE)).map(({ ref }) => ref);

@@ -134,7 +134,7 @@ export function blocksAt({ context, notion }: Connection, page: Page, draft: Dra
       const added = fresh.filter(({ id }) => !strays.has(id));
       if (holds(renderBlocks(added), text)) for (const { id } of old) await notion.trashBlock(id);
       // An old block that is still there is part of what must be read back.
-      return added.length > 0 ? { ref: refOf([...added, ...old]), text } : undefined;
+      return added.length > 0 ? refOf([...added, ...old]) : undefined;
     },
 
     async find(text, _since, key) {

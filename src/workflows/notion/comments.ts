@@ -50,7 +50,7 @@ export const commentOn = ({ context, notion }: Connection, page: Page): Destinat
     return text;
   },
 
-  send: async (text) => ({ ref: await notion.postComment(page.id, toSpans(text)), text }),
+  send: (text) => notion.postComment(page.id, toSpans(text)),
 
   async find(text, since) {
     // The same words may have been posted there on another occasion.

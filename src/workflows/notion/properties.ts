@@ -29,7 +29,7 @@ export function propertyAt({ context, notion }: Connection, page: Page, property
       const plan = await keepPlan(context.store, key, draft);
       if ((await read()) !== plan.found[ref]) throw await changedMeanwhile(context, plan);
       await notion.setProperty(page.id, property, parseValue(property, text));
-      return { ref, text };
+      return ref;
     },
   };
 }

@@ -84,16 +84,13 @@ const remarksAt = (store: Reader, place: ForgePlace, kind: Kind): Omit<Destinati
 export const forgeComment = (store: Reader, place: ForgePlace): Destination => ({
   ...remarksAt(store, place, "comment"),
   description: `a comment on ${place.url}`,
-  async send(text) {
-    const { id, body } = await place.forge.postComment(place.target, text);
-    return { ref: String(id), text: body };
-  },
+  send: async (text) => String((await place.forge.postComment(place.target, text)).id),
 });
 
 export const forgeReview = (store: Reader, place: ForgePlace, review: Omit<NewReview, "body">): Destination => ({
   ...remarksAt(store, place, "review"),
   description: `a review (${review.verdict}) of ${place.url} at ${shortSha(review.sha)}`,
-  send: (body) => place.forge.postReview(place.target.number, { ...review, body }).then(() => undefined),
+  send: async (body) => String(await place.forge.postReview(place.target.number, { ...review, body })),
 });
 
 /** An issue as one text, which is what an approval shows and a claim compares. */
@@ -116,7 +113,6 @@ export function forgeIssue(
   page: string,
   isIt = (issue: IssueSummary, text: string) => holds(issueText(issue), text),
 ): Destination {
-  const posted = (issue: IssueSummary) => ({ ref: issue.url, text: issueText(issue) });
   return {
     kind: "issue",
     url: page,
@@ -128,14 +124,14 @@ export function forgeIssue(
 
     async send(text) {
       const [title = "", ...body] = text.split("\n\n");
-      return posted(await forge.createIssue({ title, body: body.join("\n\n") }));
+      return (await forge.createIssue({ title, body: body.join("\n\n") })).url;
     },
 
     async find(text, since) {
       const me = await forge.whoami();
       const issues = await forge.listIssues({ changedSince: since - CLOCK_SKEW_MS });
       const found = issues.findLast((issue) => issue.author === me && isIt(issue, text));
-      return found && posted(found);
+      return found && { ref: found.url, text: issueText(found) };
     },
   };
 }

@@ -6,7 +6,7 @@ import { seekPermit, writeOutside } from "../../runtime/outside-writes.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import type { Settings } from "../../runtime/settings.js";
 import { listApprovals, spendApproval } from "../../store/approvals.js";
-import { type Claim, findClaim, openClaim, settleClaim } from "../../store/claims.js";
+import { type Claim, findClaim, keepReceipt, openClaim, settleClaim } from "../../store/claims.js";
 import { withGlobalLock } from "../../store/locks.js";
 import type { Ticket } from "../../store/schema.js";
 import { leaksInText, refuseLeaks } from "../leaks/gates.js";
@@ -33,8 +33,8 @@ export interface Destination {
   prepare(text: string): string;
   /** Whether a signature would be out of place, as in a property's value. */
   unsigned?: boolean;
-  /** Gives the post if the service answers with it. `key` names this write, for a service that can keep one. */
-  send(text: string, key: string): Promise<Posted | undefined>;
+  /** Gives the post's ref if the service answers with it. `key` names this write, for a service that can keep one. */
+  send(text: string, key: string): Promise<string | undefined>;
   /** The user's own post with this text, made no earlier than `since`. This is how a crash is reconciled. */
   find(text: string, since: number, key: string): Promise<Posted | undefined>;
   /** What the service has under a ref now. Undefined if it has gone. */
@@ -85,16 +85,19 @@ export async function publishAs(
     const claim = await context.store.write((tx) =>
       openClaim(tx, { key, kind, url, sent, overlay: project?.overlay.id ?? null, ticket_id: ticket?.id ?? null }),
     );
-    let answer: Posted | undefined;
+    let { receipt } = claim;
     const posted = await writeOutside(context, permit, {
       key,
       description: `Post ${description}`,
       async act() {
-        answer = await destination.send(sent, key);
+        const ref = await destination.send(sent, key);
+        if (!ref) return;
+        receipt = ref;
+        await context.store.write((tx) => keepReceipt(tx, claim, ref));
       },
       async readBack() {
-        const text = answer && (await destination.read(answer.ref));
-        return answer && text !== undefined ? { ref: answer.ref, text } : destination.find(sent, claim.created_at, key);
+        const text = receipt ? await destination.read(receipt) : undefined;
+        return receipt && text !== undefined ? { ref: receipt, text } : destination.find(sent, claim.created_at, key);
       },
     });
     const drift = destination.holds(posted.text, sent) ? null : "altered";

@@ -208,10 +208,10 @@ export function collaborationContract(connect) {
       const standing = { comment: [], changes: ["reviewer"], approve: [] };
       for (const [index, verdict] of ["comment", "changes", "approve"].entries()) {
         const body = `/merge\nMy verdict is: ${verdict}`;
-        await reviewer.postReview(number, { sha, verdict, body });
+        const id = await reviewer.postReview(number, { sha, verdict, body });
         expect((await forge.listReviews(number)).slice(index)).toEqual([
           {
-            id: expect.any(Number),
+            id,
             author: "reviewer",
             verdict,
             body,

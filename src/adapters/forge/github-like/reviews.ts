@@ -75,7 +75,7 @@ export function reviewMethods(
       if (head.sha !== sha) throw staleReview(number, sha);
       const event = { approve: approveEvent, changes: "REQUEST_CHANGES", comment: "COMMENT" }[verdict];
       const review = { commit_id: sha, event, body: fittedBody(body) };
-      api.parse(await api.write("POST", route`/pulls/${number}/reviews`, review), reviewSchema);
+      return api.parse(await api.write("POST", route`/pulls/${number}/reviews`, review), reviewSchema).id;
     },
   };
 }

@@ -104,7 +104,7 @@ export function reviewMethods(
       // The verdict goes first because it can be repeated, and the note cannot.
       if (verdict === "approve") await approve(number, sha);
       if (verdict === "changes") await requestChanges(number);
-      await postComment(api, { kind: "pull", number }, markedAsReview(verdict, body));
+      return (await postComment(api, { kind: "pull", number }, markedAsReview(verdict, body))).id;
     },
   };
 }
