@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import { type Kysely, sql } from "kysely";
-import { failed } from "../core/problems.js";
+import { type Failure, failed } from "../core/problems.js";
 import { indexMemories } from "./memories.js";
 import { isPostgres } from "./postgres/dialect.js";
 import type { Schema } from "./schema.js";
@@ -44,25 +44,26 @@ async function summarise(db: Db, table: string, visit?: (rows: Row[]) => Promise
   let [count, digest] = [0, 0n];
   for await (const rows of batchesOf(db, table)) {
     count += rows.length;
-    for (const row of rows) digest += BigInt(`0x${hash("sha1", JSON.stringify(row, Object.keys(row).sort()))}`);
+    for (const row of rows) digest += BigInt(`0x${hash("sha1", JSON.stringify(Object.values(row)))}`);
     await visit?.(rows);
   }
   return { count, digest };
 }
 
-/** Reads every row, and gives how many there are. */
 export async function countRows(db: Db): Promise<number> {
   let total = 0;
-  for (const table of await tablesOf(db)) for await (const rows of batchesOf(db, table)) total += rows.length;
+  // Postgres reads a row whole only when it must spell it out. SQLite's own check reads every page.
+  const counted = isPostgres(db) ? sql`cast(whole as text)` : sql`*`;
+  for (const table of await tablesOf(db)) {
+    const { rows } = await sql<Row>`select count(${counted}) as total from ${sql.table(table)} as whole`.execute(db);
+    total += Number(rows[0]?.total);
+  }
   return total;
 }
 
-function insert(db: Db, table: string, rows: Row[]) {
-  const columns = Object.keys(rows[0] ?? {});
-  const values = rows.map((row) => sql`(${sql.join(columns.map((column) => row[column]))})`);
-  const names = columns.map((column) => sql.id(column));
-  return sql`insert into ${sql.table(table)} (${sql.join(names)}) values ${sql.join(values)}`.execute(db);
-}
+/** Kysely's types know the schema, but a copy goes by the tables that it finds. */
+const insert = (db: Db, table: string, rows: Row[]) =>
+  (db as unknown as Kysely<Record<string, Row>>).insertInto(table).values(rows).execute();
 
 /** Lifts the limits that keep an ordinary transaction short. */
 export async function allowTime(db: Db): Promise<void> {
@@ -70,6 +71,9 @@ export async function allowTime(db: Db): Promise<void> {
   const limits = sql`('transaction_timeout', 'idle_in_transaction_session_timeout')`;
   await sql`select set_config(name, '0', true) from pg_settings where name in ${limits}`.execute(db);
 }
+
+export const copyDiffers = (finding: string): Failure =>
+  failed("copy_differs", `${finding}, so none was kept.`, "t3 store check");
 
 /** Replaces all that `to` holds, reads it back, and gives the number of rows. Both must be of one version. */
 export async function copyRows(from: Db, to: Db): Promise<number> {
@@ -81,11 +85,7 @@ export async function copyRows(from: Db, to: Db): Promise<number> {
   for (const table of await tablesOf(from)) {
     const sent = await summarise(from, table, (rows) => insert(to, table, rows));
     if ((await summarise(to, table)).digest !== sent.digest)
-      throw failed(
-        "copy_differs",
-        `The copy of ${table} differs from the original, so none was kept.`,
-        "t3 store check",
-      );
+      throw copyDiffers(`The copy of ${table} differs from the original`);
     total += sent.count;
   }
   for await (const rows of batchesOf(to, "memories")) {

@@ -11,7 +11,7 @@ type Db = Kysely<Schema>;
 const jobs = sql.table(`${QUEUE_SCHEMA}.job`);
 const pendingTasks = (db: Db) => db.selectFrom("tasks").selectAll().where("state", "=", "pending").execute();
 
-async function fileFaults(db: Db): Promise<string[]> {
+export async function fileFaults(db: Db): Promise<string[]> {
   const pages = await sql<{ integrity_check: string }>`pragma integrity_check(5)`.execute(db);
   const orphans = await sql<{ table: string }>`pragma foreign_key_check`.execute(db);
   return [
