@@ -5,11 +5,11 @@ import { clip, oneLine } from "../core/text.js";
 import { defineCommand } from "../runtime/command.js";
 import { listOffers } from "../workflows/maintainer/digest.js";
 import {
+  countWork,
   newestUnfinished,
   pendingApprovals,
   pendingQuestions,
   plansToRead,
-  selectWork,
   stoppedBy,
   stoppedSteps,
 } from "../workflows/tickets/overview.js";
@@ -49,11 +49,6 @@ export const command = defineCommand({
 
   async run(_input, context) {
     const overlay = await namedOverlay(context);
-    const tickets = selectWork(context.store, overlay);
-    const counts = await tickets
-      .select((eb) => ["state", eb.fn.countAll().as("total")])
-      .groupBy("state")
-      .execute();
     return done({
       approvals: (await pendingApprovals(context.store, overlay)).map(({ id, ticket_id, title, summary }) => ({
         id,
@@ -81,7 +76,7 @@ export const command = defineCommand({
         stuck: activity.stuck ?? false,
         waiting: activity.waiting,
       })),
-      counts: Object.fromEntries(counts.map(({ state, total }) => [state, Number(total)])),
+      counts: await countWork(context.store, overlay),
     });
   },
 

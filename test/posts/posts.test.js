@@ -113,7 +113,7 @@ test.each([false, true])(
 
 test("a post that could not be read back, and has been edited since, is not posted again", async () => {
   const world = await withIssue("github", immediate);
-  world.server.fail(/^GET .*\/comments$/, { status: 500, times: 3 });
+  world.server.before(/^POST .*\/comments$/, () => world.server.fail(/^GET .*\/comments$/, { status: 500, times: 3 }));
   await world.post("Hello", 1);
   world.issue.comments[0].body = "Hello, in other words";
 

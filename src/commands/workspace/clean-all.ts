@@ -1,9 +1,8 @@
 import * as z from "zod";
-import { ticketName } from "../../core/machines/ticket.js";
-import { asFailure, done, type Problem } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { cleanIfUnused } from "../../workflows/workspace/cleanup.js";
 import { ticketsWithWorkspaces } from "../../workflows/workspace/inventory.js";
+import { forEachTicket } from "../each-ticket.js";
 import { lines, namedOverlay } from "../shapes.js";
 import { describeVerdict, dryRunInput, verdictShape } from "./shape.js";
 
@@ -15,24 +14,9 @@ export const command = defineCommand({
   output: z.object({ dry_run: z.boolean(), worktrees: z.array(verdictShape.extend({ ticket: z.string() })) }),
 
   async run({ dry_run }, context) {
-    const worktrees = [];
-    const problems: Problem[] = [];
-    for (const ticket of await ticketsWithWorkspaces(context, await namedOverlay(context))) {
-      const name = ticketName(ticket.id);
-      try {
-        worktrees.push(
-          ...(await cleanIfUnused(context, ticket, dry_run)).map((verdict) => ({ ticket: name, ...verdict })),
-        );
-      } catch (error) {
-        context.signal.throwIfAborted();
-        problems.push(
-          ...asFailure(error).problems.map((problem) => ({ ...problem, message: `${name}: ${problem.message}` })),
-        );
-      }
-    }
-    return problems.length > 0
-      ? { status: "failed", problems, value: { dry_run, worktrees } }
-      : done({ dry_run, worktrees });
+    const tickets = await ticketsWithWorkspaces(context, await namedOverlay(context));
+    const { rows, result } = await forEachTicket(context, tickets, (ticket) => cleanIfUnused(context, ticket, dry_run));
+    return result({ dry_run, worktrees: rows });
   },
 
   render: ({ worktrees, dry_run }) =>

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { asFailure, Failure, type Problem } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import {
@@ -45,7 +46,7 @@ async function recheck(context: Context, claim: Claim): Promise<Claim> {
 }
 
 const recentClaims = ({ store, now }: Context, overlay?: string) =>
-  selectClaims(store, { overlay, since: now() - WATCHED_DAYS * 24 * HOUR_MS }).execute();
+  selectClaims(store, { overlay, since: now() - WATCHED_DAYS * 24 * HOUR_MS });
 
 /**
  * Reads one post again, or those of the last month. One that cannot be read keeps its state, since not being able to
@@ -54,7 +55,7 @@ const recentClaims = ({ store, now }: Context, overlay?: string) =>
 export async function checkClaims(context: Context, { id, overlay }: { id?: number; overlay?: string }) {
   const checked: { claim: Claim; isNews: boolean }[] = [];
   const problems: Problem[] = [];
-  for (const before of id ? [await readClaim(context.store, id)] : await recentClaims(context, overlay)) {
+  for (const before of id ? [await readClaim(context.store, id)] : await recentClaims(context, overlay).execute()) {
     try {
       const claim = before.drift === "deleted" && !id ? before : await recheck(context, before);
       checked.push({ claim, isNews: Boolean(claim.drift) && !isSameDrift(claim, before) });
@@ -72,10 +73,13 @@ export async function checkClaims(context: Context, { id, overlay }: { id?: numb
 /** A post is read less often as it ages: after a tenth of its age. Drift reaches the statusline through health. */
 export const claimScanner: Scanner = async ({ context, part }) => {
   const now = context.now();
-  const due = (await recentClaims(context))
-    .filter(({ drift, created_at, checked_at }) => drift !== "deleted" && now - checked_at >= (now - created_at) / 10)
-    .sort((a, b) => a.checked_at - b.checked_at);
-  for (const claim of due.slice(0, PER_TICK))
+  const due = recentClaims(context)
+    .where("drift", "is distinct from", "deleted")
+    .where(sql<boolean>`(${now} - checked_at) * 10 >= ${now} - created_at`)
+    .clearOrderBy()
+    .orderBy("checked_at")
+    .limit(PER_TICK);
+  for (const claim of await due.execute())
     await part(`Claim ${claim.id}`, () => recheck(context, claim).then(() => []));
   return [];
 };

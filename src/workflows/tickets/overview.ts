@@ -89,6 +89,21 @@ export const selectTickets = ({ db }: Reader, overlay: string | undefined) =>
 export const selectWork = (reader: Reader, overlay: string | undefined) =>
   selectTickets(reader, overlay).where((eb) => eb("state", "!=", "review_posted").or(isNoJob));
 
+/** How many of those are in each state. Counting all and taking the jobs away is faster than filtering. */
+export async function countWork(reader: Reader, overlay: string | undefined) {
+  const count = selectTickets(reader, overlay)
+    .select((eb) => ["state", eb.fn.countAll().as("total")])
+    .groupBy("state");
+  const jobs = await count
+    .where("state", "=", "review_posted")
+    .where((eb) => eb.not(isNoJob))
+    .executeTakeFirst();
+  const totals = (await count.execute()).map(
+    ({ state, total }) => [state, Number(total) - Number(state === jobs?.state ? jobs.total : 0)] as const,
+  );
+  return Object.fromEntries(totals.filter(([, total]) => total > 0));
+}
+
 /** True of a ticket whose name, title, repository or branch holds the word. */
 export const mentions = (word: string) =>
   sql<boolean>`lower('T' || id || ' ' || title || ' ' || repo || ' ' || coalesce(branch, ''))
@@ -114,6 +129,7 @@ export async function stoppedSteps({ db }: Reader, overlay: string | undefined) 
     .select(["tickets.id as ticket", "title", "options"])
     .where("tasks.state", "in", ["failed", "parked"])
     .where("wake_at", "is", null)
+    .where(sql<boolean>`(waiting is null or waiting like '%"kind":"limit"%')`)
     .where("tickets.state", "not in", finishedStates)
     .where("hold", "is", null)
     .$if(overlay !== undefined, (query) => query.where("overlay", "=", overlay ?? ""))
@@ -125,7 +141,7 @@ export async function stoppedSteps({ db }: Reader, overlay: string | undefined) 
     )
     .orderBy("tasks.id", "desc")
     .execute();
-  return steps.filter((step) => (step.waiting ? step.waiting.kind === "limit" : !awaitsAcceptance(step, step)));
+  return steps.filter((step) => step.waiting ?? !awaitsAcceptance(step, step));
 }
 
 /** An approval or a question that belongs to no ticket shows under every overlay. */
