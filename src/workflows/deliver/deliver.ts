@@ -11,7 +11,7 @@ import type { Context } from "../../runtime/context.js";
 import { drain } from "../../runtime/drain.js";
 import { readSettings } from "../../runtime/settings.js";
 import type { Ticket } from "../../store/schema.js";
-import { cancelTasks, taskLost, wakeTasks } from "../../store/tasks.js";
+import { cancelTasks, latestTask, taskLost, wakeTasks } from "../../store/tasks.js";
 import { moveTicket, readTicket, updateTicket } from "../../store/tickets.js";
 import { verifyRepo } from "../projects/project.js";
 import { admit, type Admitted } from "../tickets/intake.js";
@@ -91,6 +91,9 @@ export async function deliverNow(
 
   // Running out of tasks is no success if somebody took them away.
   const ticket = await readTicket(context.store, id);
+  // The reply to a declined issue is the one step that sets its own ticket aside.
+  const isReply = ticket.options.unaccepted?.stage === "reply";
+  if (isReply && (await latestTask(context.store, { ticket_id: id }))?.state === "completed") return undefined;
   refuseCancelled(ticket);
   if (ticket.hold) return awaitRelease(ticket);
   if (nextStep(ticket)) throw taskLost();
