@@ -31,8 +31,12 @@ function complaintsIn({ source, text }: Setback): string[] {
       return [text];
     case "conflict":
       return [];
-    default:
-      return [lines.find((line) => /error\b/i.test(line)) ?? lines.at(-1) ?? ""];
+    default: {
+      // Every log ends by saying how its command exited, which tells no two failures apart.
+      const telling = lines.filter((line) => !/\bexit (code|status):? \d+\W*$/i.test(line));
+      const named = telling.find((line) => /error\b/i.test(line));
+      return named ? [named] : telling.slice(-1);
+    }
   }
 }
 
