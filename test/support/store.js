@@ -34,3 +34,11 @@ export async function openTestStore(scratch = createScratch()) {
   events.length = 0;
   return { context, store, ticket, events, clock };
 }
+
+/** The store that a world's commands use, to seed what would be slow to bring about. */
+export function openStoreOf({ dir, env }) {
+  const { signal } = new AbortController();
+  const { store } = createContext({ actor: "worker", cwd: dir, env, signal, audience: { event() {} }, now: Date.now });
+  onTestFinished(() => store.close());
+  return store;
+}

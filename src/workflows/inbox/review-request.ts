@@ -40,8 +40,11 @@ async function obstacleTo({ config }: Repo, forge: HostedForge, { number, draft,
   const { title_pattern } = config.pull_request;
   if (title_pattern && !new RegExp(title_pattern, "u").test(title)) return "its title does not match title_pattern";
   const pull = await forge.readPull(number);
-  if (pull.mergeable === "conflict") return "it conflicts with its base";
   const checks = await forge.readChecks(pull);
+  // The first look after a push only makes the forge start to work this out.
+  const { mergeable } = pull.mergeable === "unknown" ? await forge.readPull(number) : pull;
+  if (mergeable === "conflict") return "it conflicts with its base";
+  if (mergeable === "unknown") return "the forge has not yet said whether it conflicts";
   if (checks.length === 0) return config.ci ? "it has no checks yet" : null;
   return checks.every(({ state }) => state === "passed") ? null : "its checks have not passed";
 }
