@@ -161,6 +161,35 @@ describe("particulars", () => {
     expect(await (await connect(provider, [reply])).ask()).toMatchObject(outcome);
   });
 
+  test("a gateway's reset time and its status inside a stream are understood", async () => {
+    const resetsAt = Date.now() + 3600_000;
+    const { ask } = await connect("openrouter", [
+      httpError(429, "Slow down", { "x-ratelimit-reset": String(resetsAt) }),
+      streamError({ code: 402, message: "Pay first" }),
+    ]);
+    expect(await ask()).toMatchObject({ kind: "limited", resetsAt: expect.closeTo(resetsAt, -4) });
+    expect(await ask()).toMatchObject({ problem: { code: "agent_billing" } });
+  });
+
+  test("an error with no message is reported by its body, on a server that needs no key", async () => {
+    const { url } = await startProvider("openai-compatible", [{ status: 400, body: { error: { message: "" } } }]);
+    const model = await openModel({ provider: url, model: "served", env: {} });
+    const position = { conversation: "", task: "", turn: 0 };
+    const { signal } = new AbortController();
+    expect((await model.reply({ system: "", messages: [task], tools: [], position, signal })).problem.message).toBe(
+      `${url} rejected the request (400): {"error":{"message":""}}`,
+    );
+  });
+
+  test("Claude's address may lack its version, and an empty reply is not sent back to it", async () => {
+    const { url, env, requests } = await startProvider("claude", [say("ok")]);
+    const model = await openModel({ provider: "claude", env: { ...env, ANTHROPIC_BASE_URL: new URL(url).origin } });
+    const messages = [task, { role: "assistant", text: "", calls: [] }, { role: "user", text: "Go on." }];
+    const position = { conversation: "", task: "", turn: 0 };
+    await model.reply({ system: "", messages, tools: [], position, signal: new AbortController().signal });
+    expect(requests[0].body.messages.map(({ role }) => role)).toEqual(["user"]);
+  });
+
   test("a redirect is not followed with the key", async () => {
     const elsewhere = await startProvider("claude");
     const { ask } = await connect("claude", [httpError(307, "Moved", { location: `${elsewhere.url}/messages` })]);
@@ -226,6 +255,25 @@ describe("JSON decisions", () => {
       { role: "assistant", content: decision },
       { role: "user", content: "Call look-1 gave:\nsaw a" },
     ]);
+  });
+
+  test("show the model its own broken decision, the failure, and its earlier answer", async () => {
+    const overrides = { models: { "qwen3-coder": { tools: false } } };
+    const { ask, requests } = await connect("ollama", [httpError(401, "No such key")], { overrides });
+    const broken = { id: "call-1", name: "decision", input: '{"type":"tool"' };
+    const outcome = await ask([
+      task,
+      { role: "assistant", text: "", calls: [broken] },
+      { role: "tool", call: broken, output: "Not JSON.", failed: true },
+      { role: "assistant", text: "Done", calls: [] },
+      task,
+    ]);
+    expect(requests[0].body.messages.slice(2, 5).map(({ content }) => content)).toEqual([
+      broken.input,
+      "Call call-1 failed:\nNot JSON.",
+      '{"type":"final","content":"Done"}',
+    ]);
+    expect(outcome).toMatchObject({ kind: "failed", problem: { code: "agent_not_logged_in" } });
   });
 
   test("a broken decision is a broken call, and prose is an answer", async () => {

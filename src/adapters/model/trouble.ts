@@ -39,7 +39,8 @@ export function diagnose(error: unknown, { provider, model, url, key, payer }: E
     error instanceof Object ? error : { message: String(error) };
   // An error inside a stream has only a type or a code, in which a gateway passes a status on.
   const status = thrown.statusCode ?? (typeof thrown.code === "number" ? thrown.code : 0);
-  const said = thrown.message || thrown.responseBody || JSON.stringify(thrown.code ?? "no reason was given");
+  const said =
+    thrown.message || thrown.responseBody || (thrown.code ? JSON.stringify(thrown.code) : "no reason was given");
   const body = `${said} ${thrown.responseBody ?? JSON.stringify([thrown.type, thrown.code])}`;
   const reason = clip(oneLine(key ? said.replaceAll(key, "[key]") : said), 500);
   const waitMs = waitAskedFor(thrown.responseHeaders ?? {}, body);
