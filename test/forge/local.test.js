@@ -41,3 +41,11 @@ test("a merge counts once the base has moved, even if t3 died before recording i
   await records.update(pull.number, { state: "open" });
   expect(await forge.readPull(pull.number)).toMatchObject({ state: "merged", head: pull.head });
 });
+
+test("a rebase onto a base that has moved is blocked, and the base stays as it is", async () => {
+  const { openPull, push, merge, fetchBase } = await openProject(connect);
+  const pull = await openPull();
+  const base = await push("main");
+  expect(await merge(pull, { method: "rebase" })).toMatchObject({ kind: "blocked" });
+  expect(await fetchBase()).toBe(base);
+});
