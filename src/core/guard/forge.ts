@@ -193,7 +193,7 @@ export function judgeForge(inquiry: Inquiry, call: Call): void {
 
   if (noun === "alias" && verb === "set") inquiry.aliases.set(`${program} ${rest[0]}`, rest[1] ?? "");
   const alias = inquiry.aliases.get(`${program} ${noun}`) ?? aliasOf(inquiry, program, noun);
-  if (!alias || alias.startsWith(noun)) return;
+  if (!alias || alias.split(" ")[0] === noun) return;
   const script = alias.startsWith("!") ? alias.slice(1) : `${program} ${alias} "$@"`;
   call.follow(script, args.slice(args.indexOf(noun) + 1));
 }

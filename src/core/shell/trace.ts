@@ -39,8 +39,10 @@ export interface Observer {
 
 interface Scope {
   cwd: string;
-  /** Where `cd -` and `popd` lead. */
-  earlier: string[];
+  /** Where `cd -` leads. */
+  previous: string;
+  /** Where `popd` leads, from the last. */
+  pushed: string[];
   variables: Map<string, readonly string[]>;
   args: readonly string[];
   isBare: boolean;
@@ -50,7 +52,7 @@ interface Scope {
 
 const fork = (scope: Scope, changes?: Partial<Scope>): Scope => ({
   ...scope,
-  earlier: [...scope.earlier],
+  pushed: [...scope.pushed],
   variables: new Map(scope.variables),
   ...changes,
 });
@@ -85,7 +87,7 @@ export function traceShell(
     lookUp(name) {
       if (name === "@" || name === "*") return scope.args;
       if (/^[1-9]$/.test(name)) return [scope.args[Number(name) - 1] ?? ""];
-      const inherited = name === "PWD" ? scope.cwd : name === "OLDPWD" ? scope.earlier.at(-1) : start.env[name];
+      const inherited = name === "PWD" ? scope.cwd : name === "OLDPWD" ? scope.previous : start.env[name];
       return scope.variables.get(name) ?? (inherited === undefined ? undefined : [inherited]);
     },
     substitute: (inner) => visit(inner, fork(scope)),
@@ -204,9 +206,7 @@ export function traceShell(
 
   function changeFolder(args: string[], scope: Scope): string {
     const [folder = expanderFor(scope).lookUp("HOME")?.[0] ?? UNKNOWN] = readOptions(args).operands;
-    const next = folder === "-" ? (scope.earlier.at(-1) ?? UNKNOWN) : pathFrom(scope.cwd, folder);
-    scope.earlier.push(scope.cwd);
-    scope.cwd = next;
+    [scope.previous, scope.cwd] = [scope.cwd, folder === "-" ? scope.previous : pathFrom(scope.cwd, folder)];
     return "";
   }
 
@@ -235,12 +235,12 @@ export function traceShell(
       echo: (args: string[]) => `${args.filter((arg, at) => at > 0 || !/^-[neE]+$/.test(arg)).join(" ")}\n`,
       eval: (args: string[], scope: Scope) => runScript(args.join(" "), scope),
       find: runFind,
-      popd(_: string[], scope: Scope) {
-        scope.cwd = scope.earlier.pop() ?? UNKNOWN;
-        return "";
-      },
+      popd: (_: string[], scope: Scope) => changeFolder([scope.pushed.pop() ?? UNKNOWN], scope),
       printf: print,
-      pushd: changeFolder,
+      pushd(args: string[], scope: Scope) {
+        scope.pushed.push(scope.cwd);
+        return changeFolder(args, scope);
+      },
       pwd: (_: string[], scope: Scope) => scope.cwd,
       read: (args: string[], scope: Scope) => setAll(readOptions(args, "-dnNptu").operands, UNKNOWN, scope),
       set(args: string[], scope: Scope) {
@@ -347,7 +347,8 @@ export function traceShell(
 
   runScript(script, {
     cwd: start.cwd,
-    earlier: [],
+    previous: UNKNOWN,
+    pushed: [],
     variables: new Map(),
     args: [],
     isBare: false,
