@@ -10,12 +10,13 @@ import { projectRoot } from "./scratch.js";
 export const argumentsOf = (line) =>
   Array.isArray(line) ? line : [...line.matchAll(/'([^']*)'|"([^"]*)"|\S+/g)].map(([all, a, b]) => a ?? b ?? all);
 
-/** `screen` has both streams in the order that they were written, with "! " before each line of stderr. */
+/** `both` has the two streams in the order that they were written. `screen` adds "! " before each line of stderr. */
 function capture(streams) {
-  const output = { stdout: "", stderr: "", screen: "" };
+  const output = { stdout: "", stderr: "", both: "", screen: "" };
   for (const name of ["stdout", "stderr"]) {
     streams[name].setEncoding("utf8").on("data", (text) => {
       output[name] += text;
+      output.both += text;
       output.screen += name === "stderr" ? text.replace(/^(?=.)/gm, "! ") : text;
     });
   }
