@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ticketName, ticketStates } from "../core/machines/ticket.js";
+import { activityKinds, ticketName, ticketStates } from "../core/machines/ticket.js";
 import { done } from "../core/problems.js";
 import { clip, oneLine } from "../core/text.js";
 import { defineCommand } from "../runtime/command.js";
@@ -39,6 +39,7 @@ export const command = defineCommand({
           title: z.string(),
           state: z.string(),
           activity: z.string(),
+          activity_kind: z.enum(activityKinds),
           stuck: z.boolean().describe("It failed or reached a cap, and needs a person"),
           waiting: waitingShape.nullable(),
         }),
@@ -73,6 +74,7 @@ export const command = defineCommand({
         title,
         state,
         activity: activity.text,
+        activity_kind: activity.kind,
         stuck: activity.stuck ?? false,
         waiting: activity.waiting,
       })),

@@ -94,6 +94,7 @@ describe("work that ends unmerged, with no person in the way", () => {
       [exit 1]"
     `);
     expect((await world.json("status")).in_flight[0].activity).toBe("stopped: The agent command exited with code 7.");
+    expect((await world.json("ticket show T1")).activity_kind).toBe("stopped");
     expect(await world.repo.onBase("sum.txt")).toBe("wrong\n");
   });
 

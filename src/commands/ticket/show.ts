@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { activityKinds } from "../../core/machines/ticket.js";
 import { done } from "../../core/problems.js";
 import { dollars, shortSha } from "../../core/text.js";
 import { defineCommand } from "../../runtime/command.js";
@@ -19,6 +20,7 @@ export const command = defineCommand({
     source: z.string(),
     overlay: z.string(),
     activity: z.string(),
+    activity_kind: z.enum(activityKinds),
     hold: z.string().nullable(),
     branch: z.string().nullable(),
     plan: z.string().nullable(),
@@ -67,6 +69,7 @@ export const command = defineCommand({
       plan,
       rounds,
       activity: activity?.text ?? "",
+      activity_kind: activity?.kind ?? "idle",
       worktrees: (await listWorktrees(store, id))
         .filter(({ git_dir }) => git_dir)
         .map(({ repo, path, head, state }) => ({ repo, path, head, state })),

@@ -46,3 +46,8 @@ export const hasMerged = (state: TicketState): boolean => ["merged", "retrospect
 
 /** Tickets are called T1, T2, … so that a bare number always means the forge's issue. */
 export const ticketName = (id: number): string => `T${id}`;
+
+/** What a ticket is doing. `held` is paused or taken over, and `offered` is the maintainer's work, not yet accepted. */
+export const activityKinds = ["finished", "held", "waiting", "offered", "stopped", "running", "ready", "idle"] as const;
+
+export type ActivityKind = (typeof activityKinds)[number];

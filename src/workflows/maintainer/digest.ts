@@ -2,7 +2,7 @@ import { isFinished, ticketName, type TicketState } from "../../core/machines/ti
 import { count } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { openTriages, type Triage } from "../../store/triages.js";
-import { type Activity, AWAITS_ACCEPTANCE, withActivity } from "../tickets/overview.js";
+import { type Activity, withActivity } from "../tickets/overview.js";
 
 export interface CaseFilter {
   all?: boolean;
@@ -24,7 +24,7 @@ type Facts = Pick<Triage, "verdict" | "decision"> & { state: TicketState; activi
 function statusOf({ verdict, decision, state, activity }: Facts): (typeof caseStatuses)[number] {
   if (decision) return decision;
   if (isFinished(state)) return "closed";
-  if (activity.text === AWAITS_ACCEPTANCE) return verdict ? "ready" : "stuck";
+  if (activity.kind === "offered") return verdict ? "ready" : "stuck";
   return activity.stuck || activity.waiting ? "stuck" : "working";
 }
 

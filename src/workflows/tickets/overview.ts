@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { finishedStates, isFinished, ticketName, ticketStates } from "../../core/machines/ticket.js";
+import { type ActivityKind, finishedStates, isFinished, ticketName, ticketStates } from "../../core/machines/ticket.js";
 import { openTaskStates } from "../../core/machines/task.js";
 import type { Waiting } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
@@ -10,12 +10,11 @@ import { isNoJob } from "../../store/tickets.js";
 
 type Brief = Pick<Ticket, "id" | "state" | "hold"> & Partial<Pick<Ticket, "options">>;
 
-export const AWAITS_ACCEPTANCE = "waiting for you to accept it";
-
 /** Kinds of event that only `--json` and `--all` show. */
 export const bookkeeping = ["write.done", "run.started", "worktree.moved", "pull_request.moved"];
 
 export interface Activity {
+  kind: ActivityKind;
   /** What the ticket is doing, or why it is doing nothing. */
   text: string;
   waiting: Waiting | null;
@@ -44,23 +43,23 @@ export const stoppedBy = (error: string | null): string => `stopped: ${headline(
 async function describe(context: Context, ticket: Brief, task: Task | undefined): Promise<Activity> {
   const { id, state, hold } = ticket;
   const rerun = `t3 deliver ${ticketName(id)}`;
-  const idle = (text: string): Activity => ({ text, waiting: null });
-  if (isFinished(state)) return idle("");
-  if (hold) return { text: holdText(ticket), waiting: awaitRelease(ticket) };
+  const plain = (kind: ActivityKind, text: string): Activity => ({ kind, text, waiting: null });
+  if (isFinished(state)) return plain("finished", "");
+  if (hold) return { kind: "held", text: holdText(ticket), waiting: awaitRelease(ticket) };
   if (task?.waiting) {
     const { kind, id: subject } = task.waiting;
     return {
+      kind: "waiting",
       text: `waiting for ${kind}${subject ? ` ${subject}` : ""}`,
       waiting: task.waiting,
       stuck: kind === "limit" && !task.wake_at,
     };
   }
-  if (awaitsAcceptance(ticket, task)) return idle(AWAITS_ACCEPTANCE);
-  if (task?.state === "failed") return { ...idle(stoppedBy(task.error)), stuck: true };
-  if (task?.state === "claimed" && !(await isAbandoned(context, task))) return idle(`running ${task.kind}`);
-  return idle(
-    openTaskStates.some((open) => open === task?.state) ? `ready to ${task?.kind}: ${rerun}` : `idle: ${rerun}`,
-  );
+  if (awaitsAcceptance(ticket, task)) return plain("offered", "waiting for you to accept it");
+  if (task?.state === "failed") return { ...plain("stopped", stoppedBy(task.error)), stuck: true };
+  if (task?.state === "claimed" && !(await isAbandoned(context, task))) return plain("running", `running ${task.kind}`);
+  if (openTaskStates.some((open) => open === task?.state)) return plain("ready", `ready to ${task?.kind}: ${rerun}`);
+  return plain("idle", `idle: ${rerun}`);
 }
 
 /** Each ticket with what its latest task says about it. */

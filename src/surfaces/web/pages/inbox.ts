@@ -90,6 +90,12 @@ export const workerNotice = (worker: View<"worker status">) =>
     ${button("Start the worker", "worker ensure", {})}
   </div>`;
 
+/** It goes on without a person. */
+const isMoving = ({ activity_kind: kind, waiting }: View<"status">["in_flight"][number]) =>
+  kind === "waiting"
+    ? waiting?.kind !== "approval" && waiting?.kind !== "question"
+    : kind === "running" || kind === "ready";
+
 export const inbox: Page = async (context, { status, query }) => {
   const items = itemsOf(status);
   const pages = Math.ceil(items.length / PAGE_SIZE);
@@ -97,9 +103,7 @@ export const inbox: Page = async (context, { status, query }) => {
   const { issues } = await read(context, "health", { quick: true });
   const red = issues.filter(({ level }) => level === "red");
 
-  const moving = status.in_flight.filter(({ activity }) =>
-    /^(running|ready)|^waiting for (?!approval|question|you)/.test(activity),
-  );
+  const moving = status.in_flight.filter(isMoving);
   const flying = moving.slice(0, RECENT).map(
     ({ ticket, title, state, activity }) =>
       html`<li>

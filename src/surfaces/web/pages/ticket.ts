@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { hasMerged, isFinished, type TicketState } from "../../../core/machines/ticket.js";
+import { type ActivityKind, hasMerged, isFinished, type TicketState } from "../../../core/machines/ticket.js";
 import { dollars, inert } from "../../../core/text.js";
 import type { Context } from "../../../runtime/context.js";
 import { bookkeeping } from "../../../workflows/tickets/overview.js";
@@ -51,7 +51,7 @@ export function progress(state: TicketState) {
 }
 
 /** What it needs from a person, or else what it waits for. */
-function needs({ ticket, waiting, activity }: Ticket, status: View<"status">) {
+function needs({ ticket, waiting, activity, activity_kind }: Ticket, status: View<"status">) {
   const own = <Row extends { ticket: string | null }>(rows: Row[]) => rows.filter((row) => row.ticket === ticket);
   const notice = (summary: string, href: string) =>
     html`<div class="notice yellow">
@@ -73,7 +73,7 @@ function needs({ ticket, waiting, activity }: Ticket, status: View<"status">) {
       <div>${problem(waiting)}</div>
     </div>`;
   return (
-    activity.startsWith("stopped") &&
+    activity_kind === "stopped" &&
     html`<div class="notice red">
       ${icon("alert")}
       <p>${activity}</p>
@@ -139,9 +139,11 @@ async function services(context: Context, ticket: string) {
   );
 }
 
-function controls({ ticket, state, hold, activity }: Ticket, awaitsPlan: boolean) {
+const canContinue: ActivityKind[] = ["held", "idle", "stopped", "ready"];
+
+function controls({ ticket, state, hold, activity_kind }: Ticket, awaitsPlan: boolean) {
   if (isFinished(state)) return undefined;
-  const isIdle = Boolean(hold) || /^(idle|stopped|ready)/.test(activity);
+  const isIdle = canContinue.includes(activity_kind);
   const confirm = `Cancel ${ticket} and close its pull requests? Its work is kept.`;
   return [
     isIdle && !awaitsPlan && button("Continue", "deliver", { ticket, detach: true }, { style: "primary" }),
@@ -184,7 +186,7 @@ export const ticket: Page = async (context, request) => {
   );
   return {
     title: `${id} ${title}`,
-    busy: activity.startsWith("running"),
+    busy: shown.activity_kind === "running",
     body: html`${heading(title, html`<span class="name">${id}</span> ${badge(state)} ${activity.split(":")[0]}`, controls(shown, awaitsPlan))}
       ${progress(state)} ${needs(shown, status)}
       <div class="split">
