@@ -4,13 +4,13 @@ import { done } from "../core/problems.js";
 import { clip, oneLine } from "../core/text.js";
 import { defineCommand } from "../runtime/command.js";
 import { listOffers } from "../workflows/maintainer/digest.js";
+import { stoppedBy } from "../workflows/tickets/activity.js";
 import {
   countWork,
   newestUnfinished,
   pendingApprovals,
   pendingQuestions,
   plansToRead,
-  stoppedBy,
   stoppedSteps,
 } from "../workflows/tickets/overview.js";
 import { lines, namedOverlay, paragraphs, waitingShape } from "./shapes.js";

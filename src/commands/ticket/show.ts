@@ -5,8 +5,9 @@ import { dollars, shortSha } from "../../core/text.js";
 import { defineCommand } from "../../runtime/command.js";
 import { listRuns } from "../../store/runs.js";
 import { listWorktrees } from "../../store/worktrees.js";
+import { withActivity } from "../../workflows/tickets/activity.js";
 import { findTicket } from "../../workflows/tickets/find.js";
-import { bookkeeping, withActivity } from "../../workflows/tickets/overview.js";
+import { bookkeeping } from "../../workflows/tickets/overview.js";
 import { isoTime, lines, paragraphs, readStanding, renderWaiting, standingShape, ticketInput } from "../shapes.js";
 
 export const command = defineCommand({

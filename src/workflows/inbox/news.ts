@@ -6,7 +6,7 @@ import { describeDrift, listDrift } from "../../store/claims.js";
 import { listPullRequests } from "../../store/pull-requests.js";
 import { updateAccount } from "../../store/slack.js";
 import { digestOf, listCases } from "../maintainer/digest.js";
-import { withActivity } from "../tickets/overview.js";
+import { withActivity } from "../tickets/activity.js";
 import { type Inbox, tell } from "./tell.js";
 
 export const MOST_ROWS = 15;

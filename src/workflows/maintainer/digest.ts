@@ -2,7 +2,7 @@ import { isFinished, ticketName, type TicketState } from "../../core/machines/ti
 import { count } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { openTriages, type Triage } from "../../store/triages.js";
-import { type Activity, withActivity } from "../tickets/overview.js";
+import { type Activity, withActivity } from "../tickets/activity.js";
 
 export interface CaseFilter {
   all?: boolean;

@@ -1,7 +1,7 @@
 import { openTaskStates } from "../../../core/machines/task.js";
 import { finishedStates, isFinished, ticketStates } from "../../../core/machines/ticket.js";
 import { DAY_MS } from "../../../core/time.js";
-import { withActivity } from "../../tickets/overview.js";
+import { withActivity } from "../../tickets/activity.js";
 import type { Scanner } from "./scanner.js";
 
 const MOST_STALE = 20;
