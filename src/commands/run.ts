@@ -10,8 +10,9 @@ import { makeWayFor } from "../workflows/services/stack.js";
 import type { Checkout } from "../workflows/workspace/checkout.js";
 import { runInForeground } from "../workflows/workspace/foreground.js";
 import { checkoutHere, jobHere } from "../workflows/workspace/here.js";
-import { bareLaunchOf, launchOf, shell, siteOf, watching } from "../workflows/workspace/project-code.js";
+import { bareLaunchOf, launchOf, shell, siteOf } from "../workflows/workspace/project-code.js";
 import { openWorkspace } from "../workflows/workspace/provision.js";
+import { watching } from "../workflows/workspace/watching.js";
 import { ticketOrHere } from "./workspace/shape.js";
 
 /** What the words mean: a service, `tests` with any arguments for them, or else a program and its arguments. */

@@ -9,8 +9,9 @@ import { startServices } from "../services/stack.js";
 import { onBase } from "../workspace/base-copy.js";
 import { type Checkout, setAside, uncommitted } from "../workspace/checkout.js";
 import { runSetupCommands } from "../workspace/dependencies.js";
-import { type CommandFailure, runCommands, runWatched } from "../workspace/project-code.js";
+import { type CommandFailure, runCommands } from "../workspace/project-code.js";
 import { runSetup } from "../workspace/provision.js";
+import { runWatched } from "../workspace/watching.js";
 
 /** Sets up again if the dependencies have changed since the last time. */
 async function refreshSetup(job: Job, checkout: Checkout): Promise<CommandFailure | undefined> {

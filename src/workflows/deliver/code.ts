@@ -5,7 +5,7 @@ import type { Job } from "../job.js";
 import { describePullRules } from "../publish/pull-rules.js";
 import { viewServices } from "../services/view.js";
 import { type Checkout, headsOf, uncommitted } from "../workspace/checkout.js";
-import { watching } from "../workspace/project-code.js";
+import { watching } from "../workspace/watching.js";
 import { refuseStrangersCode, runAgent, stoppedToAsk } from "./agent-run.js";
 import { tryServices } from "./checks.js";
 import { commitWork, type Objection } from "./commit.js";

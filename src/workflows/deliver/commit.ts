@@ -6,7 +6,8 @@ import type { Job } from "../job.js";
 import { leaksInWork } from "../leaks/commits.js";
 import { refuseLeaks } from "../leaks/gates.js";
 import { type Checkout, followHead, listed, record, uncommitted } from "../workspace/checkout.js";
-import { type CommandFailure, runHook } from "../workspace/project-code.js";
+import { runHook } from "../workspace/git-hooks.js";
+import type { CommandFailure } from "../workspace/project-code.js";
 
 const MAX_LEAKS = 50;
 

@@ -7,7 +7,7 @@ import { type Job, nameOf, rerun } from "../job.js";
 import type { Repo } from "../projects/project.js";
 import { isAdversarial } from "../pulls/trust.js";
 import { type Checkout, listed, requireClean, setAside, uncommitted } from "../workspace/checkout.js";
-import { watching } from "../workspace/project-code.js";
+import { watching } from "../workspace/watching.js";
 import { runAgent } from "./agent-run.js";
 import type { Section } from "./prompt.js";
 import { describeFindings } from "./results.js";

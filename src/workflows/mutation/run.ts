@@ -13,8 +13,9 @@ import { ticketIfAny } from "../plugin/situation.js";
 import type { Repo } from "../projects/project.js";
 import { locateCheckout } from "../publish/push-branch.js";
 import { checkoutHere } from "../workspace/here.js";
-import { type CommandFailure, runOutsideTicket, runWatched } from "../workspace/project-code.js";
+import { type CommandFailure, runOutsideTicket } from "../workspace/project-code.js";
 import { openWorkspace } from "../workspace/provision.js";
+import { runWatched } from "../workspace/watching.js";
 
 export interface MutationRequest {
   paths: string[];

@@ -10,7 +10,8 @@ import { callHook, hookTicket } from "../projects/overlay-code.js";
 import type { Repo } from "../projects/project.js";
 import { type Checkout, requireClean } from "../workspace/checkout.js";
 import { runE2e } from "../workspace/e2e.js";
-import { runCommands, siteOf, watching } from "../workspace/project-code.js";
+import { runCommands, siteOf } from "../workspace/project-code.js";
+import { watching } from "../workspace/watching.js";
 
 const templates = [
   ...[".github", ".gitea", ".forgejo", "docs", "."].flatMap((folder) => [

@@ -10,7 +10,7 @@ import { readSettings } from "../../runtime/settings.js";
 import { unacceptedOn } from "../../store/triages.js";
 import { currentPlace } from "../projects/overlays.js";
 import { openProject, type Repo } from "../projects/project.js";
-import { hookIn } from "../workspace/project-code.js";
+import { hookIn } from "../workspace/git-hooks.js";
 import { describePushes, type Outgoing, push, sensitivePaths } from "./outgoing.js";
 
 export interface PushRequest {

@@ -2,8 +2,8 @@ import { Failure, messageOf } from "../../core/problems.js";
 import { clip, oneLine } from "../../core/text.js";
 import { seekPermit, spendPermit } from "../../runtime/outside-writes.js";
 import type { Job } from "../job.js";
+import { hookIn, runHook } from "../workspace/git-hooks.js";
 import type { Survey } from "../workspace/holdings.js";
-import { hookIn, runHook } from "../workspace/project-code.js";
 import { type Delivery, describePushes, type Outgoing, push, sensitivePaths, vetPush } from "./outgoing.js";
 
 async function attempt(job: Job, { repo, worktree, checkout }: Survey, branch: string, sha: string, dryRun: boolean) {

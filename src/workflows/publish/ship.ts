@@ -7,7 +7,7 @@ import { changesOf, type Outcome, sendBack } from "../deliver/step.js";
 import type { Job } from "../job.js";
 import { takeInPushes } from "../merge/catch-up.js";
 import type { Checkout } from "../workspace/checkout.js";
-import { runHook } from "../workspace/project-code.js";
+import { runHook } from "../workspace/git-hooks.js";
 import { openPull, refreshPullText, refuseIfClosed } from "./open-pull.js";
 import { describePushes, type Outgoing, push, sensitivePaths } from "./outgoing.js";
 import { pullObjections } from "./pull-rules.js";

@@ -12,7 +12,7 @@ import { type Job, nameOf } from "../job.js";
 import { repoNamed } from "../projects/project.js";
 import { type Checkout, lookAtWorkspace } from "../workspace/checkout.js";
 import { widen } from "../workspace/footprint.js";
-import { noteLeftovers } from "../workspace/project-code.js";
+import { noteLeftovers } from "../workspace/watching.js";
 import { runCompose } from "./compose.js";
 import { logFile } from "./logs.js";
 import { composeService } from "./view.js";

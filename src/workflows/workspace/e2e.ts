@@ -14,7 +14,8 @@ import { type Checkout, uncommitted } from "./checkout.js";
 import { strangersCode } from "./confinement.js";
 import { runInForeground } from "./foreground.js";
 import { checkoutHere } from "./here.js";
-import { bareLaunchOf, launchOf, shell, watching } from "./project-code.js";
+import { bareLaunchOf, launchOf, shell } from "./project-code.js";
+import { watching } from "./watching.js";
 
 export interface E2eOptions {
   docker: boolean;

@@ -1,21 +1,13 @@
-import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
 import type { Environment, Exit, Launch } from "../../core/ports/processes.js";
 import { inert, tail } from "../../core/text.js";
-import type { Context } from "../../runtime/context.js";
-import { isFile } from "../files.js";
 import type { Job } from "../job.js";
 import type { Repo } from "../projects/project.js";
-import { amendFootprint, type Checkout } from "./checkout.js";
+import type { Checkout } from "./checkout.js";
 import { ticketConfinement, ticketSandbox } from "./confinement.js";
 import { ticketEnvironment } from "./environment.js";
-import { finishInterrupted, type Maker, noteEdits, outsideGit, widen } from "./footprint.js";
-import { MESSAGE_FILE, withThrowawayGit } from "./git-metadata.js";
 import { confinementIn, findSandbox, overlayEnvironment } from "./sandbox.js";
 
 const LOG_CHARACTERS = 8000;
-/** How long a command may outlive the last record that it was running. */
-const SIGHTING_MS = 2000;
 
 /** A command that did not succeed, and the end of what it printed. */
 export interface CommandFailure {
@@ -66,7 +58,7 @@ export async function runProjectCode(
   return (await job.context.adapters.processes()).supervise({ ...launch, timeoutMs, ...options });
 }
 
-function failureOf(
+export function failureOf(
   job: Pick<Job, "settings">,
   command: string,
   { code, log, timedOut }: Exit,
@@ -92,90 +84,6 @@ export async function runCommands(
   return undefined;
 }
 
-/** Refreshes a checkout's status, and notes what has been left in it since `start`. */
-export async function noteLeftovers(job: Job, checkout: Checkout, by: Maker, start: number, before: readonly string[]) {
-  checkout.status = await checkout.git.status();
-  await amendFootprint(job, checkout, (footprint) => ({
-    ...widen(footprint, by, start, before, checkout.status),
-    ...(by === "command" && { unfinished: undefined }),
-  }));
-}
-
-/** Keeps on record that a command is running, in case t3 dies during it. Gives the way to stop. */
-async function keepSighting(job: Job, checkouts: readonly Checkout[], start: number): Promise<() => Promise<void>> {
-  async function sight() {
-    for (const checkout of checkouts) {
-      const unfinished = { before: outsideGit(checkout.status), start, end: Date.now() + SIGHTING_MS };
-      await amendFootprint(job, checkout, (footprint) => ({ ...footprint, unfinished }));
-    }
-  }
-  await sight();
-  let latest = Promise.resolve();
-  const timer = setInterval(() => void (latest = sight().catch(() => {})), SIGHTING_MS / 2);
-  return () => {
-    clearInterval(timer);
-    return latest;
-  };
-}
-
-/** Runs `work`, then refreshes each checkout's status and notes what was left behind in it. */
-export async function watching<T>(
-  job: Job,
-  checkouts: readonly Checkout[],
-  by: Maker,
-  work: () => Promise<T>,
-): Promise<T> {
-  for (const checkout of checkouts) {
-    const { path } = checkout.worktree;
-    await amendFootprint(job, checkout, (stored) => noteEdits(path, finishInterrupted(path, stored, checkout.status)));
-  }
-  const start = Date.now();
-  const stopSighting = by === "command" ? await keepSighting(job, checkouts, start) : undefined;
-  try {
-    return await work();
-  } finally {
-    await stopSighting?.();
-    for (const checkout of checkouts) await noteLeftovers(job, checkout, by, start, outsideGit(checkout.status));
-  }
-}
-
-/** Runs shell commands in a worktree, noting what they leave there. */
-export const runWatched = async (
-  job: Job,
-  checkout: Checkout,
-  commands: readonly string[],
-): Promise<CommandFailure | undefined> =>
-  commands.length > 0
-    ? watching(job, [checkout], "command", () => runCommands(job, siteOf(checkout), commands))
-    : undefined;
-
-/** The program that git would run for a hook in a checkout, if there is one. */
-function findHook({ userHome }: Context, repo: Repo, checkout: string, name: string): string | undefined {
-  const configured = repo.gitConfig.hooksPath?.replace(/^~(?=\/)/, userHome);
-  const hook = join(configured ? resolve(checkout, configured) : repo.gitConfig.defaultHooks, name);
-  return isFile(hook) && statSync(hook).mode & 0o111 ? hook : undefined;
-}
-
-/** Runs one of the repository's git hooks, if it has it, as git would but with no credentials in reach. */
-export async function runHook(job: Job, checkout: Checkout, name: string, args: string[] = [], input?: string) {
-  const hook = findHook(job.context, checkout.repo, checkout.worktree.path, name);
-  if (!hook) return undefined;
-  job.context.audience.activity(`The ${name} hook`);
-  const { path, git_dir } = checkout.worktree;
-  const run = (argv: string[], more?: Partial<Site>) =>
-    runProjectCode(job, { ...siteOf(checkout), ...more }, [hook, ...argv], { input });
-  const runOnCopy = (copy: string) =>
-    run(
-      args.map((arg) => (arg === join(git_dir ?? "", MESSAGE_FILE) ? join(copy, MESSAGE_FILE) : arg)),
-      { env: { GIT_DIR: copy, GIT_WORK_TREE: path }, writes: [copy] },
-    );
-  const needsCopy = git_dir && name !== "pre-push" && (await ticketSandbox(job));
-  const exit = await watching(job, [checkout], "command", () =>
-    needsCopy ? withThrowawayGit(git_dir, runOnCopy) : run(args),
-  );
-  return failureOf(job, `the ${name} hook`, exit);
-}
-
 /** Runs the project's code, on the same terms, in a checkout that is no ticket's. `name` is for its failure. */
 export async function runOutsideTicket(
   { context, settings, project }: Omit<Job, "ticket">,
@@ -190,11 +98,3 @@ export async function runOutsideTicket(
     : bare;
   return failureOf({ settings }, name, await (await context.adapters.processes()).supervise(launch));
 }
-
-/** The pre-push hook of a checkout that is no ticket's. */
-export const hookIn =
-  (job: Omit<Job, "ticket">, repo: Repo, cwd: string) =>
-  async (args: string[], input: string): Promise<CommandFailure | undefined> => {
-    const program = findHook(job.context, repo, cwd, "pre-push");
-    return program ? runOutsideTicket(job, "the pre-push hook", { program, args, cwd, input }) : undefined;
-  };

@@ -17,7 +17,8 @@ import { runSetupCommands } from "./dependencies.js";
 import { placeholderValues, repoVariables } from "./environment.js";
 import { claimWorkspace, requireCommit, requireHere } from "./holder.js";
 import { placeLocalFiles } from "./local-files.js";
-import { type CommandFailure, runCommands, runWatched, siteOf, watching } from "./project-code.js";
+import { type CommandFailure, runCommands, siteOf } from "./project-code.js";
+import { runWatched, watching } from "./watching.js";
 
 /** Whatever makes, starts, stops or removes a ticket's workspace takes turns here. It cannot be nested. */
 export const inTurn = <T>(job: Job, work: () => Promise<T>): Promise<T> =>
