@@ -2,7 +2,8 @@ import * as z from "zod";
 import { done } from "../core/problems.js";
 import { count } from "../core/text.js";
 import { defineCommand } from "../runtime/command.js";
-import { readSettings, wipLevels, writeSetting } from "../runtime/settings.js";
+import { readSettings, writeSetting } from "../runtime/settings.js";
+import { wipLevels } from "../runtime/settings/table.js";
 import { writingSlots } from "../workflows/worker/state.js";
 
 export const command = defineCommand({

@@ -2,7 +2,8 @@
 import { expect, test } from "vitest";
 import { aliases, registry } from "../../src/commands/registry.js";
 import { exitMeanings } from "../../src/core/problems.js";
-import { settingTable, variableOf } from "../../src/runtime/settings.js";
+import { variableOf } from "../../src/runtime/settings.js";
+import { settingTable } from "../../src/runtime/settings/table.js";
 import { commandHelp } from "../../src/surfaces/cli/command-help.js";
 
 const machines = Object.values(import.meta.glob("../../src/core/machines/*.ts", { eager: true }))
@@ -86,7 +87,7 @@ test("the settings page matches the settings table", async () => {
     "settings.md",
     page(
       "Settings",
-      "src/runtime/settings.ts",
+      "src/runtime/settings/table.ts",
       "`t3 config set KEY VALUE` takes JSON or a bare word, and applies everywhere unless you add `--overlay NAME`. A flag wins over the environment, then the overlay's value, the global value and the default. `t3 config list` shows where each value comes from.",
       table(
         ["Setting", "Default", "Meaning", "Variable"],

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { chanceOfRankingLower } from "../../src/core/measures.js";
 import { judge } from "../../src/core/proposals.js";
-import { settingTable } from "../../src/runtime/settings.js";
+import { settingTable } from "../../src/runtime/settings/table.js";
 import { allowanceOf, isGate, isWithinBounds } from "../../src/workflows/learning/proposals/bounds.js";
 
 const times = (count, value) => Array.from({ length: count }, () => value);

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { choicesOf, settingTable } from "../../runtime/settings.js";
+import { choicesOf } from "../../runtime/settings/parse.js";
+import { settingTable } from "../../runtime/settings/table.js";
 import { settingShape, settingsHere, showValue } from "./shape.js";
 
 export const command = defineCommand({

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { parseSetting, toSettingKey } from "../../runtime/settings.js";
+import { parseSetting } from "../../runtime/settings/parse.js";
+import { toSettingKey } from "../../runtime/settings/table.js";
 import { changeSetting, changeShape, keyInput, showScope, showValue } from "./shape.js";
 
 export const command = defineCommand({

@@ -2,12 +2,12 @@ import * as z from "zod";
 import type { Context } from "../../runtime/context.js";
 import {
   explainSettings,
-  type SettingKey,
   settingSources,
   type SettingValue,
   variableOf,
   writeSetting,
 } from "../../runtime/settings.js";
+import type { SettingKey } from "../../runtime/settings/table.js";
 import { currentPlace } from "../../workflows/projects/overlays.js";
 import { namedOverlay } from "../shapes.js";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { toSettingKey } from "../../runtime/settings.js";
+import { toSettingKey } from "../../runtime/settings/table.js";
 import { changeSetting, changeShape, keyInput, showScope } from "./shape.js";
 
 export const command = defineCommand({

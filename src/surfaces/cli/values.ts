@@ -72,7 +72,7 @@ async function tickets(context: Context, typed: string): Promise<Suggestion[]> {
 }
 
 async function settingValues(name: unknown): Promise<string[]> {
-  const { settingTable } = await import("../../runtime/settings.js");
+  const { settingTable } = await import("../../runtime/settings/table.js");
   const [, setting] = Object.entries(settingTable).find(([key]) => key === name) ?? [];
   const field = setting && describeField("value", setting.schema());
   return field?.type === "boolean" ? ["true", "false"] : (field?.choices ?? []);

@@ -2,7 +2,8 @@ import * as z from "zod";
 import { asFailure } from "../../../core/problems.js";
 import type { WrittenScenario } from "../../../core/scenarios.js";
 import { fenced } from "../../../core/text.js";
-import { type Settings, settingTable } from "../../../runtime/settings.js";
+import type { Settings } from "../../../runtime/settings.js";
+import { settingTable } from "../../../runtime/settings/table.js";
 import { jsonSchemaOf } from "../../deliver/results.js";
 import { implicitOverlay } from "../../projects/overlays.js";
 import {

@@ -1,8 +1,9 @@
 import { parseRunner } from "../../../core/runner-spec.js";
 import type { Origin } from "../../../core/proposals.js";
 import type { Context } from "../../../runtime/context.js";
-import type { Setting } from "../../../runtime/setting.js";
-import { readSettings, type SettingKey, type Settings, settingTable } from "../../../runtime/settings.js";
+import type { Setting } from "../../../runtime/settings/setting.js";
+import { readSettings, type Settings } from "../../../runtime/settings.js";
+import { type SettingKey, settingTable } from "../../../runtime/settings/table.js";
 
 // A setting that is in none of these lists is a gate too, so that a new one is safe before anybody thinks of it.
 

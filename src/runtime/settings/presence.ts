@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isTimeZone, postures, scheduleSchema } from "../core/posture.js";
+import { isTimeZone, postures, scheduleSchema } from "../../core/posture.js";
 import { setting } from "./setting.js";
 
 /** How t3 reaches the user, and how it may speak for them. */

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { modelOverridesSchema } from "../core/models.js";
-import { permissionModes } from "../core/permissions.js";
-import { loginChoices } from "../core/ports/adapters.js";
+import { modelOverridesSchema } from "../../core/models.js";
+import { permissionModes } from "../../core/permissions.js";
+import { loginChoices } from "../../core/ports/adapters.js";
 import { setting } from "./setting.js";
 
 const cap = z.int().positive();

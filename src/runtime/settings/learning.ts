@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { feedUrl } from "../core/learning/jobs.js";
+import { feedUrl } from "../../core/learning/jobs.js";
 import { setting } from "./setting.js";
 
 /** How t3 gets better with use. Whatever spends money or changes its behaviour unasked is off. */
