@@ -1,4 +1,4 @@
-import type { ResponseCache } from "../core/ports/forge.js";
+import type { ResponseCache } from "../core/ports/rate-limits.js";
 import type { Store } from "./store.js";
 
 /** Lets one command's ETags spare the next one's quota. */

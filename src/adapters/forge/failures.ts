@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { type HostedRepo, RateLimited } from "../../core/ports/forge.js";
+import type { HostedRepo } from "../../core/ports/forge.js";
+import { RateLimited } from "../../core/ports/rate-limits.js";
 import { type Failure, failed } from "../../core/problems.js";
 import { clip, oneLine } from "../../core/text.js";
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
-import type { ResponseCache } from "../../core/ports/forge.js";
+import type { ResponseCache } from "../../core/ports/rate-limits.js";
 import { jsonOf, type Reply } from "./failures.js";
 
 const KEPT_ENTRIES = 200;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isHTTPResponseError } from "@notionhq/client";
-import { RateLimited } from "../../core/ports/forge.js";
+import { RateLimited } from "../../core/ports/rate-limits.js";
 import { Failure, failed, messageOf } from "../../core/problems.js";
 import { clip, oneLine } from "../../core/text.js";
 

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { LogLevel, WebAPIPlatformError, WebAPIRateLimitedError, WebClient } from "@slack/web-api";
-import { RateLimited } from "../../core/ports/forge.js";
+import { RateLimited } from "../../core/ports/rate-limits.js";
 import type { SlackOptions } from "../../core/ports/slack.js";
 import { failed, type Failure, messageOf } from "../../core/problems.js";
 import { clip, oneLine } from "../../core/text.js";

@@ -1,4 +1,4 @@
-import { Failure, type Problem } from "../problems.js";
+import type { ResponseCache } from "./rate-limits.js";
 
 // Times are in milliseconds since the epoch. Logins are matched without regard to case.
 
@@ -150,22 +150,6 @@ export interface PullText {
 export interface NewPull extends PullText {
   branch: string;
   base: string;
-}
-
-/** The forge's quota is spent, or all that is left of it is the reserve. Another service gives its own code. */
-export class RateLimited extends Failure {
-  constructor(
-    readonly resetsAt: number,
-    problem: Omit<Problem, "code"> & Partial<Problem>,
-  ) {
-    super("failed", [{ code: "forge_rate_limited", ...problem }]);
-  }
-}
-
-/** Keeps replies and rate limits between processes. It may forget anything. No key or value holds a token. */
-export interface ResponseCache {
-  get(key: string): Promise<string | undefined>;
-  set(key: string, value: string): Promise<void>;
 }
 
 export interface ForgeOptions {

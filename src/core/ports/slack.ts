@@ -1,4 +1,4 @@
-import type { ResponseCache } from "./forge.js";
+import type { ResponseCache } from "./rate-limits.js";
 
 // A `ts` names a message in its channel. It is a string of fixed width, so two compare as their times do.
 

@@ -1,5 +1,5 @@
 import { onceEach } from "../../core/async.js";
-import { RateLimited } from "../../core/ports/forge.js";
+import { RateLimited } from "../../core/ports/rate-limits.js";
 import { conductOf } from "../../core/posture.js";
 import type { Context } from "../../runtime/context.js";
 import { currentPosture } from "../../runtime/posture.js";

@@ -1,4 +1,4 @@
-import { RateLimited } from "../../core/ports/forge.js";
+import { RateLimited } from "../../core/ports/rate-limits.js";
 import { asFailure, hasCode } from "../../core/problems.js";
 import { retryDelay } from "../../core/retries.js";
 import { clip, oneLine, shellWord } from "../../core/text.js";

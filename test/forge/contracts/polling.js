@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { RateLimited } from "../../../src/core/ports/forge.js";
+import { RateLimited } from "../../../src/core/ports/rate-limits.js";
 
 function createCache() {
   const entries = new Map();
