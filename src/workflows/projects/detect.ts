@@ -18,14 +18,21 @@ interface Checkout {
 type Detector = (checkout: Checkout) => Partial<Detected> | undefined;
 
 const names = z.record(z.string(), z.unknown()).catch({});
-const packageJson = z.object({ scripts: names, dependencies: names, devDependencies: names });
+const packageJson = z.object({
+  scripts: names,
+  dependencies: names,
+  devDependencies: names,
+  workspaces: z.unknown().optional(),
+});
 
 const packageManagers = [
   { lockfile: "pnpm-lock.yaml", name: "pnpm", install: "pnpm install --frozen-lockfile" },
   { lockfile: ".yarnrc.yml", name: "yarn", install: "yarn install --immutable" },
   { lockfile: "yarn.lock", name: "yarn", install: "yarn install --frozen-lockfile" },
   { lockfile: "bun.lock", name: "bun run", install: "bun install --frozen-lockfile" },
+  { lockfile: "bun.lockb", name: "bun run", install: "bun install --frozen-lockfile" },
   { lockfile: "package-lock.json", name: "npm", install: "npm ci --no-audit --no-fund" },
+  { lockfile: "npm-shrinkwrap.json", name: "npm", install: "npm ci --no-audit --no-fund" },
 ];
 
 function readPackageJson(checkout: Checkout) {
@@ -45,8 +52,9 @@ const node: Detector = (checkout) => {
   };
   const { test } = manifest.scripts;
   const hasDependencies = Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }).length > 0;
+  const hasPackages = Boolean(manifest.workspaces) || checkout.has("pnpm-workspace.yaml");
   return {
-    setup: hasDependencies ? [install] : [],
+    setup: hasDependencies || hasPackages ? [install] : [],
     // `npm init` writes a test script that only complains.
     checks: typeof test === "string" && test.trim() && !test.includes("no test specified") ? [`${name} test`] : [],
   };
@@ -100,6 +108,6 @@ export function detectCommands(root: string): Detected {
 
 /** Whether changing this file can change what the setup commands install. */
 export const isDependencyFile = (path: string): boolean =>
-  /(^|\/)(package(-lock)?\.json|pnpm-lock\.yaml|[\w.]+\.lock|pyproject\.toml|requirements[\w-]*\.txt|go\.(mod|sum))$/.test(
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|[\w.]+\.lockb?|pyproject\.toml|requirements[\w-]*\.txt|go\.(mod|sum))$/.test(
     path,
   );

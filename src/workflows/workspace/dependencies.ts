@@ -29,7 +29,14 @@ interface Seed {
   afterwards: string[];
 }
 
-const nodeLockfiles = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"];
+const nodeLockfiles = [
+  "package-lock.json",
+  "npm-shrinkwrap.json",
+  "pnpm-lock.yaml",
+  "yarn.lock",
+  "bun.lock",
+  "bun.lockb",
+];
 
 /** A monorepo has a `node_modules` in each package too. */
 function nodeModulesUnder(root: string, folder = ".", depth = 3): string[] {
