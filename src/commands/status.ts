@@ -98,7 +98,8 @@ export const command = defineCommand({
       .filter(({ ticket, stuck }) => !stuck && ![...maintainer, ...plans].some((ready) => ready.ticket === ticket))
       .map((row) => [row.ticket, state(row.state), clip(row.title, 50), row.activity]);
     const totals = ticketStates.flatMap((name) => (counts[name] ? `${counts[name]} ${name}` : []));
-    if (totals.length === 0) return "No tickets yet. Start one with t3 deliver TICKET, or watch one with t3 demo.";
+    if (totals.length + needs.length === 0)
+      return "No tickets yet. Start one with t3 deliver TICKET, or watch one with t3 demo.";
     return paragraphs(
       needs.length > 0
         ? lines(
@@ -108,7 +109,7 @@ export const command = defineCommand({
           )
         : "Nothing needs you.",
       flying.length > 0 && lines(strong("In flight"), table(flying)),
-      faint(totals.join(", ")),
+      totals.length > 0 && faint(totals.join(", ")),
     );
   },
 });

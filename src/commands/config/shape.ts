@@ -40,11 +40,13 @@ export async function changeSetting(
   const named = await namedOverlay(context);
   const overlay = context.overlay?.by === "flag" ? named : undefined;
   await writeSetting(context, overlay, key, value);
-  const { source } = (await explainSettings(context, named)).find((setting) => setting.key === key) ?? {};
+  // A broken overlay is no reason to report a write that worked as a failure.
+  const here = named ?? (await currentPlace(context).catch(() => undefined))?.overlay.id;
+  const { source } = (await explainSettings(context, here)).find((setting) => setting.key === key) ?? {};
   if (source === "environment") context.audience.note(`${variableOf(key)} is set, and overrides this.`);
   if (source === "autonomy" && value !== undefined)
     context.audience.note("The autonomy tier overrides this. Change that tier, or set this with --overlay NAME.");
   if (source === "overlay" && !overlay)
-    context.audience.note(`The overlay ${named} has a value of its own, which overrides this.`);
+    context.audience.note(`The overlay ${here} has a value of its own, which overrides this.`);
   return { key, value: value ?? null, scope: overlay ? "overlay" : "global", overlay: overlay ?? null };
 }
