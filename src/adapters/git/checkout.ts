@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { failed } from "../../core/problems.js";
 import type { GitCaller } from "./exec.js";
@@ -9,7 +9,8 @@ import type { GitCaller } from "./exec.js";
 const IN_PARALLEL = ["-c", "checkout.workers=0", "-c", "checkout.thresholdForParallelism=1000"];
 
 function gitDirectoryOf(directory: string): string {
-  const pointer = /^gitdir: (.+)$/m.exec(readFileSync(join(directory, ".git"), "utf8"))?.[1];
+  const file = join(directory, ".git");
+  const pointer = statSync(file).isFile() && /^gitdir: (.+)$/m.exec(readFileSync(file, "utf8"))?.[1];
   if (pointer) return resolve(directory, pointer);
   throw failed("not_a_worktree", `${directory} is not a git worktree.`, "Move it away, then run the command again.");
 }

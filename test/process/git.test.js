@@ -1,0 +1,66 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { createGit } from "../../src/adapters/git/git.js";
+import { processes } from "../../src/adapters/process/processes.js";
+import { createScratch, writeFiles } from "../support/scratch.js";
+
+function openRepo() {
+  const scratch = createScratch();
+  const path = scratch.createRepo("app");
+  const adapter = createGit(processes, scratch.env, new AbortController().signal);
+  const head = scratch.git(path, "rev-parse", "HEAD");
+  return { ...scratch, path, head, adapter, repository: adapter.repository(path), tree: join(scratch.dir, "tree") };
+}
+
+test("making a worktree again keeps what was edited in it, and a locked one is never removed", async () => {
+  const { repository, tree, head, path, git, adapter } = openRepo();
+  const { gitDirectory } = await repository.addWorktree(tree, head, "work");
+  await repository.populate(tree);
+  writeFiles(tree, { "README.md": "Edited\n" });
+
+  expect(await repository.addWorktree(tree, head, "work")).toEqual({ gitDirectory, isFresh: false });
+  await repository.populate(tree);
+  await repository.deleteBranch("work", head);
+  git(path, "worktree", "lock", tree);
+  await expect(repository.removeWorktree(tree)).rejects.toThrow(/git worktree failed.*locked/);
+  expect([readFileSync(join(tree, "README.md"), "utf8"), await repository.resolve("work")]).toEqual(["Edited\n", head]);
+  expect((await adapter.repository(tree).config()).defaultHooks).toBe(join(path, ".git/hooks"));
+});
+
+test("a folder that is in a worktree's way is named, and left as it is", async () => {
+  const { repository, tree, head, createRepo, dir } = openRepo();
+  writeFiles(tree, { "mine.txt": "Mine\n" });
+  await expect(repository.addWorktree(tree, head)).rejects.toThrow("already exists");
+  expect(existsSync(join(tree, "mine.txt"))).toBe(true);
+
+  writeFiles(dir, { "odd/.git": "Not a pointer\n" });
+  for (const folder of [join(dir, "odd"), createRepo("clone")])
+    await expect(repository.addWorktree(folder, head, "work")).rejects.toThrow(`${folder} is not a git worktree.`);
+});
+
+test("a merge that cannot even start is a failure and no conflict", async () => {
+  const { repository, adapter, path, head, git, commit } = openRepo();
+  const theirs = commit(path, { "new.txt": "Theirs\n" });
+  git(path, "reset", "--quiet", "--hard", head);
+  writeFiles(path, { "new.txt": "Mine\n" });
+  await expect(adapter.worktree(path, join(path, ".git")).merge(theirs, "Merge")).rejects.toThrow("new.txt");
+  expect(readFileSync(join(path, "new.txt"), "utf8")).toBe("Mine\n");
+
+  const unrelated = git(path, "commit-tree", "HEAD^{tree}", "-m", "Unrelated");
+  await expect(repository.mergeTree(head, unrelated)).rejects.toThrow("unrelated histories");
+});
+
+test("a remote branch is deleted only at the commit named, and a remote that has gone is a failure", async () => {
+  const { repository, path, head, git, commit, dir } = openRepo();
+  const bare = join(dir, "origin.git");
+  git(path, "init", "--quiet", "--bare", bare);
+  git(path, "remote", "add", "origin", bare);
+  const newer = commit(path, { "new.txt": "New\n" });
+  git(path, "push", "--quiet", "origin", "main:work");
+
+  await repository.deleteBranch("work", head, { name: "origin" });
+  expect(git(bare, "rev-parse", "work")).toBe(newer);
+  rmSync(bare, { recursive: true });
+  await expect(repository.deleteBranch("work", newer, { name: "origin" })).rejects.toThrow("git push failed");
+});
