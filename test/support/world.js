@@ -191,6 +191,12 @@ export async function createWorld({ remote, files, overlay = {}, env: moreEnv, i
     /** The problems' codes of a command that must exit with the code. */
     codes: async (line, code, options) => (await json(line, code, options)).problems.map((problem) => problem.code),
 
+    /** The same with their words: a line of "code: message next" for each. */
+    why: async (line, code, options) =>
+      normalise(
+        (await json(line, code, options)).problems.map((it) => `${it.code}: ${it.message} ${it.next}`).join("\n"),
+      ),
+
     /** What a person would see, for an inline snapshot. */
     async transcript(...lines) {
       let text = "";
