@@ -42,7 +42,7 @@ async function tearDown(job: Job, found: Survey): Promise<void> {
     });
   }
   // Commits that were pushed or salvaged come back if the worktree is made again.
-  const head = found.holdings.tip === "pushed" || found.holdings.tip === "salvaged" ? tip : undefined;
+  const head = found.holdings.tip === "in_base" || found.holdings.tip === "merged" ? undefined : tip;
   await job.context.store.write(async (tx) => {
     await releasePorts(tx, job.ticket.id, repo.name);
     await updateWorktree(tx, worktree.id, { git_dir: null, setup_sha: null, head });
