@@ -13,12 +13,12 @@ import { type CommandFailure, runCommands } from "../workspace/project-code.js";
 import { runSetup } from "../workspace/provision.js";
 import { runWatched } from "../workspace/watching.js";
 
-/** Sets up again if the dependencies have changed since the last time. */
+/** Sets up again if the dependencies have changed since the last time, or that time failed. */
 async function refreshSetup(job: Job, checkout: Checkout): Promise<CommandFailure | undefined> {
   const { repo, worktree } = checkout;
   if (repo.commands.setup.length === 0 || worktree.setup_sha === worktree.head) return undefined;
-  const changed = await repo.git.changedFiles(worktree.setup_sha ?? worktree.base_sha, worktree.head);
-  return changed.some(isDependencyFile) ? runSetup(job, checkout) : undefined;
+  const changed = worktree.setup_sha && (await repo.git.changedFiles(worktree.setup_sha, worktree.head));
+  return !changed || changed.some(isDependencyFile) ? runSetup(job, checkout) : undefined;
 }
 
 /** Starts the ticket's services on its latest commits. That they cannot start is something for the agent to fix. */

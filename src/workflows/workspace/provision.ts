@@ -30,7 +30,8 @@ export async function runSetup(job: Job, checkout: Checkout): Promise<CommandFai
   const pristine = !hasCommits(checkout) && uncommitted(checkout).length === 0;
   const work = () => runSetupCommands(job, siteOf(checkout), { pristine });
   const failure = repo.commands.setup.length > 0 ? await watching(job, [checkout], "command", work) : undefined;
-  if (!failure) await record(job, checkout, { setup_sha: worktree.head });
+  // A failed install may have removed what the one before it made.
+  await record(job, checkout, { setup_sha: failure ? null : worktree.head });
   return failure;
 }
 
