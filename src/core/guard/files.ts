@@ -1,7 +1,8 @@
 import { join, relative } from "node:path";
 import { isKnown, UNKNOWN } from "../shell/expand.js";
 import { hasFlag, type Options, readOptions, valuesOf } from "../shell/options.js";
-import { type Call, pathFrom } from "../shell/trace.js";
+import { pathFrom } from "../shell/scope.js";
+import type { Call } from "../shell/trace.js";
 import { denial } from "./denials.js";
 import { type Inquiry, isInside, isMainClone, isManaged } from "./inquiry.js";
 

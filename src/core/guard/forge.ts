@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { UNKNOWN } from "../shell/expand.js";
 import { hasFlag, readOptions, valuesOf } from "../shell/options.js";
-import { type Call, pathFrom } from "../shell/trace.js";
+import { pathFrom } from "../shell/scope.js";
+import type { Call } from "../shell/trace.js";
 import { denial, type Offence } from "./denials.js";
 import { type Inquiry, isProtected, type ManagedRepo } from "./inquiry.js";
 

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { isKnown } from "../shell/expand.js";
 import { hasFlag, type Options, readOptions, valuesOf } from "../shell/options.js";
-import { type Call, pathFrom } from "../shell/trace.js";
+import { pathFrom } from "../shell/scope.js";
+import type { Call } from "../shell/trace.js";
 import { shellWord } from "../text.js";
 import { denial, type Offence } from "./denials.js";
 import { type Inquiry, isMainClone, isManaged, isProtected, type Managed } from "./inquiry.js";

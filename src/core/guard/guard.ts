@@ -1,6 +1,7 @@
 import { agentMarks } from "../environment.js";
 import { UNKNOWN } from "../shell/expand.js";
-import { type Call, pathFrom, traceShell } from "../shell/trace.js";
+import { pathFrom } from "../shell/scope.js";
+import { type Call, traceShell } from "../shell/trace.js";
 import { denial } from "./denials.js";
 import { judgeWrite, judgeWriter } from "./files.js";
 import { judgeForge } from "./forge.js";

@@ -1,4 +1,5 @@
-import { type Call, pathFrom } from "../shell/trace.js";
+import { pathFrom } from "../shell/scope.js";
+import type { Call } from "../shell/trace.js";
 import { shellWord } from "../text.js";
 import { judgeWrite } from "./files.js";
 import type { Inquiry } from "./inquiry.js";

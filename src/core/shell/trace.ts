@@ -1,13 +1,14 @@
-import { basename, isAbsolute, resolve } from "node:path";
+import { basename } from "node:path";
 import type { Assignment, Command, Redirection, SyntaxNode } from "unbash";
 import { shellWord } from "../text.js";
+import { builtins } from "./builtins.js";
 import { argumentsOf, bodyOf, type Expander, isKnown, textOf, UNKNOWN } from "./expand.js";
-import { hasFlag, readOptions, valuesOf } from "./options.js";
+import { runShell, runWrapper } from "./launchers.js";
 import { childrenOf, parseLoosely } from "./parse.js";
-import { shells, type Wrapper, wrappers } from "./wrappers.js";
+import { fork, MAX_TURNS, pathFrom, type Scope, setAll, type Tracer } from "./scope.js";
+import { shells, wrappers } from "./wrappers.js";
 
 const MAX_DEPTH = 24;
-const MAX_TURNS = 20;
 /** Loops and variables multiply the work, so it is counted: in characters handled, and a price for each node and word. */
 const MAX_WORK = 20_000_000;
 const NODE_WORK = 200;
@@ -37,32 +38,6 @@ export interface Observer {
   unreadable(script: string, cwd: string): void;
 }
 
-interface Scope {
-  cwd: string;
-  /** Where `cd -` leads. */
-  previous: string;
-  /** Where `popd` leads, from the last. */
-  pushed: string[];
-  variables: Map<string, readonly string[]>;
-  args: readonly string[];
-  isBare: boolean;
-  stdin: string;
-  depth: number;
-}
-
-const fork = (scope: Scope, changes?: Partial<Scope>): Scope => ({
-  ...scope,
-  pushed: [...scope.pushed],
-  variables: new Map(scope.variables),
-  ...changes,
-});
-
-export const pathFrom = (cwd: string, path: string): string =>
-  path.startsWith(UNKNOWN) || (!isAbsolute(path) && cwd.startsWith(UNKNOWN)) ? UNKNOWN : resolve(cwd, path);
-
-const isAssignment = (word = "") => /^\w+=/.test(word);
-const splitAssignment = (word: string) => [word.replace(/=.*/s, ""), word.replace(/^[^=]*=/, "")] as const;
-
 /**
  * Follows a script as a shell would run it, taking every branch, and reports each program and each redirection in
  * order. It sees through wrappers, functions, aliases and nested shells. It runs nothing and reads no file.
@@ -74,8 +49,8 @@ export function traceShell(
 ): void {
   const functions = new Map<string, SyntaxNode>();
   const aliases = new Map<string, string>();
-  /** What the script has written so far, in case it then runs it. */
   const written = new Map<string, string>();
+  const tracer: Tracer = { run, runScript, lookUp, aliases, written };
 
   let workLeft = MAX_WORK;
   function spend(texts: readonly string[], more = 0) {
@@ -83,13 +58,15 @@ export function traceShell(
     if (workLeft < 0) throw new Error("The command is too long to follow. Put it in a script, or run it in parts.");
   }
 
+  function lookUp(name: string, scope: Scope) {
+    if (name === "@" || name === "*") return scope.args;
+    if (/^[1-9]$/.test(name)) return [scope.args[Number(name) - 1] ?? ""];
+    const inherited = name === "PWD" ? scope.cwd : name === "OLDPWD" ? scope.previous : start.env[name];
+    return scope.variables.get(name) ?? (inherited === undefined ? undefined : [inherited]);
+  }
+
   const expanderFor = (scope: Scope): Expander => ({
-    lookUp(name) {
-      if (name === "@" || name === "*") return scope.args;
-      if (/^[1-9]$/.test(name)) return [scope.args[Number(name) - 1] ?? ""];
-      const inherited = name === "PWD" ? scope.cwd : name === "OLDPWD" ? scope.previous : start.env[name];
-      return scope.variables.get(name) ?? (inherited === undefined ? undefined : [inherited]);
-    },
+    lookUp: (name) => lookUp(name, scope),
     substitute: (inner) => visit(inner, fork(scope)),
     pipe(inner) {
       const path = `/dev/fd/${written.size + 63}`;
@@ -144,116 +121,6 @@ export function traceShell(
     return output;
   }
 
-  function runWrapper(name: string, wrapper: Wrapper, args: string[], scope: Scope): string | undefined {
-    const read = (words: string[]) => readOptions(words, wrapper.valued, true);
-    const first = read(args);
-    if (wrapper.verbs && !wrapper.verbs.includes(first.operands[0] ?? "")) return undefined;
-    const second = read(first.operands.slice(wrapper.verbs ? 1 : 0));
-    const third = read(second.operands.slice(wrapper.skip));
-    const given = (flags = "") => [first, second, third].flatMap((options) => valuesOf(options, flags));
-    const words = [...third.operands];
-    if (given(wrapper.idle).length > 0) return words[0] ?? "";
-
-    const isBare = name === "env" ? hasFlag(first, "-i --ignore-environment") : ["sudo", "su", "doas"].includes(name);
-    const inner = fork(scope, {
-      cwd: given(wrapper.chdir).reduce(pathFrom, scope.cwd),
-      isBare: scope.isBare || isBare,
-    });
-    if (name === "env") for (const variable of given("-u --unset")) inner.variables.set(variable, [""]);
-    while (isAssignment(words[0])) {
-      const [variable, value] = splitAssignment(words.shift() ?? "");
-      inner.variables.set(variable, [value]);
-    }
-    const [text] = given(wrapper.script);
-    if (text !== undefined) return runScript([text, ...words.map(shellWord)].join(" "), inner);
-    return wrapper.joins ? runScript(words.join(" "), inner) : run(words, inner);
-  }
-
-  function runShell(args: string[], scope: Scope): string {
-    const dashed = args.map((arg) => arg.replace(/^\+(?=\w+$)/, "-"));
-    const options = readOptions(dashed, "-oO --rcfile --init-file", true);
-    const [first, ...rest] = options.operands;
-    if (hasFlag(options, "-n")) return "";
-    if (hasFlag(options, "-c")) return runScript(first ?? "", fork(scope, { args: rest.slice(1) }));
-    if (first && first !== "-" && !hasFlag(options, "-s")) return run([pathFrom(scope.cwd, first), ...rest], scope);
-    return runScript(scope.stdin, fork(scope, { args: options.operands, stdin: UNKNOWN }));
-  }
-
-  function runXargs(args: string[], scope: Scope): string {
-    const options = readOptions(args, "-adEIJjLnPs ?il --max-args --max-procs --delimiter --arg-file --jobs", true);
-    const mark = valuesOf(options, "-I -J -i --replace").map((text) => text || "{}")[0];
-    const items = scope.stdin.trim().split(mark ? "\n" : /\s+/);
-    const inner = fork(scope, { stdin: UNKNOWN });
-    if (!mark) return run([...options.operands, ...items], inner);
-    const filled = (item: string) => options.operands.map((word) => word.replaceAll(mark, item));
-    for (const item of items.slice(0, MAX_TURNS)) run(filled(item), inner);
-    return UNKNOWN;
-  }
-
-  /** What it finds is somewhere under its first path. */
-  function runFind(args: string[], scope: Scope): string {
-    const name = args.includes("-name") && !args.includes("-o") ? `/${args[args.indexOf("-name") + 1]}` : "";
-    const found = `${args[0] && !args[0].startsWith("-") ? args[0] : "."}/${UNKNOWN}${name}`;
-    for (const [at, word] of args.entries()) {
-      if (word === "-delete") run(["rm", found], scope);
-      if (!/^-(exec|ok)(dir)?$/.test(word)) continue;
-      const end = args.findIndex((other, index) => index > at && (other === ";" || other === "+"));
-      const words = args.slice(at + 1, end < 0 ? undefined : end).map((other) => other.replaceAll("{}", found));
-      run(words, fork(scope));
-    }
-    return found;
-  }
-
-  function changeFolder(args: string[], scope: Scope): string {
-    const [folder = expanderFor(scope).lookUp("HOME")?.[0] ?? UNKNOWN] = readOptions(args).operands;
-    [scope.previous, scope.cwd] = [scope.cwd, folder === "-" ? scope.previous : pathFrom(scope.cwd, folder)];
-    return "";
-  }
-
-  function setAll(names: string[], value: string, scope: Scope): string {
-    for (const name of names) scope.variables.set(name, [value]);
-    return "";
-  }
-
-  function print([format = "", ...values]: string[]): string {
-    const turn = () => format.replace(/%[sbd]/g, () => values.shift() ?? "").replaceAll("\\n", "\n");
-    let text = turn();
-    while (values.length > 0 && /%[sbd]/.test(format)) text += turn();
-    return text;
-  }
-
-  /** What the shell does itself, and the programs whose work decides what else runs. Each gives what it prints. */
-  const understood = new Map<string, (args: string[], scope: Scope) => string>(
-    Object.entries({
-      alias(args: string[]) {
-        for (const arg of args) if (arg.includes("=")) aliases.set(...splitAssignment(arg));
-        return "";
-      },
-      cat: (args: string[], { stdin, cwd }: Scope) =>
-        args.length === 0 ? stdin : (written.get(pathFrom(cwd, args.join(" "))) ?? UNKNOWN),
-      cd: changeFolder,
-      echo: (args: string[]) => `${args.filter((arg, at) => at > 0 || !/^-[neE]+$/.test(arg)).join(" ")}\n`,
-      eval: (args: string[], scope: Scope) => runScript(args.join(" "), scope),
-      find: runFind,
-      popd: (_: string[], scope: Scope) => changeFolder([scope.pushed.pop() ?? UNKNOWN], scope),
-      printf: print,
-      pushd(args: string[], scope: Scope) {
-        scope.pushed.push(scope.cwd);
-        return changeFolder(args, scope);
-      },
-      pwd: (_: string[], scope: Scope) => scope.cwd,
-      read: (args: string[], scope: Scope) => setAll(readOptions(args, "-dnNptu").operands, UNKNOWN, scope),
-      set(args: string[], scope: Scope) {
-        if (args.includes("--")) scope.args = args.slice(args.indexOf("--") + 1);
-        return "";
-      },
-      trap: ([text = ""]: string[], scope: Scope) => runScript(text, fork(scope)),
-      unset: (args: string[], scope: Scope) => setAll(args, "", scope),
-      which: (args: string[]) => args.at(-1) ?? "",
-      xargs: runXargs,
-    }),
-  );
-
   function run([name, ...args]: string[], scope: Scope): string {
     if (name === undefined) return "";
     spend([name, ...args, scope.cwd], scope.variables.size * WORD_WORK);
@@ -261,9 +128,11 @@ export function traceShell(
     const isSourced = name === "source" || name === ".";
     const own = written.get(pathFrom(scope.cwd, isSourced ? (args[0] ?? "") : name.includes("/") ? name : UNKNOWN));
     if (own !== undefined) return runScript(own, isSourced ? scope : fork(scope, { args }));
-    if (shells.has(program)) return runShell(args, scope);
+    if (shells.has(program)) return runShell(args, scope, tracer);
     const wrapper = wrappers.get(program);
-    const output = wrapper ? runWrapper(program, wrapper, args, scope) : understood.get(program)?.(args, scope);
+    const output = wrapper
+      ? runWrapper(program, wrapper, args, scope, tracer)
+      : builtins.get(program)?.(args, scope, tracer);
     if (output !== undefined) return output;
 
     const { cwd, isBare, stdin } = scope;
