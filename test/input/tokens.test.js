@@ -4,8 +4,10 @@ import { expect, test } from "vitest";
 import { homeOf } from "../../src/core/environment.js";
 import { createUser, delivery, finish, shell, write } from "../agent/user.js";
 import { readTable } from "../support/database.js";
+import { createNotionWorld } from "../support/notion/server.js";
 import { httpError, KEY } from "../support/providers/server.js";
 import { writeFiles } from "../support/scratch.js";
+import { createSlackWorld, tokens } from "../support/slack.js";
 import { createWorld } from "../support/world.js";
 
 /** Keeps all that t3 shows and every argument that git gets, and finds a secret there, in the store or in any file. */
@@ -28,7 +30,7 @@ function watch(world) {
       return [
         ...screens,
         ...files.map((file) => [file.slice(world.dir.length), readFileSync(file, "latin1")]),
-        ...["events", "tasks", "evidence", "runs"].map((table) => [table, rowsOf(table)]),
+        ...["events", "tasks", "evidence", "runs", "claims", "loops"].map((table) => [table, rowsOf(table)]),
       ].flatMap(([place, text]) => (text.includes(secret) ? place : []));
     },
   };
@@ -83,5 +85,90 @@ test("nor by an overlay's command that traces itself, or by an error about a lin
     for (const line of ["deliver", "pr adopt", "post --body Seen", "update --dry-run --from"])
       screens.push((await world.run([...line.split(" "), link])).screen);
   expect(screens.filter((screen) => screen.includes(token) || !screen.includes(site))).toEqual([]);
+  expect(placesWith(token)).toEqual([]);
+});
+
+/** Runs each line under each fault, and gives those that succeeded all the same. */
+async function underFaults(run, faults, cause, lines) {
+  const unharmed = [];
+  for (const [index, fault] of faults.entries()) {
+    cause(fault);
+    for (const line of lines(index)) if ((await run(line)).code === 0) unharmed.push(`${index}: ${line}`);
+  }
+  cause(undefined);
+  return unharmed;
+}
+
+const immediate = { T3_ON_BEHALF_POST_MODE: "immediate" };
+
+test("nor are Slack's tokens, whichever way Slack repeats them", async () => {
+  const world = await createSlackWorld({ setUp: false, env: immediate });
+  const { slack } = world;
+  const { run, placesWith } = watch(world);
+  expect((await run("slack setup")).code).toBe(0);
+  expect((await run(`post ${slack.linkTo()} --body Hello`)).code).toBe(0);
+
+  const faults = [
+    (token) => ({ body: { ok: false, error: `Bad token ${token}` } }),
+    (token) => ({ status: 500, body: { error: `Bad token ${token}` } }),
+    (token) => ({ status: 429, headers: { "retry-after": token } }),
+    (token) => ({ body: `Bad token ${token}` }),
+    (token) => ({ body: { ok: true, url: token, team_id: token, user_id: token, messages: token } }),
+  ];
+  const cause = (fault) => (slack.intercept = fault && (() => fault(slack.requests.at(-1).token)));
+  const lines = (index) => [
+    "slack setup",
+    "doctor",
+    `post ${slack.linkTo()} --body ${index}`,
+    "claims check",
+    "loop tick --loop slack",
+    "loop tick --loop slack_mentions",
+  ];
+  expect(await underFaults(run, faults, cause, lines)).toEqual([]);
+
+  await slack.say("owner", slack.dm, `https://example.com/${tokens.bot}`);
+  await run("loop tick --loop slack --work");
+  expect((await slack.told()).at(-1).text).toContain("[TOKEN]");
+  const traced = { command: 'set -x; false "$SLACK_BOT_TOKEN"' };
+  await world.useOverlay({ name: "shop", repos: [world.repo.config], slack: { bot_token: traced } });
+  expect((await run("slack setup")).code).toBe(4);
+  for (const line of ["activity", "health", "loop list", "config list", "overlay list"]) await run(line);
+  for (const token of Object.values(tokens)) expect(placesWith(token)).toEqual([]);
+});
+
+test("nor is Notion's", async () => {
+  const { world, notion } = await createNotionWorld({ remote: "github", env: immediate });
+  const token = notion.env.NOTION_TOKEN;
+  const [page, database] = [notion.addPage("Plan"), notion.addDatabase().id];
+  await world.useOverlay({ name: "shop", repos: [world.repo.config], notion: { bridge: { database } } });
+  const { run, placesWith } = watch(world);
+  expect((await run(`notion append ${page} --body Hello`)).code).toBe(0);
+
+  const message = `Bad token ${token}`;
+  const faults = [
+    { status: 400, body: { object: "error", code: "validation_error", message } },
+    { status: 401, body: { object: "error", code: "unauthorized", message } },
+    { status: 403, body: { object: "error", code: "restricted_resource", message } },
+    { status: 409, body: message },
+  ];
+  const cause = (fault) => (notion.intercept = (_request, answer) => fault ?? answer());
+  const lines = (index) => [
+    `notion doctor ${page}`,
+    `notion query ${database}`,
+    `notion append ${page} --body ${index}`,
+    `ticket add ${notion.urlOf(page)}`,
+    "claims check",
+    "loop tick --loop notion_bridge",
+  ];
+  expect(await underFaults(run, faults, cause, lines)).toEqual([]);
+
+  notion.addBlock(page, "paragraph", `Pasted: ${token}`);
+  expect((await run(`notion fetch ${page}`)).screen).toMatch(/Pasted: .*TOKEN/);
+  notion.atWrite(1, () => faults[0]);
+  expect((await run(`notion comment post ${page} --body Hello`)).screen).toContain("Bad token [TOKEN]");
+  const traced = { command: 'set -x; false "$NOTION_TOKEN"' };
+  await world.useOverlay({ name: "shop", repos: [world.repo.config], notion: { token: traced } });
+  expect((await run("notion whoami")).code).toBe(10);
+  for (const line of ["activity", "health", "loop list", "config list", "overlay list"]) await run(line);
   expect(placesWith(token)).toEqual([]);
 });

@@ -34,7 +34,7 @@ test("setup gives a manifest, refuses what would not work, and stores no token",
     (await run("--json doctor", options)).json.checks.find(({ name }) => name === "slack").ok;
   expect([await doctor(), await doctor(withTokens("unknown"))]).toEqual([true, false]);
   slack.intercept = () => ({ body: { ok: false, error: `echo ${tokens.bot}` } });
-  expect((await tick({ code: 1 })).problems[0].message).toContain("echo [token]");
+  expect((await tick({ code: 1 })).problems[0].message).toContain("echo [TOKEN]");
 
   const stored = readFileSync((await json("store backup")).file, "latin1");
   expect(stored).toContain(slack.ids.owner);

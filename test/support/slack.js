@@ -7,7 +7,7 @@ import { manifest } from "../../src/workflows/inbox/setup.js";
 import { createWorld } from "./world.js";
 
 const members = ["owner", "stranger", "app"];
-export const tokens = { bot: "dummy-bot-token", user: "dummy-user-token" };
+export const tokens = { bot: "dummy-bot-token-1", user: "dummy-user-token-1" };
 
 /** What Slack does to the text that it is sent, and `emulate` does not. */
 const rewrite = (text) =>

@@ -12,6 +12,7 @@ import { once } from "../../core/async.js";
 import { pageUrl, plainId } from "../../core/notion/address.js";
 import type { Notion, Position, PropertyValue } from "../../core/ports/notion.js";
 import { failed, hasCode } from "../../core/problems.js";
+import { hideToken } from "../hide-token.js";
 import { toBlock, toComment, toPage, toValue } from "./replies.js";
 import { nextBatch, propertyRequest, richText } from "./requests.js";
 import { explain, patientFetch } from "./transport.js";
@@ -40,7 +41,7 @@ export function createNotion(baseUrl: string, auth: string, signal: AbortSignal)
     auth,
     baseUrl,
     notionVersion: VERSION,
-    fetch: patientFetch(signal),
+    fetch: async (url, init) => hideToken(await patientFetch(signal)(url, init), auth),
     retry: false,
     timeoutMs: CALL_TIMEOUT_MS,
     // It would print each failure that t3 goes on to explain.

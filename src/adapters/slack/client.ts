@@ -4,6 +4,7 @@ import { RateLimited } from "../../core/ports/rate-limits.js";
 import type { SlackOptions } from "../../core/ports/slack.js";
 import { failed, type Failure, messageOf } from "../../core/problems.js";
 import { clip, oneLine } from "../../core/text.js";
+import { hideToken } from "../hide-token.js";
 
 const TIMEOUT_MS = 30_000;
 
@@ -52,9 +53,13 @@ export function createCaller(token: string, signal: AbortSignal, { apiUrl, cache
     logger: silent,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
-    fetch: (url, init) => fetch(url, { ...init, signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]) }),
+    fetch: async (url, init) =>
+      hideToken(
+        await fetch(url, { ...init, signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]) }),
+        token,
+      ),
   });
-  const shown = (text: string) => clip(oneLine(text.replaceAll(token, "[token]")), 200);
+  const shown = (text: string) => clip(oneLine(text.replaceAll(token, "[TOKEN]")), 200);
 
   return async (method: string, input: Record<string, unknown> = {}, expected?: RegExp): Promise<unknown> => {
     const pause = `slack pause ${hash("sha256", token)} ${method}`;
