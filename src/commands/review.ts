@@ -10,7 +10,13 @@ export const command = defineCommand({
   needs: "work",
   alsoNeeds: ({ agent }) => (agent ? ["configure"] : []),
   input: z.object({
-    pr: z.string().min(1).describe("A pull request's URL or number, or a ticket such as T3"),
+    pr: z
+      .string()
+      .min(1)
+      .optional()
+      .describe(
+        "A pull request's URL or number, or a ticket such as T3; by default the one whose workspace you are in",
+      ),
     post: z.boolean().default(false).describe("Post the review on the pull request"),
     agent: z.string().optional().describe("The runner that reviews"),
   }),

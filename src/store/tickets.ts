@@ -70,12 +70,18 @@ export async function updateTicket(tx: Transaction, id: number, changes: TicketC
 }
 
 /** `aim` finishes the refusal "T1 cannot …". */
-export async function requireEvidence(reader: Reader, ticket: Ticket, state: TicketState, aim: string): Promise<void> {
+export async function requireEvidence(
+  reader: Reader,
+  ticket: Ticket,
+  state: TicketState,
+  aim: string,
+  next?: string,
+): Promise<void> {
   const missing = missingEvidence(state, await readTicketFacts(reader, ticket));
   if (missing.length === 0) return;
   const name = ticketName(ticket.id);
   const message = `${name} cannot ${aim}: ${missing.join("; ")}.`;
-  throw new InvalidTransitionError(message, `t3 ticket show ${name}`, "missing_evidence");
+  throw new InvalidTransitionError(message, next ?? `t3 ticket show ${name}`, "missing_evidence");
 }
 
 /** Throws `InvalidTransitionError` unless the machine has the edge and the store has the new state's evidence. */

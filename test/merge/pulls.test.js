@@ -119,7 +119,7 @@ describe("review", () => {
       - sum.txt:1: Say why it is right.
       $ t3 pr create T1
       ! refused: T1 cannot have a pull request: app at <sha1> has no approving review.
-      ! next: t3 ticket show T1
+      ! next: t3 review T1
       [exit 3]"
     `);
     world.commit(path, { "sum.txt": "right, because\n" });

@@ -61,6 +61,26 @@ test("pr create lists every rule that the change breaks, and then opens one pull
   ]);
 });
 
+test("pr create checks commits that were made by hand, and names each step that is left", async () => {
+  const world = await createWorld({ remote: "github" });
+  const cwd = (await world.json("workspace ticket ../ticket.md")).worktrees[0].path;
+  const refusal = async () => (await world.json("pr create", 3, { cwd })).problems[0];
+  expect((await refusal()).next).toBe("Commit in its worktree, or run t3 deliver T1");
+  world.commit(cwd, { "sum.txt": "broken\n" });
+  expect((await refusal()).code).toBe("checks_failed");
+
+  for (const text of ["right\n", "right, because\n"]) {
+    const sent = writes(world).length;
+    const head = world.commit(cwd, { "sum.txt": text });
+    expect([(await refusal()).next, writes(world).length]).toEqual(["t3 review T1", sent]);
+    world.agent.reply({ review: {} });
+    await world.json("review", 0, { cwd });
+    expect(await world.json("pr create", 0, { cwd })).toMatchObject({ state: "shipped", pull_requests: [{ head }] });
+    await world.json("ticket clear", 0, { cwd });
+  }
+  expect(await world.json("ticket show", 0, { cwd })).toMatchObject({ state: "in_review" });
+});
+
 test("the agent is told the rules, and is sent back until it keeps them", async () => {
   const files = { ...sampleProject, ".github/pull_request_template.md": "## Why\n\n- [ ] Tested\n" };
   const overlay = { commit_pattern: "^fix:", pull_request: { title_pattern: "^fix:" } };

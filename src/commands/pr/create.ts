@@ -7,7 +7,7 @@ import { ticketOrHere } from "../workspace/shape.js";
 
 export const command = defineCommand({
   details:
-    "The head must be tested and reviewed, and pass the overlay's rules and gates. Running it again opens nothing twice.",
+    "It runs the checks if the head has not passed them. The head must also be reviewed, and pass the overlay's rules and gates. Running it again opens nothing twice.",
   needs: "work",
   input: z.object({
     ticket: ticketOrHere,

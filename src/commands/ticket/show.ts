@@ -6,14 +6,15 @@ import { defineCommand } from "../../runtime/command.js";
 import { listRuns } from "../../store/runs.js";
 import { listWorktrees } from "../../store/worktrees.js";
 import { withActivity } from "../../workflows/tickets/activity.js";
-import { findTicket } from "../../workflows/tickets/find.js";
 import { bookkeeping } from "../../workflows/tickets/overview.js";
-import { isoTime, lines, paragraphs, readStanding, renderWaiting, standingShape, ticketInput } from "../shapes.js";
+import { ticketHere } from "../../workflows/workspace/inventory.js";
+import { isoTime, lines, paragraphs, readStanding, renderWaiting, standingShape } from "../shapes.js";
+import { ticketOrHere } from "../workspace/shape.js";
 
 export const command = defineCommand({
   needs: "read",
   input: z.object({
-    ticket: ticketInput,
+    ticket: ticketOrHere,
     events: z.int().positive().optional().describe("Only this many of its latest events"),
   }),
   positional: ["ticket"],
@@ -49,7 +50,7 @@ export const command = defineCommand({
 
   async run(input, context) {
     const { store } = context;
-    const ticket = await findTicket(context, input.ticket);
+    const ticket = await ticketHere(context, input.ticket);
     const { id, source, overlay, hold, branch, plan, rounds } = ticket;
     const activity = (await withActivity(context, [ticket]))[0]?.activity;
     const events = await store.db

@@ -37,7 +37,7 @@ export async function clearByHand(job: Job, reviewed: readonly string[]): Promis
       });
     }
   });
-  await requireEvidence(context.store, ticket, "shipped", "be cleared");
+  await requireEvidence(context.store, ticket, "shipped", "be cleared", `t3 pr create ${nameOf(job)}`);
 
   const readings = await readGate(job, changes);
   const problems = problemsOf(job, readings);

@@ -1,3 +1,4 @@
+import { ticketName } from "../../core/machines/ticket.js";
 import { badUsage, type Waiting } from "../../core/problems.js";
 import type { AgentChoice } from "../../core/runner-spec.js";
 import type { Context } from "../../runtime/context.js";
@@ -8,6 +9,7 @@ import { changesOf } from "../deliver/step.js";
 import { type Job, jobFor, nameOf } from "../job.js";
 import { findTicket } from "../tickets/find.js";
 import { requireIdle } from "../workspace/here.js";
+import { ticketHere } from "../workspace/inventory.js";
 import { openWorkspace } from "../workspace/provision.js";
 import { type LocatedPull, locatePull, ticketOfPull } from "./locate.js";
 import { postReview } from "./post-review.js";
@@ -55,9 +57,10 @@ async function ticketNamed(context: Context, typed: string): Promise<Ticket | un
 /** Reviews a ticket or any pull request. */
 export async function reviewOnRequest(
   context: Context,
-  typed: string,
+  named: string | undefined,
   { agent, post }: { agent: AgentChoice | undefined; post: boolean },
 ): Promise<Reviewed> {
+  const typed = named ?? ticketName((await ticketHere(context, undefined)).id);
   const ticket = await ticketNamed(context, typed);
   if (ticket) {
     if (post) throw badUsage("bad_usage", "--post needs a pull request on a forge.", "Give its URL.");

@@ -58,7 +58,7 @@ const takeCommits: Gather = async (job) => {
   return { changes: { feedback: null } };
 };
 
-const runChecks: Gather = async (job) => {
+export async function runChecks(job: Job): Promise<Parked | undefined> {
   const checkouts = await workspaceOf(job);
   for (const change of await changesOf(job, checkouts)) {
     requireClean(job, change);
@@ -75,7 +75,7 @@ const runChecks: Gather = async (job) => {
       );
   }
   return undefined;
-};
+}
 
 const takeReview: Gather = async (job, detail) => {
   for (const { worktree } of await changesIn(job)) {
@@ -84,7 +84,7 @@ const takeReview: Gather = async (job, detail) => {
   }
 };
 
-const checkAndReview: Gather = async (job, note) => (await runChecks(job, note)) ?? takeReview(job, note);
+const checkAndReview: Gather = async (job, note) => (await runChecks(job)) ?? takeReview(job, note);
 
 /** A push cannot be taken back, so the evidence is looked at before it as well as after. */
 export async function publishByHand(job: Job): Promise<Outcome> {
