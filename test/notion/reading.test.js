@@ -97,7 +97,7 @@ test("a page reads as Markdown, with the open comments on it and on its blocks",
   notion.addBlock(subpage, "paragraph", "Not part of it");
   notion.comment(page, "Settled").resolved = true;
   for (let n = 0; n < 101; n++) notion.comment(page, `No. ${n}`);
-  notion.comment(goal, "Why?");
+  notion.comment(goal, "Why?\n\nSay &#xA;");
 
   const { markdown, comments, blocks } = await world.json(`notion fetch ${page} --comments --raw`);
   expect(markdown).toBe(
@@ -105,7 +105,7 @@ test("a page reads as Markdown, with the open comments on it and on its blocks",
   );
   expect([comments.length, comments.at(-1)]).toMatchObject([
     102,
-    { on: goal, text: "Why?", author: notion.user("owner") },
+    { on: goal, about: "Add up", text: "Why?\n\nSay \\&#xA;", author: notion.user("owner"), author_name: "owner" },
   ]);
   expect(blocks[1].children[0].paragraph.rich_text[0].plain_text).toBe("Folded");
   expect(await world.json(`notion comments ${page} --page-only`)).toHaveLength(101);

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { connectHere } from "../../workflows/notion/connect.js";
-import { openPage, readBlocks, readComments } from "../../workflows/notion/pages.js";
-import { commentShape, describeComment, pageExits, pageInput, renderComments } from "./shape.js";
+import { openPage, readBlocks } from "../../workflows/notion/pages.js";
+import { commentShape, describeComments, pageExits, pageInput, renderComments } from "./shape.js";
 
 export const command = defineCommand({
   needs: "read",
@@ -17,7 +17,7 @@ export const command = defineCommand({
   async run({ page, page_only }, context) {
     const { notion } = await connectHere(context);
     const { id } = await openPage(notion, page);
-    return done((await readComments(notion, id, page_only ? [] : await readBlocks(notion, id))).map(describeComment));
+    return done(await describeComments(notion, id, page_only ? [] : await readBlocks(notion, id)));
   },
   render: renderComments,
 });

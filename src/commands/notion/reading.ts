@@ -2,11 +2,11 @@ import * as z from "zod";
 import { renderBlocks } from "../../core/notion/to-markdown.js";
 import type { LiveBlock, Notion, Page } from "../../core/ports/notion.js";
 import type { Layout } from "../../runtime/command.js";
-import { readBlocks, readComments, readSection } from "../../workflows/notion/pages.js";
+import { readBlocks, readSection } from "../../workflows/notion/pages.js";
 import { paragraphs } from "../shapes.js";
 import {
   commentShape,
-  describeComment,
+  describeComments,
   describePage,
   headingInput,
   pageInput,
@@ -43,7 +43,7 @@ export async function read(
     ...describePage(page),
     markdown: renderBlocks(blocks),
     blocks: raw ? blocks.map(rawOf) : null,
-    comments: comments ? (await readComments(notion, page.id, blocks)).map(describeComment) : null,
+    comments: comments ? await describeComments(notion, page.id, blocks) : null,
   };
 }
 

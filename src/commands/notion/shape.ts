@@ -1,8 +1,12 @@
 import * as z from "zod";
+import { flatten } from "../../core/notion/sections.js";
+import { plainText } from "../../core/notion/spans.js";
 import { renderSpans } from "../../core/notion/to-markdown.js";
-import type { NotionComment, Page } from "../../core/ports/notion.js";
+import type { LiveBlock, Notion, Page } from "../../core/ports/notion.js";
+import { clip, oneLine } from "../../core/text.js";
 import type { Layout, OwnExit } from "../../runtime/command.js";
-import { isoTime } from "../shapes.js";
+import { readComments } from "../../workflows/notion/pages.js";
+import { isoTime, lines } from "../shapes.js";
 
 // prettier-ignore
 const exits = [
@@ -50,18 +54,37 @@ export const commentShape = z.object({
   id: z.string(),
   discussion: z.string(),
   on: z.string().describe("The id of the page or block"),
+  about: z.string().nullable().describe("How that block begins. Null on the page itself"),
   author: z.string(),
+  author_name: z.string().nullable().describe("Null if the integration may not read users"),
   created_at: z.string(),
   text: z.string(),
 });
 
-export const describeComment = ({ createdAt, text, ...comment }: NotionComment): z.output<typeof commentShape> => ({
-  ...comment,
-  created_at: isoTime(createdAt),
-  text: renderSpans(text),
-});
+/** The open comments on a page and on these of its blocks, with who wrote each and about what. */
+export async function describeComments(
+  notion: Notion,
+  page: string,
+  blocks: readonly LiveBlock[],
+): Promise<z.output<typeof commentShape>[]> {
+  const comments = await readComments(notion, page, blocks);
+  const names = new Map<string, string | undefined>();
+  for (const { author } of comments) if (!names.has(author)) names.set(author, await notion.userName(author));
+  const openings = new Map(
+    flatten(blocks).map(({ id, text, type }) => [id, clip(oneLine(plainText(text)), 60) || type]),
+  );
+  return comments.map(({ createdAt, text, ...comment }) => ({
+    ...comment,
+    about: openings.get(comment.on) ?? null,
+    author_name: names.get(comment.author) ?? null,
+    created_at: isoTime(createdAt),
+    text: renderSpans(text),
+  }));
+}
 
 export const renderComments = (comments: z.output<typeof commentShape>[], { faint, time }: Layout): string =>
   comments
-    .map(({ author, created_at, on, text }) => `${faint(`${time(created_at)} by ${author}, on ${on}`)}\n${text}`)
+    .map(({ author, author_name, created_at, about, text }) =>
+      lines(faint(`${time(created_at)} by ${author_name ?? author}, on ${about ? `"${about}"` : "the page"}`), text),
+    )
     .join("\n\n") || "No open comments.";

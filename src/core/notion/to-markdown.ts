@@ -99,4 +99,5 @@ const write = (children: RootContent[]) =>
 /** Blocks that say the same give the same Markdown, which is how a write is compared with what landed. */
 export const renderBlocks = (blocks: readonly Block[]): string => write(nodesOf(blocks));
 
-export const renderSpans = (spans: readonly Span[]): string => write(paragraph(spans));
+/** A comment is one run of text, in which a blank line needs no escaping. */
+export const renderSpans = (spans: readonly Span[]): string => write(paragraph(spans)).replace(/(?<!\\)&#xA;/g, "\n");
