@@ -23,6 +23,16 @@ export function parseSlackUrl(text: string): SlackAddress | undefined {
   return { workspace: `https://${url.hostname}`, channel, thread: parent ?? (seconds && `${seconds}.${fraction}`) };
 }
 
+/** The link to a message that was posted to the channel or thread at `url`. */
+export function permalink(url: string, ts: string): string {
+  const place = parseSlackUrl(url);
+  if (!place) return url;
+  return slackUrl(place.workspace, { ...place, thread: ts }) + (place.thread ? `?thread_ts=${place.thread}` : "");
+}
+
 /** The one spelling of a place. */
 export const slackUrl = (workspace: string, { channel, thread }: SlackPlace): string =>
   `${workspace}/archives/${channel}${thread ? `/p${thread.replace(".", "")}` : ""}`;
+
+/** The key of the ticket that answers the mention at `ts`, in the thread at `url`. */
+export const mentionKey = (url: string, ts: string): string => `slack mention ${url} ${ts}`;

@@ -1,5 +1,6 @@
 import type { Selectable } from "kysely";
 import { badUsage } from "../core/problems.js";
+import { permalink } from "../core/slack-urls.js";
 import { oneLine } from "../core/text.js";
 import type { Schema } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
@@ -31,8 +32,13 @@ const drifts = {
   missing: "may never have landed",
 };
 
-export const describeDrift = ({ kind, url, drift }: Claim): string =>
-  `Your ${kind.replaceAll("_", " ")} ${drift ? drifts[drift] : "is as it was posted"} on ${url}`;
+/** Where a person finds the post: in Slack the message itself, and elsewhere the page that it is on. */
+export const linkOf = ({ url, ref }: Claim): string => (ref ? permalink(url, ref) : url);
+
+export function describeDrift(claim: Claim): string {
+  const what = claim.kind.replace("slack_", "Slack ").replace("notion_", "Notion ").replaceAll("_", " ");
+  return `Your ${what} ${claim.drift ? drifts[claim.drift] : "is as it was posted"} on ${linkOf(claim)}`;
+}
 
 export type Drift = Pick<Claim, "drift" | "edited_to">;
 

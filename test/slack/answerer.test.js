@@ -55,11 +55,13 @@ test("a reply is drafted once, by a run that can only read, and waits for a 👍
   expect(await codes("deliver T1", 3)).toHaveLength(1);
   expect(await slack.replies(slack.channel, ts)).toEqual([]);
 
-  await slack.react("owner", slack.dm, (await slack.told())[0].ts);
+  const [approval] = await slack.told();
+  expect(approval.text).toMatch(/^Approval 1 for T1: .*why is the sum wrong\?\n/);
+  await slack.react("owner", slack.dm, approval.ts);
   await tick();
-  expect(await slack.replies(slack.channel, ts)).toMatchObject([
-    { user: slack.ids.owner, text: "`sum.txt:1` says so. &lt;!channel&gt;" },
-  ]);
+  const replies = await slack.replies(slack.channel, ts);
+  expect(replies).toMatchObject([{ user: slack.ids.owner, text: "`sum.txt:1` says so. &lt;!channel&gt;" }]);
+  expect(await json("claims list")).toMatchObject([{ url: slack.linkTo(replies[0].ts, ts) }]);
 });
 
 test("a thread that keeps asking trips the breaker, and only a person resets it", async () => {

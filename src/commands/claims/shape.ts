@@ -2,7 +2,7 @@ import * as z from "zod";
 import { ticketName } from "../../core/machines/ticket.js";
 import { clip, oneLine } from "../../core/text.js";
 import type { Layout } from "../../runtime/command.js";
-import type { Claim } from "../../store/claims.js";
+import { type Claim, linkOf } from "../../store/claims.js";
 import { isoTime } from "../shapes.js";
 
 export const claimShape = z.object({
@@ -19,12 +19,12 @@ export const claimShape = z.object({
 });
 
 export function describeClaim(claim: Claim): z.output<typeof claimShape> {
-  const { id, kind, url, ticket_id, state, drift, sent: text } = claim;
+  const { id, kind, ticket_id, state, drift, sent: text } = claim;
   const times = { created_at: isoTime(claim.created_at), checked_at: isoTime(claim.checked_at) };
   return {
     id,
     kind,
-    url,
+    url: linkOf(claim),
     ticket: ticket_id ? ticketName(ticket_id) : null,
     state,
     drift,

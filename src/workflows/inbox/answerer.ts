@@ -3,7 +3,7 @@ import { withoutHiddenText } from "../../core/hidden-text.js";
 import { isFinished } from "../../core/machines/ticket.js";
 import { hasCode } from "../../core/problems.js";
 import type { Chore } from "../../core/signals.js";
-import { parseSlackUrl, tsAt } from "../../core/slack-urls.js";
+import { mentionKey, parseSlackUrl, tsAt } from "../../core/slack-urls.js";
 import { clip, fenced } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
@@ -31,11 +31,10 @@ import { asMember, requireAccount } from "./accounts.js";
 
 type Mention = Extract<Chore, { kind: "answer" }>;
 
-const KEY = "slack mention";
 const EARLIER_MESSAGES = 10;
 const LIMIT_RETRY_MS = 3600_000;
 
-const keyOf = ({ url, ts }: Mention) => `${KEY} ${url} ${ts}`;
+const keyOf = ({ url, ts }: Mention) => mentionKey(url, ts);
 
 /** Counting and admitting share a transaction, so mentions that arrive together cannot all slip past the breaker. */
 async function admitPastBreaker(tx: Transaction, { scope, workspace }: SlackAccount, draft: NewTicket) {
@@ -44,7 +43,7 @@ async function admitPastBreaker(tx: Transaction, { scope, workspace }: SlackAcco
   const earlier = await tx.db
     .selectFrom("tickets")
     .select(["source", "text", "created_at"])
-    .where("key", "like", `${KEY} ${workspace}/%`)
+    .where("key", "like", mentionKey(`${workspace}/%`, "%"))
     .where("created_at", ">", Math.max(account.answers_since, tx.now - BREAKER_MEMORY_MS))
     .execute();
   const tripped = reasonToTrip(

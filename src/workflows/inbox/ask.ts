@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { ticketName } from "../../core/machines/ticket.js";
 import { isAside } from "../../core/permissions.js";
 import { splitText } from "../../core/slack-text.js";
-import { slackUrl } from "../../core/slack-urls.js";
+import { mentionKey, slackUrl } from "../../core/slack-urls.js";
 import { clip, count, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { diffOf } from "../../runtime/outside-writes.js";
@@ -10,7 +10,7 @@ import { readApproval } from "../../store/approvals.js";
 import type { Approval } from "../../store/schema.js";
 import { findSent, listAsks, updateSent } from "../../store/slack.js";
 import { afterApproval } from "../../store/tasks.js";
-import { readTicket } from "../../store/tickets.js";
+import { findTicketByKey, readTicket } from "../../store/tickets.js";
 import { findOverlays } from "../projects/overlays.js";
 import { pendingApprovals, pendingQuestions } from "../tickets/overview.js";
 import { type Inbox, type Saying, tell } from "./tell.js";
@@ -30,14 +30,24 @@ interface Ask {
   describe(): Promise<[body: string, how: string]>;
 }
 
+/** What the worker will do once an approval outside any ticket is given. */
+const choreAfter = async ({ store: { db } }: Context, approval: number) =>
+  (await db.selectFrom("tasks").select("chore").where("key", "=", afterApproval(approval)).executeTakeFirst())?.chore;
+
 /** Outside a ticket, a push is its repository's overlay's, and a post is that of the chore that waits to send it. */
 async function overlayOfApproval(context: Context, { id, ticket_id, commits: [commit] }: Approval) {
   if (ticket_id) return (await readTicket(context.store, ticket_id)).overlay;
   if (commit)
     return (await findOverlays(context, ({ repos }) => repos.some(({ path }) => path === commit.path)))[0]?.id;
-  const { db } = context.store;
-  const task = await db.selectFrom("tasks").select("chore").where("key", "=", afterApproval(id)).executeTakeFirst();
-  return task?.chore && "overlay" in task.chore ? task.chore.overlay : undefined;
+  const chore = await choreAfter(context, id);
+  return chore && "overlay" in chore ? chore.overlay : undefined;
+}
+
+/** A drafted answer is shown under the ticket whose title has the question. */
+async function answeredBy(context: Context, approval: number): Promise<number | null> {
+  const chore = await choreAfter(context, approval);
+  if (chore?.kind !== "post" || !chore.isAnswer) return null;
+  return (await findTicketByKey(context.store, mentionKey(chore.url, chore.occasion ?? "")))?.id ?? null;
 }
 
 async function describeCommit(context: Context, commit: Approval["commits"][number]) {
@@ -62,7 +72,13 @@ async function describeApproval(context: Context, approval: Approval): ReturnTyp
   const covered = await Promise.all(commits.map((commit) => describeCommit(context, commit)));
   const deny = ticket_id && !isAside(action) ? '"deny" and what to change' : '"deny"';
   return [
-    [await heading(context, `Approval ${id}`, ticket_id), summary, ...covered, "", detail].join("\n"),
+    [
+      await heading(context, `Approval ${id}`, ticket_id ?? (await answeredBy(context, id))),
+      summary,
+      ...covered,
+      "",
+      detail,
+    ].join("\n"),
     `React with 👍, or reply in this thread: "${action === "merge" ? "merge" : "approve"}", or ${deny}.`,
   ];
 }

@@ -57,7 +57,7 @@ export async function setUpSlack(
       kind: "person",
       id: null,
       message,
-      next: `${howToGive(scope, "bot_token")}, and run ${setupCommand(scope)} --user MEMBER_ID`,
+      next: `${howToGive(scope, "bot_token")}, copy the member ID from your Slack profile, and run ${setupCommand(scope)} --user MEMBER_ID`,
     };
   }
   const { team, workspace } = await verify(slack, scope, "bot_token");
