@@ -1,6 +1,8 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createContext } from "../../src/compose.js";
+import { planInstall } from "../../src/workflows/plugin/setup.js";
 import { onPostgres } from "../support/database.js";
 import { projectRoot, writeFiles } from "../support/scratch.js";
 import { createWorld } from "../support/world.js";
@@ -48,6 +50,17 @@ test("the user's own statusline is kept, and t3's follows t3 when it moves", asy
   const moved = await createHome(JSON.stringify({ statusLine: { command: "/old/bin/t3-statusline", padding: 1 } }));
   await moved.json("setup");
   expect(JSON.parse(moved.text()).statusLine).toEqual({ command: join(projectRoot, "bin/t3-statusline"), padding: 1 });
+});
+
+test("setup warns when t3 itself is in a linked worktree", async () => {
+  const { dir, env, git, repo } = await createHome();
+  git(repo.path, "worktree", "add", "--quiet", join(dir, "linked"));
+  async function notesFrom(packageRoot) {
+    const context = createContext({ actor: "person", cwd: dir, env, packageRoot });
+    return (await planInstall(context, { companion_skills: [] })).notes.join();
+  }
+  expect(await notesFrom(join(dir, "linked"))).toContain("Run t3 setup from the main clone");
+  expect(await notesFrom(repo.path)).not.toContain("main clone");
 });
 
 test.each(['{"model": ', "[]"])("settings of %s are left alone", async (broken) => {

@@ -7,7 +7,7 @@ import { clip, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
 import { storeFile } from "../../store/store.js";
-import { readIfThere } from "./checkouts.js";
+import { findCheckout, readIfThere } from "./checkouts.js";
 import {
   claudeHome,
   type Entry,
@@ -54,6 +54,11 @@ async function runClaude(context: Context, program: string, ...args: string[]): 
     );
 }
 
+function isLinkedWorktree(folder: string): boolean {
+  const checkout = findCheckout(folder, []);
+  return checkout?.gitDirectory !== checkout?.commonDirectory;
+}
+
 /** Each reads the file afresh, because Claude Code writes it too. */
 const editing = (
   context: Context,
@@ -80,6 +85,11 @@ export async function planInstall(context: Context, { companion_skills }: Wishes
       ? []
       : ["Claude Code is not on the PATH. It installs the plugin from its settings when it first starts."]),
     ...(isTheirs ? [`Your own statusline is kept. To show t3's too, have it call ${statusline.value.command}`] : []),
+    ...(isLinkedWorktree(context.packageRoot)
+      ? [
+          `This t3 is in a linked worktree, ${context.packageRoot}, and the plugin and its guard go when that does. Run t3 setup from the main clone to keep them.`,
+        ]
+      : []),
   ];
 
   const command = { path: [...statusline.path, "command"], value: statusline.value.command };
