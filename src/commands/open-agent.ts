@@ -15,7 +15,12 @@ export const command = defineCommand({
   needs: "steer",
   input: z.object({
     ticket: ticketOrHere,
-    phase: z.enum(phases).optional().describe("By default, the one that the ticket's state calls for"),
+    phase: z
+      .enum(phases)
+      .optional()
+      .describe(
+        "Such as planning, coding, testing, reviewing or shipping. By default, the one that the ticket's state calls for",
+      ),
     prompt: wordsInput.optional().describe("Your first message"),
   }),
   positional: ["ticket"],

@@ -70,7 +70,7 @@ test("bad usage exits 2 with a next step", async () => {
     ! next: Did you mean --until? t3 deliver --help
     [exit 2]
     $ t3 deliver T1 --until merged
-    ! error: --until: Invalid option: expected one of "plan"|"pr".
+    ! error: --until: use one of plan, pr.
     ! next: t3 deliver --help
     [exit 2]
     $ t3 deliver T1 --check --detach

@@ -7,6 +7,7 @@ import { moveWorktrees } from "../../workflows/services/running.js";
 import { startServices, stopServices } from "../../workflows/services/stack.js";
 import { jobHere } from "../../workflows/workspace/here.js";
 import { provisionWorkspace } from "../../workflows/workspace/provision.js";
+import { lines } from "../shapes.js";
 import { readWorkspace, renderWorkspace, ticketOrHere, workspaceShape } from "../workspace/shape.js";
 
 export const command = defineCommand({
@@ -14,7 +15,9 @@ export const command = defineCommand({
   needs: "work",
   input: z.object({ ticket: ticketOrHere, repo: z.string().optional().describe("Only this repository's") }),
   positional: ["ticket"],
-  output: workspaceShape,
+  output: workspaceShape.extend({
+    refreshed: z.array(z.string()).describe("The repositories whose databases are new"),
+  }),
 
   async run({ ticket, repo }, context) {
     const job = await jobHere(context, ticket);
@@ -28,8 +31,9 @@ export const command = defineCommand({
     const checkouts = await provisionWorkspace(job, { refresh: names });
     await moveWorktrees(job, names, "db_refresh", "its database is new");
     if (wereRunning.length > 0) await startServices(job, checkouts);
-    return done(await readWorkspace(context, job.ticket.id));
+    return done({ ...(await readWorkspace(context, job.ticket.id)), refreshed: names });
   },
 
-  render: renderWorkspace,
+  render: (workspace, layout) =>
+    lines(renderWorkspace(workspace, layout), ...workspace.refreshed.map((repo) => `Made ${repo}'s database anew.`)),
 });

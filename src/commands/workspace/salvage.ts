@@ -18,6 +18,7 @@ export const command = defineCommand({
   }),
   positional: ["ticket"],
   output: cleaningShape.extend({
+    push: z.boolean().describe("Each branch is on the remote too"),
     worktrees: z.array(verdictShape.extend({ branch: z.string().nullable(), folder: z.string().nullable() })),
   }),
 
@@ -29,7 +30,7 @@ export const command = defineCommand({
       publish: push ? (...rescue) => pushRescue(job, ...rescue, dry_run) : undefined,
     });
     return cleaningResult(
-      { ticket: nameOf(job), dry_run, worktrees },
+      { ticket: nameOf(job), dry_run, push, worktrees },
       "Deal with that by hand, then run the command again.",
     );
   },
@@ -37,7 +38,7 @@ export const command = defineCommand({
   render(salvage) {
     const saved = salvage.dry_run ? "Would save" : "Saved";
     const places = salvage.worktrees.flatMap(({ repo, branch, folder }) => [
-      branch && `${saved} ${repo}'s work on the branch ${branch}`,
+      branch && `${saved} ${repo}'s work on the branch ${branch}${salvage.push ? ", here and on the remote" : ""}`,
       folder && `${saved} ${repo}'s ignored files in ${folder}`,
     ]);
     return lines(...places, renderCleaning(salvage));
