@@ -44,7 +44,13 @@ test("a session begins, takes batches and bad messages, streams, and ends", asyn
   const served = await serveHttp(await createWorld());
   const session = await startSession(served);
   expect(await startSession(served)).not.toEqual(session);
-  expect((await post(served, list)).status).toBe(400);
+  expect(await post(served, list)).toMatchObject({ status: 400, body: expect.stringContaining("initialize first") });
+  for (const params of [{}, undefined]) {
+    expect(JSON.parse((await post(served, request(7, "initialize", params))).body)).toMatchObject({
+      id: 7,
+      error: { code: -32_602, message: expect.stringMatching(/params.protocolVersion.*capabilities.*clientInfo/) },
+    });
+  }
   expect((await post(served, list, { "mcp-session-id": "other" })).status).toBe(404);
   for (const bad of ["{ not json", "[1]", "{}", ""]) expect((await post(served, bad, session)).status).toBe(400);
 

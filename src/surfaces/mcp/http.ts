@@ -3,19 +3,34 @@ import {
   createMcpHandler,
   isLegacyRequest,
   type Server,
+  specTypeSchemas,
   WebStandardStreamableHTTPServerTransport as Transport,
 } from "@modelcontextprotocol/server";
 import { Hono } from "hono";
 import { bearerAuth } from "hono/bearer-auth";
 import { cors } from "hono/cors";
+import * as z from "zod";
 import type { Context, McpHttp } from "../../runtime/context.js";
 import { isOwnHost, listen } from "../listen.js";
 
 /** A client may leave without a word, so beyond this many the session that has been idle longest is ended. */
 const MOST_SESSIONS = 100;
 
-const refusal = (status: number, message: string) =>
-  Response.json({ jsonrpc: "2.0", id: null, error: { code: -32000, message } }, { status });
+const refusal = (status: number, message: string, code = -32000, id: string | number | null = null) =>
+  Response.json({ jsonrpc: "2.0", id, error: { code, message } }, { status });
+
+const opening = z.object({ id: z.union([z.string(), z.number()]), method: z.string(), params: z.unknown().optional() });
+
+/** Why a request cannot begin a session. The SDK says only that the server is not initialized, whatever the cause. */
+async function objectionToOpening(request: Request): Promise<Response | undefined> {
+  const { data } = opening.safeParse(await request.json().catch(() => undefined));
+  if (!data) return undefined;
+  if (data.method !== "initialize")
+    return refusal(400, "Send initialize first, and then its Mcp-Session-Id header each time.", -32000, data.id);
+  const { issues } = specTypeSchemas.InitializeRequestParams["~standard"].validate(data.params ?? {});
+  const faults = issues?.map(({ path = [], message }) => `${z.core.toDotPath(["params", ...path])}: ${message}`);
+  return faults && refusal(400, `Invalid params for initialize. ${faults.join("; ")}`, -32602, data.id);
+}
 
 /** The revisions of the protocol that begin with `initialize`. */
 function createSessions(createServer: () => Server) {
@@ -43,6 +58,8 @@ function createSessions(createServer: () => Server) {
   return {
     async fetch(request: Request) {
       const id = request.headers.get("mcp-session-id");
+      const objection = !id && (await objectionToOpening(request.clone()));
+      if (objection) return objection;
       const transport = id ? sessions.get(id) : await begin();
       if (!transport) return refusal(404, "That session has ended. Send initialize again, without its id.");
       if (id) await keep(id, transport);
