@@ -159,6 +159,11 @@ test("cost is charted by the day on which each run started", async () => {
   for (const part of [`${first}: $1.50, 1 run`, `${second}: $2.00, 1 run`, "Dearest tickets T2 $2.00 T1 $1.50"])
     expect(page).toContain(part);
 
+  world.skip(8 * DAY);
+  world.agent.reply({ plan: planCosting(0) });
+  await world.json("deliver ../ticket.md --until plan");
+  expect(await (await openDashboard(world)).text("/cost?since=7d")).toMatch(/\$0\.02 ?\$0\.01 ?\$0\.00/);
+
   world.skip(400 * DAY);
   expect(await world.json("cost --since 500d")).toMatchObject({ totals: [{ cost_usd: 3.5 }], by_day: [] });
 });

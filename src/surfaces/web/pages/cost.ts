@@ -35,9 +35,10 @@ function stacked(lines: readonly Line[], most: number) {
 function daily({ since, by_day }: View<"cost">, now: number) {
   const groups = byName(by_day);
   const days = daysSince(Date.parse(since), now).map((day) => localDay(new Date(day)));
-  const peak = Math.max(0.01, ...[...groups.values()].map((lines) => sum(lines)));
-  const step = 10 ** Math.floor(Math.log10(peak)) / 5;
-  const most = Math.ceil(peak / step) * step;
+  const peak = Math.max(0, ...[...groups.values()].map((lines) => sum(lines)));
+  // The middle of the scale is labelled too, so half a step is a whole number of cents.
+  const step = Math.max(0.02, 10 ** Math.floor(Math.log10(peak)) / 5);
+  const most = Math.max(1, Math.ceil(peak / step)) * step;
   // A few days would otherwise make bars as wide as the chart.
   const width = 100 / Math.max(days.length, 7);
   const bars = days.map((day, at) => {
