@@ -53,7 +53,18 @@ export interface PullWords {
 
 export interface Feedback {
   source:
-    "checks" | "review" | "ci" | "reviewer" | "gate" | "hook" | "leak" | "conflict" | "person" | "no_change" | "lost";
+    | "checks"
+    | "review"
+    | "ci"
+    | "reviewer"
+    | "gate"
+    | "hook"
+    | "leak"
+    | "conflict"
+    | "person"
+    | "no_change"
+    | "lost"
+    | "retriage";
   text: string;
   /** The heads that it is about. Once they have moved, somebody has acted on it. */
   heads: string;

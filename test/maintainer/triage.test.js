@@ -124,7 +124,11 @@ test("only the run's own valid result is a verdict", async () => {
 test("rejecting keeps the branch and frees the place, and retriage reads the issue again", async () => {
   const world = await createMaintained({ config: { maxOpenAtOnce: 1 } });
   await world.file();
-  world.agent.reply({ ...checkedBranch, triage: [easy, declined] });
+  world.agent.reply({
+    triage: [easy, easy, declined],
+    code: [checkedBranch.code, { ...checkedBranch.code, files: { "sunday.txt": "too\n" } }],
+    review: [{}, {}],
+  });
   await world.tick();
 
   expect(await world.json("maintainer reject 1")).toMatchObject({ status: "rejected" });
@@ -132,8 +136,10 @@ test("rejecting keeps the branch and frees the place, and retriage reads the iss
   expect(await world.tick()).toMatchObject({ seen: [], issues: [] });
 
   await world.hosted.comment(1, "It only happens on Sundays.");
+  expect(await world.json("maintainer retriage 1")).toMatchObject({ offer: "branch" });
+  for (const phase of ["triage", "code", "review"]) expect(world.agent.calls(phase)[1].prompt).toContain("Sundays");
+  expect(world.git(world.repo.path, "show", "t3x/issue-1:sunday.txt")).toBe("too");
   expect(await world.json("maintainer retriage 1")).toMatchObject({ verdict: "declined", status: "ready" });
-  expect(world.agent.calls("triage")[1].prompt).toContain("Sundays");
   await world.hosted.closeIssue(1);
   expect((await world.tick()).issues).toEqual([]);
 });

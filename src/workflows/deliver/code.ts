@@ -27,6 +27,8 @@ const introductions: Record<Feedback["source"], string> = {
     "The base branch has been merged in, with conflicts. Resolve them in the files, keeping the intent of both sides.",
   person: "The user has looked at the work and wants this.",
   lost: "Your last round was lost before it was pushed. The branch is as it was before that round. Do what is still missing.",
+  retriage:
+    "Any commits on the branch are from before the issue was read and planned again. Keep what still fits, and change the rest.",
   no_change: "Your last round changed no file. Make the change, or ask a question if there is a reason not to.",
 };
 
@@ -52,6 +54,7 @@ async function offerServices(job: Job, checkouts: readonly Checkout[]): Promise<
 
 /** Whether somebody has finished the work in commits since it was asked for: a person, or a run that t3 died after. */
 function isDoneAlready({ ticket }: Job, checkouts: readonly Checkout[], changes: readonly Checkout[]): boolean {
+  if (ticket.feedback?.source === "retriage") return false;
   const isSettled = checkouts.every((checkout) => uncommitted(checkout).length === 0 && !checkout.status.merging);
   return isSettled && changes.length > 0 && ticket.feedback?.heads !== headsOf(checkouts);
 }

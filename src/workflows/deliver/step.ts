@@ -53,6 +53,7 @@ const complaints: Record<Feedback["source"], { code: string; summary: string }> 
   conflict: { code: "conflict", summary: "The branch conflicts with its base" },
   person: { code: "no_progress", summary: "Your feedback has not been acted on" },
   lost: { code: "work_lost", summary: "The last round was lost with its machine" },
+  retriage: { code: "no_progress", summary: "The issue was triaged again" },
   no_change: { code: "no_progress", summary: "The agent changed nothing" },
 };
 

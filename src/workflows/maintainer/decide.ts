@@ -114,7 +114,7 @@ export async function reject(found: Case): Promise<string[]> {
   return cancelTicket(found.context, found.ticket);
 }
 
-/** Starts over from the issue as it reads now. Commits that were made stay on the branch. */
+/** Starts over from the issue as it reads now. Commits that were made stay on the branch, for the agent to revise. */
 export async function retriage(found: Case): Promise<void> {
   const { context, settings, ticket, triage } = found;
   if (ticket.state !== "ignored") requireUndecided(found);
@@ -122,11 +122,12 @@ export async function retriage(found: Case): Promise<void> {
   requireOn(settings, maintained.repo.config.path);
   const { title, text } = await draftTicket(context, maintained, triage.issue);
   const options = maintainerOptions(maintained, triage.issue, text);
+  const feedback = ticket.branch ? ({ source: "retriage", text: "", heads: "" } as const) : null;
   const stopped = await context.store.write(async (tx) => {
     const cancelled = await cancelTasks(tx, ticket.id);
     if (ticket.state !== "ignored") await moveTicket(tx, ticket.id, "ignore", "Set aside to be triaged again");
     await moveTicket(tx, ticket.id, "unignore", "Back to triage, with the issue as it reads now");
-    await updateTicket(tx, ticket.id, { title, text, options, plan: null, feedback: null, rounds: 0, hold: null });
+    await updateTicket(tx, ticket.id, { title, text, options, plan: null, feedback, rounds: 0, hold: null });
     await saveTriage(tx, { ...triage, ...untriaged });
     await enqueueNextStep(tx, ticket.id, context.machine);
     return cancelled;
