@@ -276,6 +276,17 @@ describe("JSON decisions", () => {
     expect(outcome).toMatchObject({ kind: "failed", problem: { code: "agent_not_logged_in" } });
   });
 
+  test("take over when the model answers with one unasked, but not when it quotes one", async () => {
+    const quoting = `The format is ${decision}`;
+    const script = [say(quoting), say(`\`\`\`json\n${decision}\n\`\`\`\n`), say('{"type":"final","content":"Done"}')];
+    const { ask, requests } = await connect("gpt", script);
+    expect((await ask()).reply).toMatchObject({ text: quoting, calls: [] });
+    const { reply } = await ask();
+    expect(reply).toEqual({ text: "", calls: [{ id: "look-1", name: "look", input: { at: "a" } }] });
+    expect((await ask(answered(reply))).reply).toEqual({ text: "Done", calls: [] });
+    expect(requests.map(({ body }) => "tools" in body)).toEqual([true, true, false]);
+  });
+
   test("a broken decision is a broken call, and prose is an answer", async () => {
     const overrides = { models: { "qwen3-coder": { tools: false } } };
     const { ask } = await connect("ollama", [say(decision.slice(0, 40)), say("It is {fine}.")], { overrides });

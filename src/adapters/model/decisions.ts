@@ -43,9 +43,22 @@ function readDecision({ text, truncated }: Reply, id: string): Reply {
   }
 }
 
-/** Asks for JSON decisions in place of native tool calls: from the start, or once the server says that it has none. */
+/** A decision that is only quoted, among other words, is part of an answer. */
+function isOnlyADecision({ text, calls }: Reply): boolean {
+  try {
+    return calls.length === 0 && decision.safeParse(JSON.parse(text.trim().replace(/^```(json)?|```$/g, ""))).success;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Asks for JSON decisions in place of native tool calls: from the start, or once the server says that it has none, or
+ * the model answers with one unasked.
+ */
 export function withJsonDecisions(model: Model, fromTheStart: boolean): Model {
   let needed = fromTheStart;
+  const idFor = ({ position }: Pick<ModelRequest, "position">) => `call-${position.turn + 1}`;
 
   async function decide({ system, tools, messages, ...request }: ModelRequest) {
     const outcome = await model.reply({
@@ -56,7 +69,7 @@ export function withJsonDecisions(model: Model, fromTheStart: boolean): Model {
       onText: undefined,
     });
     if (outcome.kind !== "reply") return outcome;
-    const reply = readDecision(outcome.reply, `call-${request.position.turn + 1}`);
+    const reply = readDecision(outcome.reply, idFor(request));
     if (reply.text) request.onText?.(reply.text);
     return { ...outcome, reply };
   }
@@ -66,6 +79,10 @@ export function withJsonDecisions(model: Model, fromTheStart: boolean): Model {
     async reply(request) {
       if (needed && request.tools.length > 0) return decide(request);
       const outcome = await model.reply(request);
+      if (outcome.kind === "reply" && request.tools.length > 0 && isOnlyADecision(outcome.reply)) {
+        needed = true;
+        return { ...outcome, reply: readDecision(outcome.reply, idFor(request)) };
+      }
       if (outcome.kind !== "failed" || outcome.problem.code !== "no_native_tools") return outcome;
       needed = true;
       return decide(request);
