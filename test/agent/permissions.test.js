@@ -16,7 +16,9 @@ describe("modes", () => {
     ["danger-full-access", true, true],
   ])("%s: edits %s, commands %s", async (mode, edits, commands) => {
     const user = await createUser([together(write("edit", "x"), shell("touch command"), read("../ticket.md")), done]);
-    await user.json(`${run} --permission-mode ${mode}`);
+    const { code, stderr } = await user.run(`${run} --permission-mode ${mode}`);
+    expect(code).toBe(0);
+    expect([/write_file: Refused/.test(stderr), /run_shell: Refused/.test(stderr)]).toEqual([!edits, !commands]);
     expect([user.has("edit"), user.has("command")]).toEqual([edits, commands]);
     expect(user.told()[2]).toContain("outside the workspace");
   });

@@ -108,6 +108,8 @@ function watch({ audience }: Context): (event: AgentEvent) => void {
     said = event.kind === "text" ? tail(said + event.delta, 60) : "";
     if (event.kind === "retry") audience.note(`Trying again: ${event.reason}`);
     if (event.kind === "tool_started") audience.note(titleFor(titleOf(event.call)));
+    if (event.kind === "tool_finished" && event.failed)
+      audience.note(titleFor(`${event.call.name}: ${event.output.replace(/^Error: /, "").split("\n")[0]}`));
     audience.activity(said || "Working", cost);
   };
 }
