@@ -37,6 +37,8 @@ const callingLines = `
 
 const quietLines = `
   model providers
+  --profile ci completion bash
+  --config .teaagent/config.json doctor graphqlite
   doctor model claude
   doctor model gpt
   doctor model gemini
@@ -176,7 +178,8 @@ test("bad input is refused before any run starts", async () => {
     ["--config=../none.json memory list", 2, "file_not_found"],
     ["--config ../empty.json --profile constructor clarify Read", 2, "unknown_profile"],
     ["--profile ci model providers", 2, "unknown_profile"],
-    ["--profile ci status", 2, "bad_usage"],
+    ["--profile ci status", 2, "unknown_profile"],
+    ["--config ../empty.json deliver ../ticket.md", 2, "bad_usage"],
     ["agent resume openrouter 9", 2, "unknown_run"],
     ["model route Read", 2, "bad_usage"],
     ["doctor model claude", 1, "missing_api_key"],

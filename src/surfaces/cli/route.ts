@@ -6,6 +6,8 @@ export interface Route {
   name: string;
   /** The arguments that are left. */
   rest: string[];
+  /** `--config` and `--profile`, where they came before the command. */
+  leading: Record<string, string>;
   overlay: Caller["overlay"];
   json: boolean;
   help: boolean;
@@ -25,17 +27,17 @@ export function route(argv: readonly string[]): Route {
   const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
   const flags = { json: false, help: false, version: false };
   const words: string[] = [];
-  const leading: string[] = [];
+  const leading: Route["leading"] = {};
   let overlay: Route["overlay"];
   for (let index = 0; index < end; index++) {
     const word = argv[index] ?? "";
-    if (word === "--json") flags.json = true;
+    const [, key, inline] = (words.length === 0 && /^--(config|profile)(?:=([^]*))?$/.exec(word)) || [];
+    if (key) leading[key] = inline ?? argv[++index] ?? "";
+    else if (word === "--json") flags.json = true;
     else if (word === "--help" || word === "-h") flags.help = true;
     else if ((word === "--version" || word === "-V") && words.length === 0) flags.version = true;
     else if (word === "--overlay") overlay = { name: argv[++index] ?? "", by: "flag" };
     else if (word.startsWith("--overlay=")) overlay = { name: word.slice("--overlay=".length), by: "flag" };
-    else if (words.length === 0 && /^--(config|profile)(=|$)/.test(word))
-      leading.push(word.includes("=") ? word : `${word}=${argv[++index] ?? ""}`);
     else words.push(word);
   }
 
@@ -50,5 +52,5 @@ export function route(argv: readonly string[]): Route {
   const prefixes = words.slice(0, LONGEST_NAME).map((_, last) => [noun, ...words.slice(1, last + 1)].join(" "));
   const used = prefixes.findLastIndex((typed) => registry.has(typed) || nouns.includes(typed)) + 1;
   const name = prefixes[used - 1] ?? "";
-  return { name, rest: [...words.slice(used), ...leading, ...argv.slice(end)], overlay, ...flags };
+  return { name, rest: [...words.slice(used), ...argv.slice(end)], leading, overlay, ...flags };
 }

@@ -66,6 +66,21 @@ async function overlayCommand(context: Context, route: Route): Promise<Route> {
   };
 }
 
+/**
+ * The input that `--config` and `--profile` make. So that an alias can carry them, a command that only reads takes them
+ * even if it has no use for them. One that acts does not, since it would seem to be held to their permission mode.
+ */
+async function leadingInput(context: Context, { name, leading }: Route, command: Command) {
+  const [key] = Object.keys(leading);
+  if (!key || key in command.input.shape) return leading;
+  if (command.needs !== "read") {
+    const message = `--${key} gives defaults to the built-in agent's own commands, and would not limit t3 ${name}.`;
+    throw badUsage("bad_usage", message, "Leave it out. t3 config list shows the settings that do apply.");
+  }
+  await (await import("../../workflows/agent/config-file.js")).readConfig(context, leading);
+  return {};
+}
+
 /** What a waiting command needs from a person, if that is what it waits for. */
 function personNeeded(result: Result<unknown>): Waiting | undefined {
   // Every command that exits as waiting gives `waiting`.
@@ -114,7 +129,8 @@ export async function runCommand(host: Host, route: Route): Promise<number> {
     command = await loadCommand(route.name, route.rest);
     const input = parseFlags(route.name, command, route.rest);
     context = await host.open({ ...caller, overlay: route.overlay });
-    result = await converse(host, context, audience, route, command, input);
+    const leading = await leadingInput(context, route, command);
+    result = await converse(host, context, audience, route, command, { ...leading, ...input });
   } catch (error) {
     result = setbackOf(error);
   }
