@@ -213,7 +213,7 @@ describe("a delivery that cannot start says so once, and makes nothing", () => {
     const world = await createWorld({ remote: "github", overlay: false });
     expect(await attempt(world, "deliver ../ticket.md")).toMatchInlineSnapshot(`
       "! error: t3 cannot tell what kind of forge http://forge/owner/app.git is.
-      ! next: t3 init --forge github|gitlab|gitea [--url https://HOST], or set "forge" in the overlay.
+      ! next: t3 init --forge github|gitlab|gitea [--url https://HOST]. Or, if app is in an overlay, give it "forge": { "kind": "…" } there.
       [exit 2]"
     `);
     expect(await attempt(world, "deliver ticket.md", { cwd: world.dir })).toMatchInlineSnapshot(`

@@ -159,6 +159,12 @@ test("several overlays keep their workspaces apart, and one that is broken does 
   expect(await world.json("workspace list")).toHaveLength(2);
   expect(await world.json("news workspace list")).toMatchObject([{ ticket: "T2" }]);
 
+  writeFiles(world.dir, { "both.json": JSON.stringify({ name: "both", repos: [blog.config] }) });
+  expect((await world.run("overlay add ../both.json")).stderr).toContain("The overlay news also has blog.");
+  expect((await world.run("overlay remove both")).stderr).toBe("");
+  expect((await world.run("overlay remove news")).stderr).toContain("Work on T2 stops until you run t3 overlay add");
+  await world.json(["overlay", "add", file]);
+
   writeFiles("/", { [file]: "{" });
   expect(await world.json("workspace ticket ../ticket.md")).toMatchObject({ ticket: "T1" });
   expect(await world.json("workspace clean-all", 1)).toMatchObject({

@@ -3,7 +3,7 @@ import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { readOverlayFile } from "../../workflows/projects/overlay-file.js";
 import { locateOverlay } from "../../workflows/projects/overlay-packages.js";
-import { registerOverlay } from "../../workflows/projects/overlays.js";
+import { noteSharedRepos, registerOverlay } from "../../workflows/projects/overlays.js";
 import { openProject } from "../../workflows/projects/project.js";
 
 export const command = defineCommand({
@@ -19,6 +19,7 @@ export const command = defineCommand({
     const overlay = await readOverlayFile(context, file);
     await openProject(context, overlay);
     await registerOverlay(context, overlay, file);
+    await noteSharedRepos(context, overlay);
     return done({ name: overlay.name, file, repos: overlay.repos.map(({ name }) => name) });
   },
   render: ({ name, repos }) => `Registered ${name}, with ${repos.join(", ")}.`,

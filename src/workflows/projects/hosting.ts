@@ -48,7 +48,7 @@ export function findHosting(repo: RepoConfig, config: GitConfig, env: Environmen
     throw badUsage(
       "unknown_forge",
       `t3 cannot tell what kind of forge ${withoutCredential(url)} is.`,
-      `t3 init --forge ${hostedKinds.join("|")} [--url https://HOST], or set "forge" in the overlay.`,
+      `t3 init --forge ${hostedKinds.join("|")} [--url https://HOST]. Or, if ${repo.name} is in an overlay, give it "forge": { "kind": "…" } there.`,
     );
   }
   const sameHost = network?.kind === "http" && network.url === new URL(forgeUrl).origin;

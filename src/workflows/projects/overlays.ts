@@ -1,8 +1,9 @@
 import { basename, isAbsolute } from "node:path";
+import { finishedStates, ticketName } from "../../core/machines/ticket.js";
 import { type Overlay, overlaySchema } from "../../core/overlay.js";
 import { asFailure, badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
-import { slug } from "../../core/text.js";
+import { clip, shellWord, slug } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { noteHome } from "../../store/machines.js";
 import { moveScope } from "../../store/memories.js";
@@ -59,7 +60,7 @@ export function onlyOverlay(found: Overlay[], subject: string): Overlay | undefi
   throw badUsage(
     "ambiguous_overlay",
     `${subject} belongs to several overlays: ${names}.`,
-    "Choose one with --overlay NAME.",
+    "Choose one with --overlay NAME, or forget one with t3 overlay remove NAME.",
   );
 }
 
@@ -150,6 +151,18 @@ export async function registerOverlay(context: Context, overlay: Overlay, file: 
   });
 }
 
+/** Says where an overlay shares a repository with another, since the folder then no longer tells which is meant. */
+export async function noteSharedRepos(context: Context, { name, repos }: Overlay): Promise<void> {
+  const paths = new Set(repos.map(({ path }) => path));
+  for (const other of await findOverlays(context, () => true)) {
+    const shared = other.repos.filter(({ path }) => paths.has(path)).map((repo) => repo.name);
+    if (other.id === name || shared.length === 0) continue;
+    context.audience.note(
+      `The overlay ${other.id} also has ${shared.join(", ")}. Commands there need --overlay, unless you run t3 overlay remove ${other.id}`,
+    );
+  }
+}
+
 export async function unregisterOverlay(context: Context, name: string): Promise<{ name: string; file: string }> {
   const registration = await findRegistration(context, name);
   await context.store.write(async (tx) => {
@@ -158,6 +171,17 @@ export async function unregisterOverlay(context: Context, name: string): Promise
       throw badUsage("overlay_is_package", `${name} comes from an installed package.`, "Uninstall it with npm.");
     await tx.log({ kind: "overlay.removed", message: `Forgot the overlay ${name}` });
   });
+  const open = await context.store.db
+    .selectFrom("tickets")
+    .select("id")
+    .where("overlay", "=", name)
+    .where("state", "not in", finishedStates)
+    .orderBy("id")
+    .execute();
+  if (open.length > 0) {
+    const names = clip(open.map(({ id }) => ticketName(id)).join(", "), 200);
+    context.audience.note(`Work on ${names} stops until you run t3 overlay add ${shellWord(registration.file)}`);
+  }
   return registration;
 }
 
