@@ -14,7 +14,7 @@ import { smokeGraph } from "./graph/query.js";
 import { examineSlack } from "./inbox/setup.js";
 import { runHealthCheck, skillFiles } from "./projects/overlay-code.js";
 import { currentPlace } from "./projects/overlays.js";
-import { openProject, type Repo, verifyRepo } from "./projects/project.js";
+import { openProject, type Repo, requireIdentity } from "./projects/project.js";
 
 /** The first with `merge-tree --write-tree`. */
 const OLDEST_GIT = "2.38";
@@ -45,7 +45,7 @@ async function examineStore({ store, home, machine }: Context): Promise<string> 
 }
 
 async function examineForge(repo: Repo): Promise<string> {
-  await verifyRepo(repo);
+  await (await repo.hostedForge())?.verifyAccess();
   const { hosting } = repo;
   const forge =
     hosting.kind === "hosted"
@@ -54,9 +54,10 @@ async function examineForge(repo: Repo): Promise<string> {
   return `${forge}, merging into ${(await repo.base()).name}`;
 }
 
-function examineChecks({ name, commands }: Repo): string {
-  if (commands.checks.length > 0) return commands.checks.join(", ");
-  throw failed("no_checks", `t3 found no checks in ${name}.`, 't3 init --check CMD, or set "checks" in the overlay.');
+function examineChecks({ name, commands: { checks } }: Repo): Finding {
+  const finding = { name: `${name} checks`, detail: checks.join(", "), problems: [] };
+  const detail = 'none found, so a delivery will ask. Run t3 init --check CMD, or set "checks" in the overlay.';
+  return checks.length > 0 ? finding : { ...finding, detail, warning: true };
 }
 
 async function examinePostgres(
@@ -133,8 +134,9 @@ export async function examine(context: Context): Promise<Finding[]> {
     (found) => found?.overlay.id ?? "none here; run this in a repository to check its forge",
   );
   for (const repo of project?.repos ?? []) {
+    if (!repo.gitConfig.hasIdentity) await attempt(`${repo.name} author`, () => requireIdentity(repo));
     await attempt(`${repo.name} forge`, () => examineForge(repo));
-    await attempt(`${repo.name} checks`, () => examineChecks(repo));
+    findings.push(examineChecks(repo));
     const { database } = repo.config;
     if (database?.kind === "postgres") await attempt(`${repo.name} database`, () => examinePostgres(context, database));
   }

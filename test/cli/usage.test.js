@@ -137,7 +137,9 @@ test("an empty store says how to begin, and lists are arrays", async () => {
 test("doctor reports every fault, not only the first", async () => {
   const world = await createWorld({ remote: "github", files: { "README.md": "No checks\n" } });
   const env = { GH_TOKEN: "dummy-expired", T3_AGENT: undefined, PATH: world.bin };
-  expect(await world.codes("doctor", 1, { env })).toEqual(["forge_token_rejected", "no_checks", "agent_missing"]);
+  const { problems, checks } = await world.json("doctor", 1, { env });
+  expect(problems.map(({ code }) => code)).toEqual(["forge_token_rejected", "agent_missing"]);
+  expect(checks).toContainEqual(expect.objectContaining({ name: "app checks", ok: true, warning: true }));
   await world.useOverlay({ name: "shop", repos: [{ ...world.repo.config, checks: ["true"] }] });
   expect((await world.json("doctor")).checks.filter(({ ok }) => !ok)).toEqual([]);
 });

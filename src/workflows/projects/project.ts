@@ -153,12 +153,15 @@ export function repoNamed({ overlay, repos }: Project, name: string): Repo {
   );
 }
 
+export function requireIdentity({ gitConfig, config }: Repo): void {
+  if (gitConfig.hasIdentity) return;
+  const next = "git config --global user.name NAME && git config --global user.email EMAIL";
+  throw failed("no_git_identity", `Git does not know whose name to put on commits in ${config.path}.`, next);
+}
+
 /** Finds what would stop a delivery later on, before anything has been made or spent. */
 export async function verifyRepo(repo: Repo): Promise<void> {
-  if (!repo.gitConfig.hasIdentity) {
-    const next = "git config --global user.name NAME && git config --global user.email EMAIL";
-    throw failed("no_git_identity", `Git does not know whose name to put on commits in ${repo.config.path}.`, next);
-  }
+  requireIdentity(repo);
   await (await repo.hostedForge())?.verifyAccess();
   await repo.base();
 }
