@@ -6,7 +6,7 @@ import { planFlags, providerInput, runFlags } from "./agent/inputs.js";
 import { waitingShape } from "./shapes.js";
 
 const input = z.object({
-  provider: providerInput.optional().describe("By default the config file's, or the first whose key is set"),
+  provider: providerInput.optional().describe("By default the config file's, or one whose key is set"),
   ...planFlags,
   ...runFlags,
   database: z.string().min(1).optional().describe("A graph file for smoke and query"),
@@ -26,9 +26,13 @@ export const command = defineCommand({
   }),
 
   async run(flags, context) {
-    const withKey = async () =>
-      (await describeProviders(context, flags)).find(({ key_variable }) => context.env[key_variable ?? ""])?.name;
-    const provider = flags.provider ?? (await readConfig(context, flags)).provider ?? (await withKey()) ?? "gpt";
+    const config = await readConfig(context, flags);
+    async function withKey() {
+      const all = await describeProviders(context, flags);
+      const keyed = all.filter(({ key_variable }) => context.env[key_variable ?? ""]);
+      return (keyed.find(({ model }) => model === config.model) ?? keyed[0])?.name;
+    }
+    const provider = flags.provider ?? config.provider ?? (await withKey()) ?? "gpt";
     return context.surfaces.tui(context, { ...flags, provider });
   },
 

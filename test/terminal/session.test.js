@@ -155,6 +155,12 @@ test("the prompt shows the mode that a run would get", async () => {
   );
 });
 
+test("of the providers that have a key, the one of the file's model is chosen", async () => {
+  const files = { ".teaagent/config.json": '{"model": "gpt-4o-mini"}' };
+  const user = await createUser([], { files, env: { ANTHROPIC_API_KEY: "dummy", OPENAI_API_KEY: "dummy" } });
+  expect((await pipe(user, ["permission prompt"])).stdout).toContain("gpt/gpt-4o-mini");
+});
+
 test("a provider that has no default model can be chosen before its model", async () => {
   const user = await createUser([say("Hello.")]);
   const { stdout, stderr } = await pipe(user, [`provider ${user.model.url}`, "ask Greet", "model own", "ask Greet"]);
