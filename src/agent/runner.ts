@@ -3,14 +3,12 @@ import type { AgentEvent } from "../core/ports/agent.js";
 import type { Model } from "../core/ports/model.js";
 import type { Runner, RunOutcome, RunRequest } from "../core/ports/runner.js";
 import { count } from "../core/text.js";
+import { LONGEST_TIMER_MS } from "../core/time.js";
 import { type Budget, createBudget } from "./budget.js";
 import { ROLE } from "./instructions.js";
 import { runAgent } from "./loop.js";
 import { onlyReads, workspaceTools } from "./tools/tools.js";
 import { openWorkspace } from "./workspace.js";
-
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface BuiltinRunnerOptions {
   /** Throws a `Failure` when the provider is not set up. */

@@ -2,10 +2,11 @@ import * as z from "zod";
 import { ticketName } from "../core/machines/ticket.js";
 import { done } from "../core/problems.js";
 import { clip, oneLine } from "../core/text.js";
+import { isoTime } from "../core/time.js";
 import { defineCommand } from "../runtime/command.js";
 import { findTicket } from "../workflows/tickets/find.js";
 import { bookkeeping } from "../workflows/tickets/overview.js";
-import { idInput, isoTime, namedOverlay } from "./shapes.js";
+import { idInput, namedOverlay } from "./shapes.js";
 
 export const command = defineCommand({
   needs: "read",

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { done } from "../core/problems.js";
 import { clip, count, dollars, oneLine } from "../core/text.js";
+import { isoTime } from "../core/time.js";
 import { defineCommand } from "../runtime/command.js";
 import { reportMissed } from "../workflows/worker/reports.js";
-import { isoTime, lines, namedOverlay, paragraphs } from "./shapes.js";
+import { lines, namedOverlay, paragraphs } from "./shapes.js";
 import { parseSince, sinceInput } from "./since.js";
 
 const SHOWN = 10;

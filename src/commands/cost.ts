@@ -2,9 +2,10 @@ import * as z from "zod";
 import { lanes } from "../core/budget.js";
 import { done } from "../core/problems.js";
 import { dollars } from "../core/text.js";
+import { isoTime } from "../core/time.js";
 import { defineCommand } from "../runtime/command.js";
 import { type CostLine, reportCost } from "../workflows/worker/reports.js";
-import { isoTime, namedOverlay, paragraphs } from "./shapes.js";
+import { namedOverlay, paragraphs } from "./shapes.js";
 import { parseSince, sinceInput } from "./since.js";
 
 const SHOWN = 10;

@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { conductOf, postures } from "../core/posture.js";
 import { badUsage, done } from "../core/problems.js";
+import { isoTime } from "../core/time.js";
 import { defineCommand } from "../runtime/command.js";
 import { currentPosture } from "../runtime/posture.js";
 import { readSettings, writeSetting } from "../runtime/settings.js";
-import { isoTime, lines } from "./shapes.js";
+import { lines } from "./shapes.js";
 import { parseUntil } from "./since.js";
 
 export const command = defineCommand({

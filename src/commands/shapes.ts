@@ -16,8 +16,6 @@ export const ticketInput = z
 export const wordsInput = z.string().trim().min(1).max(50_000);
 export const idInput = z.int().positive();
 
-export const isoTime = (milliseconds: number): string => new Date(milliseconds).toISOString();
-
 export const waitingShape = z.object({
   kind: z.string(),
   id: z.int().nullable(),

@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { badUsage } from "../core/problems.js";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../core/time.js";
 
 export const sinceInput = z
   .string()
   .optional()
   .describe("A date such as 2027-01-31, a time in ISO 8601, or a span such as 12h or 7d");
 
-const units: Record<string, number> = { m: 60_000, h: 3600_000, d: 24 * 3600_000, w: 7 * 24 * 3600_000 };
+const units: Record<string, number> = { m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 
 /** A span is counted from now, in the given direction. A date alone is that day's start on this machine. NaN if neither. */
 function parseMoment(text: string, now: number, direction: 1 | -1): number {

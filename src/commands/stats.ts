@@ -2,9 +2,10 @@ import * as z from "zod";
 import { measureNames, measures } from "../core/measures.js";
 import { done } from "../core/problems.js";
 import { clip, oneLine } from "../core/text.js";
+import { isoTime } from "../core/time.js";
 import { defineCommand } from "../runtime/command.js";
 import { reportStats, type StatsLine } from "../workflows/learning/stats.js";
-import { isoTime, namedOverlay, paragraphs } from "./shapes.js";
+import { namedOverlay, paragraphs } from "./shapes.js";
 import { parseSince, sinceInput } from "./since.js";
 
 const figure = z.number().nullable();

@@ -1,4 +1,5 @@
-const HOUR_MS = 3600_000;
+import { HOUR_MS } from "./time.js";
+
 const PER_THREAD = 3;
 const PER_AUTHOR = 6;
 

@@ -1,6 +1,6 @@
 import { modelFacts, type ModelSize } from "./models.js";
 import { dollars } from "./text.js";
-import { DAY_MS } from "./time.js";
+import { DAY_MS, HOUR_MS, isoTime } from "./time.js";
 
 export const lanes = ["subscription", "metered"] as const;
 
@@ -52,7 +52,6 @@ export interface Limit {
 
 export type Allowance = { usd: number } | { limit: Limit };
 
-const HOUR_MS = 3600_000;
 const RECHECK_MS = 30_000;
 
 /** When today began, or the day that is `days` from it. With no time zone, by this machine's. */
@@ -97,7 +96,7 @@ export function decideAllowance(
   if (heldUntil > now) {
     return {
       limit: {
-        message: `The agent's account is at its usage limit until ${new Date(heldUntil).toISOString()}`,
+        message: `The agent's account is at its usage limit until ${isoTime(heldUntil)}`,
         next: "Wait for it to reset",
         until: heldUntil,
       },

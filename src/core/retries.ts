@@ -1,4 +1,4 @@
-const MINUTE_MS = 60_000;
+import { MINUTE_MS } from "./time.js";
 
 /** The network or the forge is down. Trying again costs nothing, so it goes on for as long as it takes. */
 const outages = [

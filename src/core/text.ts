@@ -25,12 +25,6 @@ export const shortSha = (sha: string): string => sha.slice(0, 10);
 
 export const dollars = (amount: number): string => `$${amount.toFixed(2)}`;
 
-export const twoDigits = (number: number): string => String(number).padStart(2, "0");
-
-/** A date as 2027-01-31, on this machine's clock. */
-export const localDay = (date: Date): string =>
-  [date.getFullYear(), date.getMonth() + 1, date.getDate()].map(twoDigits).join("-");
-
 export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 
 /** Latin letters that are not another with a mark on it. */

@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Account, Spending } from "../core/budget.js";
+import { isoTime } from "../core/time.js";
 import type { Reader, Transaction } from "./store.js";
 
 /** A run in progress counts for all that it may yet spend, so that runs which start together cannot pass a cap together. */
@@ -105,7 +106,7 @@ export async function holdAccount(tx: Transaction, account: string, until: numbe
     .execute();
   await tx.log({
     kind: "account.held",
-    message: `${account} is at its usage limit until ${new Date(until).toISOString()}`,
+    message: `${account} is at its usage limit until ${isoTime(until)}`,
   });
 }
 

@@ -1,5 +1,6 @@
 import { watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Kysely, type KyselyPlugin } from "kysely";
 import { once } from "../core/async.js";
 import type { Actor } from "../core/permissions.js";
@@ -98,7 +99,7 @@ async function connect(home: string) {
         break;
       } catch (error) {
         if (!isBusy(error) || attempts === 0) throw error;
-        await new Promise((resolve) => setTimeout(resolve, 5));
+        await sleep(5);
       }
     }
     const db = new Kysely<Schema>({ dialect: sqliteDialect(async () => database) });

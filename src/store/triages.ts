@@ -2,6 +2,7 @@ import { type Selectable, sql } from "kysely";
 import { startOfDay } from "../core/budget.js";
 import { finishedStates } from "../core/machines/ticket.js";
 import type { Load, MaintainerSpending } from "../core/maintainer.js";
+import { HOUR_MS } from "../core/time.js";
 import { listRuns, totalCost } from "./runs.js";
 import type { Schema } from "./schema.js";
 import { committed, spent } from "./spending.js";
@@ -9,8 +10,6 @@ import type { Reader, Transaction } from "./store.js";
 
 export type Triage = Selectable<Schema["triages"]>;
 export type Sighting = Selectable<Schema["sightings"]>;
-
-const HOUR_MS = 3600_000;
 
 /** A triage's fields before its run, and before a person's decision. */
 export const untriaged = { verdict: null, rationale: null, reply: null, missing: [], decision: null, decided_at: null };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { localDay } from "../../src/core/text.js";
+import { localDay } from "../../src/core/time.js";
 import { addTicket } from "../../src/store/tickets.js";
 import { complex, createMaintained, declined } from "../maintainer/setup.js";
 import { onPostgres } from "../support/database.js";

@@ -2,13 +2,14 @@ import * as z from "zod";
 import type { ForgeOptions, HostedRepo } from "../../core/ports/forge.js";
 import { badUsage } from "../../core/problems.js";
 import { clip, oneLine } from "../../core/text.js";
+import { DAY_MS } from "../../core/time.js";
 import { failuresOf, jsonOf, type Reply } from "./failures.js";
 import { createMemory } from "./memory.js";
 import { createQuota, DEFAULT_PAUSE_MS } from "./quota.js";
 import { type Call, createTransport } from "./transport.js";
 
 const MOST_PAGES = 1000;
-const PUSH_CONFIRMED_MS = 24 * 60 * 60_000;
+const PUSH_CONFIRMED_MS = DAY_MS;
 
 export type Query = Record<string, string>;
 

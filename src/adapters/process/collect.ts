@@ -3,13 +3,12 @@ import { once } from "node:events";
 import { constants } from "node:os";
 import { withoutTokens } from "../../core/environment.js";
 import type { Exit, Launch } from "../../core/ports/processes.js";
+import { LONGEST_TIMER_MS } from "../../core/time.js";
 import { signal } from "./identity.js";
 import { createLineSplitter, createTail } from "./output.js";
 
 export const KEPT_CHARACTERS = 64_000;
 const GRACE_MS = 2000;
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A running child that leads a process group of its own. */
 type Child = ChildProcessWithoutNullStreams & { pid: number };

@@ -4,6 +4,7 @@ import { RateLimited } from "../../core/ports/rate-limits.js";
 import type { SlackOptions } from "../../core/ports/slack.js";
 import { failed, type Failure, messageOf } from "../../core/problems.js";
 import { clip, oneLine } from "../../core/text.js";
+import { isoTime } from "../../core/time.js";
 import { hideToken } from "../hide-token.js";
 
 const TIMEOUT_MS = 30_000;
@@ -66,7 +67,7 @@ export function createCaller(token: string, signal: AbortSignal, { apiUrl, cache
     const limited = (until: number) =>
       new RateLimited(until, {
         code: "slack_rate_limited",
-        message: `Slack's rate limit holds ${method} until ${new Date(until).toISOString()}.`,
+        message: `Slack's rate limit holds ${method} until ${isoTime(until)}.`,
         next: "Run the command again after that.",
       });
     const pausedUntil = Number((await cache.get(pause)) ?? 0);

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { ticketName } from "../../core/machines/ticket.js";
 import { clip, dollars } from "../../core/text.js";
+import { isoTime } from "../../core/time.js";
 import type { Layout } from "../../runtime/command.js";
 import type { RunRecord } from "../../workflows/agent/records.js";
-import { isoTime, lines } from "../shapes.js";
+import { lines } from "../shapes.js";
 
 export const runShape = z.object({
   run_id: z.int(),

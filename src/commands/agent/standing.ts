@@ -1,9 +1,10 @@
 import * as z from "zod";
+import { isoTime } from "../../core/time.js";
 import type { Layout } from "../../runtime/command.js";
 import type { Context } from "../../runtime/context.js";
 import type { Run } from "../../store/runs.js";
 import { lastHeartbeat, recordOf } from "../../workflows/agent/records.js";
-import { isoTime, lines, paragraphs } from "../shapes.js";
+import { lines, paragraphs } from "../shapes.js";
 import { describePending, pendingShape, renderPending } from "./outcome.js";
 import { describeRun, renderRun, runShape } from "./shape.js";
 

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { ticketName } from "../../core/machines/ticket.js";
+import { isoTime } from "../../core/time.js";
 import type { Approval } from "../../store/schema.js";
-import { idInput, isoTime } from "../shapes.js";
+import { idInput } from "../shapes.js";
 
 export const approvalInput = z.object({ id: idInput.describe("The approval's number") });
 

@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
+import { isoTime } from "../../core/time.js";
 import { defineCommand } from "../../runtime/command.js";
 import { listApprovals } from "../../store/approvals.js";
 import { askerOf, eventsOf, findRun, recordOf, topRunOf } from "../../workflows/agent/records.js";
 import { runIdInput } from "../agent/inputs.js";
 import { describeRun, renderRun, runShape } from "../agent/shape.js";
 import { approvalShape, describeApproval } from "../approvals/shape.js";
-import { isoTime, paragraphs } from "../shapes.js";
+import { paragraphs } from "../shapes.js";
 
 export const command = defineCommand({
   details: "These outlast pruning. t3 agent show has the transcript.",

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { ticketName } from "../../core/machines/ticket.js";
 import { clip, oneLine } from "../../core/text.js";
+import { isoTime } from "../../core/time.js";
 import type { Layout } from "../../runtime/command.js";
 import { type Claim, linkOf } from "../../store/claims.js";
-import { isoTime } from "../shapes.js";
 
 export const claimShape = z.object({
   id: z.int(),

@@ -5,11 +5,12 @@ import { measureNames } from "../../core/measures.js";
 import { done, type Problem, type Result } from "../../core/problems.js";
 import { type Origin, proposalName } from "../../core/proposals.js";
 import { oneLine } from "../../core/text.js";
+import { isoTime } from "../../core/time.js";
 import { defineCommand, type Layout } from "../../runtime/command.js";
 import type { Context } from "../../runtime/context.js";
 import { listMoves, type Proposal, selectProposals } from "../../store/proposals.js";
 import { nextFor } from "../../workflows/learning/proposals/standing.js";
-import { idInput, isoTime, lines, namedOverlay, paragraphs } from "../shapes.js";
+import { idInput, lines, namedOverlay, paragraphs } from "../shapes.js";
 
 // Directives and experiments are one kind of thing, so t3 directive and t3 outer show them alike.
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { isoTime } from "../../core/time.js";
 import type { Goal } from "../../workflows/plugin/goals.js";
-import { isoTime } from "../shapes.js";
 
 export const goalName = z.string().trim().min(1, "give the goal a name").max(200, "use at most 200 characters");
 

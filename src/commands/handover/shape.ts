@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { isoTime } from "../../core/time.js";
 import { type Handover, renderHandover } from "../../workflows/plugin/handovers.js";
-import { isoTime } from "../shapes.js";
 
 export const handoverShape = z.object({
   id: z.int(),

@@ -3,12 +3,12 @@ import { jobTable } from "../../core/learning/jobs.js";
 import { ticketName } from "../../core/machines/ticket.js";
 import { done } from "../../core/problems.js";
 import { clip, count, oneLine } from "../../core/text.js";
+import { isoTime } from "../../core/time.js";
 import { defineCommand } from "../../runtime/command.js";
 import { readSettings } from "../../runtime/settings.js";
 import { reposOfJob, standingOf } from "../../workflows/learning/jobs/schedule.js";
 import { requirePlace } from "../../workflows/projects/overlays.js";
 import { openProject } from "../../workflows/projects/project.js";
-import { isoTime } from "../shapes.js";
 
 export const command = defineCommand({
   details: "The scheduled_jobs setting names those that the worker runs. Jobs that read issues need a forge.",

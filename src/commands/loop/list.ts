@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
+import { isoTime } from "../../core/time.js";
 import { defineCommand } from "../../runtime/command.js";
 import { listLoops } from "../../workflows/worker/loops.js";
-import { isoTime } from "../shapes.js";
 
 export const command = defineCommand({
   needs: "read",

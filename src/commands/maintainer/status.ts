@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { dollars } from "../../core/text.js";
+import { isoTime } from "../../core/time.js";
 import { defineCommand } from "../../runtime/command.js";
 import { digestOf, listCases } from "../../workflows/maintainer/digest.js";
 import { describeEnrolment } from "../../workflows/maintainer/enrol.js";
 import { currentLoad, findEnrolled, isSwitchedOn } from "../../workflows/maintainer/repos.js";
-import { isoTime, lines, namedOverlay } from "../shapes.js";
+import { lines, namedOverlay } from "../shapes.js";
 
 export const command = defineCommand({
   needs: "read",

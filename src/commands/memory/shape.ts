@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { clip, oneLine } from "../../core/text.js";
+import { isoTime } from "../../core/time.js";
 import type { Layout } from "../../runtime/command.js";
 import type { Memory } from "../../store/memories.js";
 import { whereInput } from "../agent/inputs.js";
-import { idInput, isoTime } from "../shapes.js";
+import { idInput } from "../shapes.js";
 
 export const memoryIdInput = z.object({ memory_id: idInput.describe("The memory's number"), ...whereInput.shape });
 

@@ -4,9 +4,10 @@ import { plainText } from "../../core/notion/spans.js";
 import { renderSpans } from "../../core/notion/to-markdown.js";
 import type { LiveBlock, Notion, Page } from "../../core/ports/notion.js";
 import { clip, oneLine } from "../../core/text.js";
+import { isoTime } from "../../core/time.js";
 import type { Layout, OwnExit } from "../../runtime/command.js";
 import { readComments } from "../../workflows/notion/pages.js";
-import { isoTime, lines } from "../shapes.js";
+import { lines } from "../shapes.js";
 
 // prettier-ignore
 const exits = [

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Parameter, parametersOf } from "../../core/prompt-template.js";
+import { isoTime } from "../../core/time.js";
 import type { Prompt } from "../../store/prompts.js";
-import { isoTime } from "../shapes.js";
 
 export const nameInput = z
   .string()

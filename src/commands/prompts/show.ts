@@ -1,9 +1,10 @@
 import { createPatch, OMIT_HEADERS } from "diff";
 import * as z from "zod";
 import { done } from "../../core/problems.js";
+import { isoTime } from "../../core/time.js";
 import { defineCommand } from "../../runtime/command.js";
 import { readPrompt } from "../../store/prompts.js";
-import { isoTime, lines, paragraphs } from "../shapes.js";
+import { lines, paragraphs } from "../shapes.js";
 import { describePrompt, promptShape, versionInput } from "./shape.js";
 
 export const command = defineCommand({

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ticketName } from "../../core/machines/ticket.js";
+import { isoTime } from "../../core/time.js";
 import type { Question } from "../../store/schema.js";
-import { isoTime } from "../shapes.js";
 
 export const questionShape = z.object({
   id: z.int(),

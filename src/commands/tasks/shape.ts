@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { ticketName } from "../../core/machines/ticket.js";
+import { isoTime } from "../../core/time.js";
 import type { Task } from "../../store/schema.js";
-import { idInput, isoTime, waitingShape } from "../shapes.js";
+import { idInput, waitingShape } from "../shapes.js";
 
 export const taskInput = z.object({ id: idInput.describe("The task's number") });
 

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { ticketName, ticketStates } from "../../core/machines/ticket.js";
 import { done } from "../../core/problems.js";
+import { isoTime } from "../../core/time.js";
 import { defineCommand } from "../../runtime/command.js";
 import { mentions, selectTickets, selectWork } from "../../workflows/tickets/overview.js";
-import { isoTime, namedOverlay } from "../shapes.js";
+import { namedOverlay } from "../shapes.js";
 
 export const command = defineCommand({
   details: "A scheduled job's finished runs show only in a search, such as --search job.",

@@ -2,13 +2,14 @@ import * as z from "zod";
 import { activityKinds } from "../../core/machines/ticket.js";
 import { done } from "../../core/problems.js";
 import { dollars, shortSha } from "../../core/text.js";
+import { isoTime } from "../../core/time.js";
 import { defineCommand } from "../../runtime/command.js";
 import { listRuns } from "../../store/runs.js";
 import { listWorktrees } from "../../store/worktrees.js";
 import { withActivity } from "../../workflows/tickets/activity.js";
 import { bookkeeping } from "../../workflows/tickets/overview.js";
 import { ticketHere } from "../../workflows/workspace/inventory.js";
-import { isoTime, lines, paragraphs, readStanding, renderWaiting, standingShape } from "../shapes.js";
+import { lines, paragraphs, readStanding, renderWaiting, standingShape } from "../shapes.js";
 import { ticketOrHere } from "../workspace/shape.js";
 
 export const command = defineCommand({

@@ -2,13 +2,14 @@ import * as z from "zod";
 import { openTaskStates } from "../../core/machines/task.js";
 import { ticketName } from "../../core/machines/ticket.js";
 import { done } from "../../core/problems.js";
+import { isoTime } from "../../core/time.js";
 import { defineCommand, type Layout } from "../../runtime/command.js";
 import { explainSettings, readSettings, settingSources } from "../../runtime/settings.js";
 import { listLoops } from "../../workflows/worker/loops.js";
 import { listMachines, machineStates } from "../../workflows/worker/machines.js";
 import { countTasks } from "../../workflows/worker/queue.js";
 import { liveWorker, writingSlots } from "../../workflows/worker/state.js";
-import { isoTime, lines } from "../shapes.js";
+import { lines } from "../shapes.js";
 
 const machineShape = z.object({
   name: z.string(),

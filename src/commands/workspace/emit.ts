@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
+import { isoTime } from "../../core/time.js";
 import { defineCommand } from "../../runtime/command.js";
 import { listWorktrees } from "../../store/worktrees.js";
 import { jobFor, nameOf } from "../../workflows/job.js";
 import { findTicket } from "../../workflows/tickets/find.js";
 import { describeLosses, salvageBranches, survey } from "../../workflows/workspace/holdings.js";
 import { ticketsWithWorkspaces } from "../../workflows/workspace/inventory.js";
-import { isoTime, namedOverlay } from "../shapes.js";
+import { namedOverlay } from "../shapes.js";
 
 export const command = defineCommand({
   details: "These are the facts that cleanup decides by, for a person or an agent to judge what is worth salvaging.",

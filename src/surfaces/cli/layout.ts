@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Environment } from "../../core/ports/processes.js";
-import { inert, localDay, twoDigits } from "../../core/text.js";
+import { inert } from "../../core/text.js";
+import { localDay, twoDigits } from "../../core/time.js";
 import type { Layout } from "../../runtime/command.js";
 import type { Output } from "./host.js";
 

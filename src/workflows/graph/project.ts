@@ -1,11 +1,10 @@
 import { ticketName } from "../../core/machines/ticket.js";
 import type { Graph, Properties } from "../../core/ports/graph.js";
 import type { Scope } from "../../core/run-options.js";
+import { isoTime } from "../../core/time.js";
 import { listMemories } from "../../store/memories.js";
 import { runsIn } from "../../store/runs.js";
 import type { Reader } from "../../store/store.js";
-
-const iso = (milliseconds: number) => new Date(milliseconds).toISOString();
 
 async function readRecords({ db }: Reader, scope: Scope) {
   const tickets = db.selectFrom("tickets").where("overlay", "=", scope.overlay);
@@ -49,8 +48,8 @@ export async function project(store: Reader, scope: Scope, graph: Graph): Promis
   const ticketNodes = await add("Ticket", tickets, ({ id, created_at, moved_at, ...rest }) => ({
     name: ticketName(id),
     ...rest,
-    created_at: iso(created_at),
-    moved_at: iso(moved_at),
+    created_at: isoTime(created_at),
+    moved_at: isoTime(moved_at),
   }));
   const ticketNode = new Map<number | null, End>(ticketNodes.map(({ id, node }) => [id, node]));
   const linkFromTickets = (type: string, rows: { ticket_id: number | null; node: End }[]) =>
@@ -64,7 +63,7 @@ export async function project(store: Reader, scope: Scope, graph: Graph): Promis
     "RAN",
     await add("Run", runs, ({ ticket_id: _ticket, started_at, ended_at, ...rest }) => ({
       ...rest,
-      started_at: iso(started_at),
+      started_at: isoTime(started_at),
       seconds: ended_at && (ended_at - started_at) / 1000,
     })),
   );
@@ -84,7 +83,7 @@ export async function project(store: Reader, scope: Scope, graph: Graph): Promis
     id,
     content,
     tags,
-    created_at: iso(created_at),
+    created_at: isoTime(created_at),
   }));
   const sources = new Map(ticketNodes.map(({ id, node }) => [`from:${ticketName(id)}`, node]));
   await link(

@@ -5,6 +5,7 @@ import { hasCode } from "../../core/problems.js";
 import type { Chore } from "../../core/signals.js";
 import { mentionKey, parseSlackUrl, tsAt } from "../../core/slack-urls.js";
 import { clip, fenced } from "../../core/text.js";
+import { HOUR_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { readSettings } from "../../runtime/settings.js";
@@ -32,7 +33,7 @@ import { asMember, requireAccount } from "./accounts.js";
 type Mention = Extract<Chore, { kind: "answer" }>;
 
 const EARLIER_MESSAGES = 10;
-const LIMIT_RETRY_MS = 3600_000;
+const LIMIT_RETRY_MS = HOUR_MS;
 
 const keyOf = ({ url, ts }: Mention) => mentionKey(url, ts);
 

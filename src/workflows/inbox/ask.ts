@@ -4,6 +4,7 @@ import { isAside } from "../../core/permissions.js";
 import { splitText } from "../../core/slack-text.js";
 import { mentionKey, slackUrl } from "../../core/slack-urls.js";
 import { clip, count, oneLine } from "../../core/text.js";
+import { HOUR_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import { diffOf } from "../../runtime/outside-writes.js";
 import { readApproval } from "../../store/approvals.js";
@@ -17,7 +18,6 @@ import { type Inbox, type Saying, tell } from "./tell.js";
 
 /** Slack takes about one message a second in a channel, and allows short bursts. The rest wait for the next tick. */
 const SENDS_PER_TICK = 5;
-const HOUR_MS = 3600_000;
 const FIRST_REMINDER_MS = 4 * HOUR_MS;
 const MOST_REMINDED = 10;
 

@@ -3,6 +3,7 @@ import { authorize } from "../../core/permissions.js";
 import type { SlackMessage } from "../../core/ports/slack.js";
 import { asFailure, hasCode } from "../../core/problems.js";
 import { clip } from "../../core/text.js";
+import { DAY_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import { decideApproval, readApproval } from "../../store/approvals.js";
 import { answerQuestion } from "../../store/questions.js";
@@ -17,7 +18,7 @@ import { type Inbox, type Saying, tell } from "./tell.js";
 /** At a tick every ten seconds this is 36 a minute, of the 50 that Slack allows. */
 const THREADS_PER_TICK = 6;
 /** A settled message is still watched for a while, so that a late 👍 is told that it did nothing. */
-const WATCHED_MS = 3 * 24 * 3600_000;
+const WATCHED_MS = 3 * DAY_MS;
 
 /** Only what the configured member did by hand is a person's word. Anybody else has an agent's rights. */
 const counts = ({ account }: Inbox, { user, isFromApp }: Pick<SlackMessage, "user" | "isFromApp">) =>

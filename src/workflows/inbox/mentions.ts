@@ -2,6 +2,7 @@ import { refused } from "../../core/problems.js";
 import type { Signal } from "../../core/signals.js";
 import { slackUrl, tsAt } from "../../core/slack-urls.js";
 import { clip, oneLine } from "../../core/text.js";
+import { DAY_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import { listAccounts, type SlackAccount } from "../../store/slack.js";
 import { findOverlays } from "../projects/overlays.js";
@@ -9,7 +10,7 @@ import type { Scanner } from "../worker/scanners/scanner.js";
 import { connect, scopeOf } from "./accounts.js";
 import { unlessLimited } from "./scanner.js";
 
-const FRESH_MS = 24 * 3600_000;
+const FRESH_MS = DAY_MS;
 
 async function mentionsIn(context: Context, account: SlackAccount): Promise<Signal[]> {
   const { scope, member, dm, workspace, tripped, answers_since } = account;

@@ -4,6 +4,7 @@ import { badUsage } from "../../core/problems.js";
 import { parsePullUrl } from "../../core/remotes.js";
 import { slackUrl, tsAt } from "../../core/slack-urls.js";
 import { clip, oneLine } from "../../core/text.js";
+import { DAY_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { type Claim, claimsAt } from "../../store/claims.js";
@@ -17,7 +18,7 @@ import { SLACK_MESSAGE } from "./slack-posts.js";
 
 const OCCASION = "review request";
 const BATCH = 12;
-const CHANNEL_MEMORY_MS = 14 * 24 * 3600_000;
+const CHANNEL_MEMORY_MS = 14 * DAY_MS;
 
 export interface Candidate {
   url: string;

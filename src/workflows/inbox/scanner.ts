@@ -1,6 +1,7 @@
 import { onceEach } from "../../core/async.js";
 import { RateLimited } from "../../core/ports/rate-limits.js";
 import { conductOf } from "../../core/posture.js";
+import { HOUR_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import { currentPosture } from "../../runtime/posture.js";
 import type { Settings } from "../../runtime/settings.js";
@@ -41,7 +42,7 @@ async function speak(inbox: Inbox, settings: Settings): Promise<void> {
     await tell(inbox, `breaker after ${account.answers_since}`, { text });
   }
   await notify(inbox, false);
-  if (context.now() - account.digest_at >= settings.slack_digest_hours * 3600_000) await sendDigest(inbox);
+  if (context.now() - account.digest_at >= settings.slack_digest_hours * HOUR_MS) await sendDigest(inbox);
 }
 
 /**

@@ -2,13 +2,13 @@ import { badUsage, refused } from "../../core/problems.js";
 import { escapeText, readsAs, withMonospaceTables, withoutPings } from "../../core/slack-text.js";
 import { type SlackAddress, slackUrl, tsAt } from "../../core/slack-urls.js";
 import { inert } from "../../core/text.js";
+import { CLOCK_SKEW_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import { claimsAt } from "../../store/claims.js";
 import { listAccounts } from "../../store/slack.js";
 import type { Located } from "../posts/destinations.js";
 import { currentPlace } from "../projects/overlays.js";
 import { asMember, missingToken, requireAccount } from "./accounts.js";
-import { CLOCK_SKEW_MS } from "./tell.js";
 
 export const SLACK_MESSAGE = "slack_message";
 

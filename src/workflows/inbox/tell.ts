@@ -1,12 +1,10 @@
 import { hash } from "node:crypto";
 import type { Slack } from "../../core/ports/slack.js";
 import { tsAt } from "../../core/slack-urls.js";
+import { CLOCK_SKEW_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import { writeOutside } from "../../runtime/outside-writes.js";
 import { findSent, type SentMessage, type SlackAccount, updateSent } from "../../store/slack.js";
-
-/** Slack's clock is not ours. */
-export const CLOCK_SKEW_MS = 5 * 60_000;
 
 /** One account's DM, for one tick. */
 export interface Inbox {

@@ -3,12 +3,10 @@ import { plainText } from "../../core/notion/spans.js";
 import { renderSpans } from "../../core/notion/to-markdown.js";
 import type { Notion, NotionComment, Page } from "../../core/ports/notion.js";
 import { inert } from "../../core/text.js";
+import { CLOCK_SKEW_MS } from "../../core/time.js";
 import { claimsAt } from "../../store/claims.js";
 import type { Destination } from "../posts/publish.js";
 import type { Connection } from "./connect.js";
-
-/** Notion's clock is not ours, and it rounds down to the minute. */
-const CLOCK_SKEW_MS = 5 * 60_000;
 
 const holds = (held: string, text: string) => held === renderSpans(toSpans(text));
 

@@ -1,5 +1,6 @@
 import type { Selectable } from "kysely";
 import { badUsage } from "../../core/problems.js";
+import { isoTime } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import type { Schema } from "../../store/schema.js";
 
@@ -12,7 +13,7 @@ const headings: Record<Handover["kind"], string> = {
 };
 
 export const renderHandover = ({ kind, created_at, brief }: Pick<Handover, "kind" | "created_at" | "brief">): string =>
-  `# ${headings[kind]}\n\nAs of ${new Date(created_at).toISOString()}. Check it before you rely on it.\n\n${brief}`;
+  `# ${headings[kind]}\n\nAs of ${isoTime(created_at)}. Check it before you rely on it.\n\n${brief}`;
 
 /** What t3 notes by itself replaces what it last noted of the same thing. */
 export function leaveHandover(

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { asFailure, Failure, type Problem } from "../../core/problems.js";
+import { HOUR_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import {
   type Claim,
@@ -15,7 +16,6 @@ import { within } from "../projects/overlays.js";
 import type { Scanner } from "../worker/scanners/scanner.js";
 import { postServices } from "./destinations.js";
 
-const HOUR_MS = 3600_000;
 const WATCHED_DAYS = 30;
 const PER_TICK = 100;
 

@@ -3,6 +3,7 @@ import type { Comment, HostedForge, IssueSummary, NewReview, Review, Target } fr
 import { badUsage, hasCode } from "../../core/problems.js";
 import { parseIssueUrl, parsePullUrl } from "../../core/remotes.js";
 import { inert, shortSha } from "../../core/text.js";
+import { CLOCK_SKEW_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import { claimsAt } from "../../store/claims.js";
 import type { Reader } from "../../store/store.js";
@@ -10,8 +11,6 @@ import type { Repo } from "../projects/project.js";
 import { locateRepo } from "../tickets/intake.js";
 import type { Destination } from "./publish.js";
 
-/** The forge's clock is not ours. */
-const CLOCK_SKEW_MS = 5 * 60_000;
 const MAX_CHARACTERS = 60_000;
 
 /** A mention of everybody, or of a team, notifies people whom the user never meant to. Markdown has several spellings of it. */

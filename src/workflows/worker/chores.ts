@@ -4,7 +4,7 @@ import { openTaskStates } from "../../core/machines/task.js";
 import { finishedStates, isFinished } from "../../core/machines/ticket.js";
 import { hasCode } from "../../core/problems.js";
 import type { Chore } from "../../core/signals.js";
-import { DAY_MS } from "../../core/time.js";
+import { DAY_MS, HOUR_MS, isoTime } from "../../core/time.js";
 import { type Context, remark } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { readSettings } from "../../runtime/settings.js";
@@ -27,7 +27,7 @@ import { isBeingDelivered } from "../workspace/here.js";
 const KEPT_MS = 30 * DAY_MS;
 const BACKUPS_KEPT = 7;
 const BUSY_RETRY_MS = 5000;
-const REVIEW_RETRY_MS = 3600_000;
+const REVIEW_RETRY_MS = HOUR_MS;
 
 const queue = (context: Context, ticket: number) =>
   context.store.write((tx) => enqueueNextStep(tx, ticket, context.machine));
@@ -103,7 +103,7 @@ async function housekeep(context: Context): Promise<void> {
 
 async function backUp(context: Context): Promise<void> {
   const folder = backupsFolder(context.home);
-  await backUpStore(context, join(folder, `teatree-${new Date(context.now()).toISOString().slice(0, 10)}.db`));
+  await backUpStore(context, join(folder, `teatree-${isoTime(context.now()).slice(0, 10)}.db`));
   const copies = readdirSync(folder).filter((name) => /^teatree-[\d-]+\.db$/.test(name));
   for (const name of copies.sort().slice(0, -BACKUPS_KEPT)) rmSync(join(folder, name));
 }

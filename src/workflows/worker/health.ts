@@ -3,6 +3,7 @@ import { finishedStates, ticketName } from "../../core/machines/ticket.js";
 import { asFailure, type Problem } from "../../core/problems.js";
 import { isOutage } from "../../core/retries.js";
 import { clip, dollars, oneLine } from "../../core/text.js";
+import { HOUR_MS, isoTime } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
 import { describeDrift, listDrift, MISSING_ADVICE } from "../../store/claims.js";
@@ -23,7 +24,6 @@ export interface KnownIssue extends Problem {
 
 type Check = (context: Context, settings: Settings) => Promise<KnownIssue[]>;
 
-const HOUR_MS = 3600_000;
 const FAILURES_BEFORE_RED = 3;
 const MOST_LISTED = 20;
 
@@ -110,7 +110,7 @@ const failedChores: Check = async ({ store: { db }, now }) => {
 
 const limits: Check = async ({ store, now }, { max_day_usd, time_zone }) => {
   const issues = (await listHolds(store, now())).map(({ account, until }) => {
-    const message = `${account} is at its usage limit until ${new Date(until).toISOString()}.`;
+    const message = `${account} is at its usage limit until ${isoTime(until)}.`;
     return yellow("usage_limit", message, "Work resumes then by itself.");
   });
   const { usd } = await readDaySpend(store, startOfDay(now(), time_zone));

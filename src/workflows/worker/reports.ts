@@ -1,7 +1,6 @@
 import { type Account, effectiveTokens, startOfCycle, startOfDay } from "../../core/budget.js";
 import { hasMerged, ticketName } from "../../core/machines/ticket.js";
-import { localDay } from "../../core/text.js";
-import { DAY_MS } from "../../core/time.js";
+import { DAY_MS, localDay } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
 import { totalCost } from "../../store/runs.js";

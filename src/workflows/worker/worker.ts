@@ -2,6 +2,7 @@ import { ticketName } from "../../core/machines/ticket.js";
 import { type PoolName, poolOfKind } from "../../core/pools.js";
 import type { Chore } from "../../core/signals.js";
 import { oneLine } from "../../core/text.js";
+import { isoTime } from "../../core/time.js";
 import type { Audience, Context } from "../../runtime/context.js";
 import { type Pool, serve } from "../../runtime/serve.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
@@ -28,8 +29,7 @@ const poolsFor = (settings: Settings): Pool[] => [
 
 /** A log of several tickets at once: each line says when, and about which. */
 function logTo(audience: Audience, now: () => number): Audience {
-  const line = (text: string) =>
-    audience.output(`${new Date(now()).toISOString().slice(0, 19)}Z ${oneLine(text).slice(0, 400)}`);
+  const line = (text: string) => audience.output(`${isoTime(now()).slice(0, 19)}Z ${oneLine(text).slice(0, 400)}`);
   const worthLogging = /^(ticket\.(added|moved)|task\.|account\.|approval\.requested|question\.asked|remark)/;
   return {
     event({ kind, ticket_id, message }) {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Blocker, Comment, IssueMethods, IssueSummary, Target } from "../../../core/ports/forge.js";
 import { badUsage } from "../../../core/problems.js";
+import { isoTime } from "../../../core/time.js";
 import { type Api, type Query, route } from "../api.js";
 import { labelMethods } from "../labels.js";
 import { type IssueFilter, listOf, selectIssues, textSchema, timeSchema } from "../rows.js";
@@ -96,7 +97,7 @@ export function issueMethods(
     },
 
     async listIssues(filter = {}) {
-      const since = filter.changedSince && { state: "all", since: new Date(filter.changedSince).toISOString() };
+      const since = filter.changedSince && { state: "all", since: isoTime(filter.changedSince) };
       const rows = await api.list("/issues", z.array(issueSchema), { state: "open", ...since, ...listQuery(filter) });
       return selectIssues(rows.filter((row) => !row.pull_request).map(toSummary), filter);
     },

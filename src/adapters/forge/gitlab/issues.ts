@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { IssueMethods, IssueSummary, Target } from "../../../core/ports/forge.js";
 import { badUsage } from "../../../core/problems.js";
+import { isoTime } from "../../../core/time.js";
 import { type Api, route } from "../api.js";
 import { labelMethods } from "../labels.js";
 import { issueQuery, listOf, selectIssues, timeSchema } from "../rows.js";
@@ -67,7 +68,7 @@ export function issueMethods(api: Api): IssueMethods {
     }),
 
     async listIssues(filter = {}) {
-      const since = filter.changedSince && { state: "all", updated_after: new Date(filter.changedSince).toISOString() };
+      const since = filter.changedSince && { state: "all", updated_after: isoTime(filter.changedSince) };
       const query = { state: "opened", ...since, ...issueQuery(filter, "assignee_username") };
       return selectIssues(await api.list("/issues", z.array(issueSchema), query), filter);
     },

@@ -1,6 +1,7 @@
 import { html } from "hono/html";
 import { lanes } from "../../../core/budget.js";
-import { count, dollars, localDay } from "../../../core/text.js";
+import { count, dollars } from "../../../core/text.js";
+import { localDay } from "../../../core/time.js";
 import { daysSince } from "../../../workflows/worker/reports.js";
 import { read, type View } from "../commands.js";
 import { card, empty, heading, link, type Page, tabs, ticketLink } from "../parts.js";

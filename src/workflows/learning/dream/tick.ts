@@ -1,4 +1,5 @@
 import { startOfDay } from "../../../core/budget.js";
+import { HOUR_MS } from "../../../core/time.js";
 import type { Context } from "../../../runtime/context.js";
 import { readSettings } from "../../../runtime/settings.js";
 import { dreamsOf } from "../../../store/dreams.js";
@@ -6,7 +7,7 @@ import type { Scanner } from "../../worker/scanners/scanner.js";
 import { eachOverlay } from "../overlays.js";
 import type { Pass } from "./dream.js";
 
-const SLOT_MS = 4 * 3600_000;
+const SLOT_MS = 4 * HOUR_MS;
 
 /** The last time that it was four hours past midnight. A laptop that slept through it dreams when it wakes. */
 const lastSlot = (now: number, timeZone: string | null): number => startOfDay(now - SLOT_MS, timeZone) + SLOT_MS;

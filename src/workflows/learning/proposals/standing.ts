@@ -3,7 +3,7 @@ import { ticketName } from "../../../core/machines/ticket.js";
 import { conductOf } from "../../../core/posture.js";
 import { type Origin, proposalName } from "../../../core/proposals.js";
 import { shellWord } from "../../../core/text.js";
-import { DAY_MS } from "../../../core/time.js";
+import { DAY_MS, isoTime } from "../../../core/time.js";
 import type { Context } from "../../../runtime/context.js";
 import { currentPosture } from "../../../runtime/posture.js";
 import { readSettings, type Settings } from "../../../runtime/settings.js";
@@ -80,7 +80,7 @@ export async function readGuards(context: Context, overlay: string): Promise<Gua
     ["posture", conductOf[posture].takesNewWork, `Your posture is ${posture}`],
     ["baseline", baseline >= wanted, `Agents have coded ${baseline} of the ${wanted} tickets to compare with`],
     ["one_at_a_time", !busy, `It waits for ${busy}`],
-    ["cadence", now() >= due, `The next is due at ${new Date(due).toISOString()} (experiment_cadence_days)`],
+    ["cadence", now() >= due, `The next is due at ${isoTime(due)} (experiment_cadence_days)`],
   ];
   return guards.map(([name, passed, detail]) => ({ name, passed, detail: passed ? "" : detail }));
 }
@@ -96,7 +96,7 @@ export async function nextFor(context: Context, proposal: Proposal): Promise<str
   if (state === "implementing") return `t3 deliver ${ticketName(ticket_id ?? 0)}`;
   if (state === "measuring") {
     const { after } = await readTrial(store, proposal, settings.proposal_samples);
-    const end = new Date((applied_at ?? 0) + settings.proposal_days * DAY_MS).toISOString().slice(0, 10);
+    const end = isoTime((applied_at ?? 0) + settings.proposal_days * DAY_MS).slice(0, 10);
     return `Deliver tickets: ${after.length} of ${settings.proposal_samples} have started, and it ends by ${end}`;
   }
   const question = (await questionsOf(store, proposal)).find((asked) => asked.state === "pending");
