@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { isWithin } from "../core/paths.js";
 import { badUsage, refused } from "../core/problems.js";
 
 const KIB = 1024;
@@ -34,11 +35,16 @@ export function readTextFile(path: string, maxBytes = 256 * KIB): string {
   }
 }
 
+export const realPath = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
+
+/** Whether a path is a folder or lies under it, once links are followed. */
+export const leadsInto = (path: string, folder: string): boolean => isWithin(realPath(path), realPath(folder));
+
 /** Gives the path back, unless a link on the way to it leads out of `root`. An agent can make links. */
 export function requireInside(root: string, path: string): string {
   let folder = dirname(path);
   while (!existsSync(folder)) folder = dirname(folder);
-  if (!existsSync(root) || `${realpathSync(folder)}/`.startsWith(`${realpathSync(root)}/`)) return path;
+  if (!existsSync(root) || leadsInto(folder, root)) return path;
   throw refused(
     "outside_workspace",
     `${path} leads out of ${root} through a link.`,

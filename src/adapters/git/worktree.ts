@@ -1,5 +1,6 @@
 import { copyFileSync, cpSync, existsSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { isWithin } from "../../core/paths.js";
 import type { GitWorktree, WorktreeStatus } from "../../core/ports/git.js";
 import { type Call, type GitCaller, gitFailure, records } from "./exec.js";
 import {
@@ -61,7 +62,7 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
       const outermost = own
         .map((submodule) => submodule.path)
         .filter((outer, _, all) => !all.some((other) => outer.startsWith(`${other}/`)));
-      const holdingEdits = outermost.filter((outer) => edited.some((inner) => `${inner}/`.startsWith(`${outer}/`)));
+      const holdingEdits = outermost.filter((outer) => edited.some((inner) => isWithin(inner, outer)));
       // Git ends a nested repository's name with a slash only where nothing is tracked under that name.
       const changed = paths("1", "u").map((file) => (isForeign(path, file, own) ? `${file}/` : file));
       return {

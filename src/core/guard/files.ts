@@ -1,10 +1,11 @@
 import { join, relative } from "node:path";
+import { isWithin } from "../paths.js";
 import { isKnown, UNKNOWN } from "../shell/expand.js";
 import { hasFlag, type Options, readOptions, valuesOf } from "../shell/options.js";
 import { pathFrom } from "../shell/scope.js";
 import type { Call } from "../shell/trace.js";
 import { denial } from "./denials.js";
-import { type Inquiry, isInside, isMainClone, isManaged } from "./inquiry.js";
+import { type Inquiry, isMainClone, isManaged } from "./inquiry.js";
 
 interface Writer {
   valued?: string;
@@ -134,13 +135,13 @@ export function judgeWrite(inquiry: Inquiry, written: string): void {
   const path = around.realPath(written.replaceAll(UNKNOWN, "*"));
   const checkout = around.checkoutAt(path);
   // The user may keep their workspaces in t3's own folder.
-  const holds = (own: string) => isInside(path, own) && !(isManaged(checkout) && isInside(checkout.top, own));
+  const holds = (own: string) => isWithin(path, own) && !(isManaged(checkout) && isWithin(checkout.top, own));
   if (around.configuration.some(holds) || turnsPluginOff(written, inquiry.text))
     return void problems.push(denial("reconfigures", written));
 
   if (!isManaged(checkout)) return;
   const { top, commonDirectory } = checkout;
-  if (["hooks", "config"].some((name) => isInside(path, join(commonDirectory, name))))
+  if (["hooks", "config"].some((name) => isWithin(path, join(commonDirectory, name))))
     return void problems.push(denial("skipped_hooks", written));
   if (path.startsWith(`${commonDirectory}/`)) return;
 

@@ -91,8 +91,6 @@ export const isManaged = (checkout: Checkout | undefined): checkout is Managed =
 
 export const isMainClone = ({ top, repo }: Managed): boolean => top === repo.path;
 
-export const isInside = (path: string, folder: string): boolean => `${path}/`.startsWith(`${folder}/`);
-
 const matches = (pattern: string, name: string) =>
   new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`).test(name);
 

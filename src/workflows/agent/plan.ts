@@ -5,8 +5,8 @@ import { badUsage, refused } from "../../core/problems.js";
 import type { RunOptions } from "../../core/run-options.js";
 import type { Context } from "../../runtime/context.js";
 import type { Memory } from "../../store/memories.js";
+import { realPath } from "../files.js";
 import { recall } from "../memory/recall.js";
-import { realPath } from "../workspace/git-metadata.js";
 import { hiddenPaths } from "../workspace/sandbox.js";
 import { chooseModel, type ModelRequested, type Surroundings, survey } from "./models.js";
 

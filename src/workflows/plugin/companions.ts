@@ -10,7 +10,7 @@ import {
   symlinkSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { isInside } from "../../core/guard/inquiry.js";
+import { isWithin } from "../../core/paths.js";
 import { failed, type Problem } from "../../core/problems.js";
 import { withoutCredential } from "../../core/remotes.js";
 import { oneLine, shellWord } from "../../core/text.js";
@@ -79,7 +79,7 @@ function wantedLinks(context: Context, { companion_skills, excluded_skills }: Wi
 /** Where a link of t3's own making leads. Undefined for anything else. */
 function ownLink(context: Context, path: string): string | undefined {
   const target = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() && readlinkSync(path);
-  return target && isInside(target, companionsFolder(context)) ? target : undefined;
+  return target && isWithin(target, companionsFolder(context)) ? target : undefined;
 }
 
 export function companionLinks(context: Context, settings: Wishes): Change[] {
@@ -109,7 +109,7 @@ export function staleCopies(context: Context, settings: Wishes): Problem[] {
   const copies = namesIn(usersSkills(context)).flatMap((name) => {
     const [path, original] = [join(usersSkills(context), name), name.replace(/^t3[-:]/, "")];
     if (wanted.has(name) && !ownLink(context, path)) return stale(path, "hides the pinned companion of that name");
-    if (!own.includes(original) || ownLink(context, path) || isInside(realPath(path), realPath(skillsFolder(context))))
+    if (!own.includes(original) || ownLink(context, path) || isWithin(realPath(path), realPath(skillsFolder(context))))
       return [];
     // A skill of the user's own may well be called review.
     const isCopy = /\b(teatree|t3)\b|^requires: \[rules/im.test(readIfThere(join(path, "SKILL.md")) ?? "");

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { agentEnvironment } from "../../core/environment.js";
-import { isInside } from "../../core/guard/inquiry.js";
+import { isWithin } from "../../core/paths.js";
 import { badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import { count, fenced, inert, tail } from "../../core/text.js";
@@ -30,7 +30,7 @@ export async function setGoal(context: Context, name: string, command: string): 
 }
 
 const appliesTo = (places: readonly string[]) => (goal: Goal) =>
-  places.some((place) => isInside(realPath(place), goal.dir));
+  places.some((place) => isWithin(realPath(place), goal.dir));
 
 /** Without a name, it clears those that apply where the caller is. */
 export async function clearGoals(context: Context, name: string | undefined): Promise<Goal[]> {

@@ -10,9 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { isFile } from "../files.js";
-
-export const realPath = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
+import { isFile, realPath } from "../files.js";
 
 /** The path that one of git's files names, which is relative to that file. */
 function pathIn(file: string, pattern: RegExp): string | undefined {

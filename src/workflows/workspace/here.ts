@@ -2,10 +2,11 @@ import { badUsage, refused } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { listTasks } from "../../store/tasks.js";
 import { listWorktrees } from "../../store/worktrees.js";
+import { leadsInto } from "../files.js";
 import { type Job, jobFor, nameOf } from "../job.js";
 import { repoNamed } from "../projects/project.js";
 import type { Checkout } from "./checkout.js";
-import { isWithin, ticketHere } from "./inventory.js";
+import { ticketHere } from "./inventory.js";
 
 /** The ticket that was named or that the caller is in, which must have a workspace. */
 export async function jobHere(context: Context, typed: string | undefined): Promise<Job> {
@@ -16,7 +17,7 @@ export async function jobHere(context: Context, typed: string | undefined): Prom
 
 /** The repository that was named, or else the one that the caller is in. Undefined if neither tells. */
 export function checkoutHere(job: Job, checkouts: readonly Checkout[], name: string | undefined): Checkout | undefined {
-  if (!name) return checkouts.find(({ worktree }) => isWithin(job.context.cwd, worktree.path));
+  if (!name) return checkouts.find(({ worktree }) => leadsInto(job.context.cwd, worktree.path));
   const checkout = checkouts.find(({ repo }) => repo === repoNamed(job.project, name));
   if (checkout) return checkout;
   throw badUsage(

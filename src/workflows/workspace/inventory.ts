@@ -1,12 +1,9 @@
-import { existsSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { badUsage } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import type { Ticket } from "../../store/schema.js";
+import { leadsInto } from "../files.js";
 import { findTicket } from "../tickets/find.js";
-
-export const isWithin = (path: string, folder: string) =>
-  existsSync(folder) && `${realpathSync(path)}/`.startsWith(`${realpathSync(folder)}/`);
 
 /** The ticket that was named, or else the one whose workspace the caller is in. */
 export async function ticketHere(context: Context, typed: string | undefined): Promise<Ticket> {
@@ -16,7 +13,7 @@ export async function ticketHere(context: Context, typed: string | undefined): P
     const id = /\/T(\d{1,9})(-[^/]*)?$/.exec(folder)?.[1];
     const ticket =
       id && (await context.store.db.selectFrom("tickets").selectAll().where("id", "=", Number(id)).executeTakeFirst());
-    if (ticket && ticket.dir && isWithin(context.cwd, ticket.dir)) return ticket;
+    if (ticket && ticket.dir && leadsInto(context.cwd, ticket.dir)) return ticket;
   }
   throw badUsage(
     "no_ticket",

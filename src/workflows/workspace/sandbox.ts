@@ -2,14 +2,14 @@ import { hash } from "node:crypto";
 import { join } from "node:path";
 import { agentEnvironment, credentialPaths, pickVariables } from "../../core/environment.js";
 import type { Overlay } from "../../core/overlay.js";
-import { isWithin } from "../../core/paths.js";
 import type { Environment } from "../../core/ports/processes.js";
 import type { Confinement, Sandbox } from "../../core/ports/sandbox.js";
 import { asFailure, hasCode, refused } from "../../core/problems.js";
 import { registryHosts } from "../../core/registries.js";
 import type { Context } from "../../runtime/context.js";
 import type { Settings } from "../../runtime/settings.js";
-import { gitMetadata, realPath } from "./git-metadata.js";
+import { leadsInto } from "../files.js";
+import { gitMetadata } from "./git-metadata.js";
 
 const warned = new WeakSet<Context["adapters"]>();
 
@@ -51,8 +51,7 @@ export async function confinementIn(
 ): Promise<Confinement> {
   const checkouts = overlay?.repos.map(({ path }) => path) ?? [];
   const hidden = hiddenPaths(context);
-  const liesIn = (path: string, places: readonly string[]) =>
-    places.some((place) => isWithin(realPath(path), realPath(place)));
+  const liesIn = (path: string, places: readonly string[]) => places.some((place) => leadsInto(path, place));
   return {
     writable: [...folders],
     // To be read-only is to be readable, and a `.git` that an agent left may lead anywhere.
