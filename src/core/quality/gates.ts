@@ -1,3 +1,4 @@
+import { groupBy } from "../lists.js";
 import type { Source } from "../ports/syntax.js";
 import { holdsTests, isTest, misplaced } from "./paths.js";
 
@@ -25,8 +26,7 @@ export interface FileGate {
 }
 
 function groups<T>(items: readonly T[], keyOf: (item: T) => string | undefined): [T, ...T[]][] {
-  const found = new Map<string | undefined, [T, ...T[]]>();
-  for (const item of items) found.set(keyOf(item), [...(found.get(keyOf(item)) ?? []), item]);
+  const found = groupBy(items, keyOf);
   found.delete(undefined);
   return [...found.values()];
 }

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { groupBy } from "../lists.js";
 
 export const isSource = (path: string): boolean =>
   /\.([cm]?[jt]s|[jt]sx|py)$/.test(path) &&
@@ -24,11 +25,8 @@ const moduleOf = (path: string) => path.replace(/\.([cm]?[jt]s|[jt]sx|py)$/, "")
 export function subjectFinder(
   files: readonly string[],
 ): (test: string, imports: readonly string[]) => string | undefined {
-  const byName = new Map<string, string[]>();
-  for (const path of files.filter((file) => isSource(file) && !isTest(file))) {
-    const name = posix.basename(moduleOf(path));
-    byName.set(name, [...(byName.get(name) ?? []), path]);
-  }
+  const modules = files.filter((file) => isSource(file) && !isTest(file));
+  const byName = groupBy(modules, (path) => posix.basename(moduleOf(path)));
   return (test, imports) => {
     const isImported = (path: string) =>
       imports

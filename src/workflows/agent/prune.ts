@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import { groupBy } from "../../core/lists.js";
 import { finishedStates } from "../../core/machines/ticket.js";
 import type { Scope } from "../../core/run-options.js";
 import { count } from "../../core/text.js";
@@ -27,11 +28,7 @@ async function familiesIn(tx: Transaction, scope: Scope) {
     const parent = parents.get(conversation);
     return parent ? topOf(parent) : conversation;
   };
-  const families = new Map<string, typeof runs>();
-  for (const run of runs) {
-    const top = run.conversation ? topOf(run.conversation) : String(run.id);
-    families.set(top, [...(families.get(top) ?? []), run]);
-  }
+  const families = groupBy(runs, ({ id, conversation }) => (conversation ? topOf(conversation) : String(id)));
   return [...families.values()].filter((family) => family.some(({ line }) => line !== null));
 }
 

@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/lists.js";
 import { ticketName } from "../../core/machines/ticket.js";
 import type { Graph, Properties } from "../../core/ports/graph.js";
 import type { Scope } from "../../core/run-options.js";
@@ -77,8 +78,7 @@ export async function project(store: Reader, scope: Scope, graph: Graph): Promis
     touches.map((touch) => ({ ...touch, node: fileNode.get(keyOf(touch)) })),
   );
 
-  const filesAt = new Map<string, End[]>();
-  for (const { path, node } of files) filesAt.set(path, [...(filesAt.get(path) ?? []), node]);
+  const filesAt = groupBy(files, ({ path }) => path);
   const memoryNodes = await add("Memory", memories, ({ id, content, tags, created_at }) => ({
     id,
     content,
@@ -93,7 +93,7 @@ export async function project(store: Reader, scope: Scope, graph: Graph): Promis
   await link(
     "MENTIONS",
     memoryNodes.flatMap(({ content, node }) =>
-      [...pathsIn(content)].flatMap((path) => filesAt.get(path) ?? []).map((file): [End, End] => [node, file]),
+      [...pathsIn(content)].flatMap((path) => filesAt.get(path) ?? []).map((file): [End, End] => [node, file.node]),
     ),
   );
 }

@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/lists.js";
 import { figureOf, isMerged, type MeasureName, measureNames, type Sample } from "../../core/measures.js";
 import { selectSamples } from "../../store/samples.js";
 import type { Reader } from "../../store/store.js";
@@ -12,12 +13,7 @@ function lineOf(name: string, ended: readonly Sample[]): StatsLine {
 }
 
 function linesBy<S extends Sample>(ended: readonly S[], nameOf: (sample: S) => string): StatsLine[] {
-  const groups = new Map<string, S[]>();
-  for (const sample of ended) {
-    const name = nameOf(sample);
-    if (!groups.get(name)?.push(sample)) groups.set(name, [sample]);
-  }
-  return [...groups]
+  return [...groupBy(ended, nameOf)]
     .map(([name, samples]) => lineOf(name, samples))
     .sort((a, b) => b.merged - a.merged || a.name.localeCompare(b.name));
 }

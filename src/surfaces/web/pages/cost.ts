@@ -1,5 +1,6 @@
 import { html } from "hono/html";
 import { lanes } from "../../../core/budget.js";
+import { groupBy } from "../../../core/lists.js";
 import { count, dollars } from "../../../core/text.js";
 import { localDay } from "../../../core/time.js";
 import { daysSince } from "../../../workflows/worker/reports.js";
@@ -18,11 +19,7 @@ const sum = (lines: readonly Line[], key: "cost_usd" | "runs" | "effective_token
 const inLane = (lines: readonly Line[], lane: string) => lines.filter((line) => line.lane === lane);
 
 /** The command gives a line for each name and lane. */
-function byName(lines: readonly Line[]): Map<string, Line[]> {
-  const groups = new Map<string, Line[]>();
-  for (const line of lines) groups.set(line.name, [...(groups.get(line.name) ?? []), line]);
-  return groups;
-}
+const byName = (lines: readonly Line[]) => groupBy(lines, ({ name }) => name);
 
 /** Where each lane's part of a bar starts and how long it is, in per cent of `most`. */
 function stacked(lines: readonly Line[], most: number) {
