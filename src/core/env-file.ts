@@ -1,3 +1,5 @@
+import { escapeRegExp } from "./text.js";
+
 /** Single quotes are literal to every dotenv reader and to a shell. */
 const quoted = (value: string) =>
   /^[\w@%+=:,./-]*$/.test(value) ? value : value.includes("'") ? JSON.stringify(value) : `'${value}'`;
@@ -22,7 +24,7 @@ export function setVariables(text: string, values: Readonly<Record<string, strin
 export function renameDatabase(text: string, from: string, to: string): string {
   const inUrl = String.raw`\b(?:postg|pg|psql|ecto)[\w+]{0,40}://[^\s/]*/`;
   const inSetting = String.raw`(?:db|database)(?:_?name)?["']?[ \t]*[:=][ \t]*["']?`;
-  const name = from.replace(/[^\w]/g, "\\$&");
+  const name = escapeRegExp(from);
   return text.replace(
     new RegExp(`(${inUrl}|${inSetting})${name}(?![\\w-])`, "gi"),
     (_whole, before: string) => before + to,

@@ -14,6 +14,8 @@ export const spelledOut = (text: string): string =>
 
 export const oneLine = (text: string): string => inert(text).replace(/\s+/g, " ").trim();
 
+export const firstLine = (text: string): string => text.split("\n", 1)[0] ?? "";
+
 export const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
 
@@ -25,7 +27,8 @@ export const shortSha = (sha: string): string => sha.slice(0, 10);
 
 export const dollars = (amount: number): string => `$${amount.toFixed(2)}`;
 
-export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+export const count = (amount: number, noun: string, plural = `${noun}s`): string =>
+  `${amount} ${amount === 1 ? noun : plural}`;
 
 /** Latin letters that are not another with a mark on it. */
 // prettier-ignore
@@ -49,6 +52,9 @@ export const slug = (text: string): string =>
 /** One word of a shell command that is shown to a person. */
 export const shellWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** The source of a regular expression that matches just this text. */
+export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** A Markdown code block that its content cannot close. */
 export function fenced(text: string, language = ""): string {

@@ -3,7 +3,7 @@ import { inParallel } from "../core/async.js";
 import { phases } from "../core/ports/runner.js";
 import { asFailure, failed, type Problem } from "../core/problems.js";
 import { parseRunner } from "../core/runner-spec.js";
-import { count } from "../core/text.js";
+import { count, firstLine } from "../core/text.js";
 import type { Context } from "../runtime/context.js";
 import { versionOf } from "../store/migrations.js";
 import { readSettings, type Settings } from "../runtime/settings.js";
@@ -82,7 +82,7 @@ export const attempter =
       return value;
     } catch (error) {
       const { message, problems } = asFailure(error);
-      findings.push({ name, detail: message.split("\n")[0] ?? "", problems });
+      findings.push({ name, detail: firstLine(message), problems });
       return undefined;
     }
   };

@@ -1,5 +1,6 @@
 import type { Environment } from "../ports/processes.js";
 import type { Problem } from "../problems.js";
+import { escapeRegExp } from "../text.js";
 
 export interface ManagedRepo {
   overlay: string;
@@ -92,7 +93,7 @@ export const isManaged = (checkout: Checkout | undefined): checkout is Managed =
 export const isMainClone = ({ top, repo }: Managed): boolean => top === repo.path;
 
 const matches = (pattern: string, name: string) =>
-  new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`).test(name);
+  new RegExp(`^${pattern.split("*").map(escapeRegExp).join(".*")}$`).test(name);
 
 /** A name with a wildcard is protected if it covers a branch that is. */
 export const isProtected = ({ protectedBranches }: ManagedRepo, name: string): boolean =>

@@ -1,3 +1,5 @@
+import { escapeRegExp } from "../text.js";
+
 /** Something that must not be published. */
 export interface Rule {
   code: "secret_found" | "banned_term" | "overlay_leak" | "private_detail";
@@ -7,7 +9,7 @@ export interface Rule {
   find(text: string): number[];
 }
 
-const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "[\\s_-]+");
+const literal = (text: string) => escapeRegExp(text).replace(/\s+/g, "[\\s_-]+");
 
 /** Not `git@host:path`, the user in a URL, a package's version or `icon@2x.png`. */
 export const emailAddresses = /(?<![\w.+/-])[\w.+-]+@[a-z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}(?![\w/-]|:\S|\.\w)/gi;

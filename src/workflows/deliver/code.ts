@@ -1,4 +1,4 @@
-import { clip, fenced, oneLine, shortSha } from "../../core/text.js";
+import { clip, fenced, firstLine, oneLine, shortSha } from "../../core/text.js";
 import type { Feedback } from "../../core/ticket.js";
 import { updateTicket } from "../../store/tickets.js";
 import type { Job } from "../job.js";
@@ -113,5 +113,5 @@ export async function code(job: Job, checkouts: Checkout[]): Promise<Outcome> {
   // After a check or review, whichever objected decides whether no change is good enough.
   if (changedNothing) return coded("The agent changed nothing", rounds);
   const shas = changes.map(({ worktree }) => shortSha(worktree.head)).join(", ");
-  return coded(`Committed ${shas}: ${oneLine(message.trim().split("\n")[0] ?? "")}`, rounds);
+  return coded(`Committed ${shas}: ${oneLine(firstLine(message.trim()))}`, rounds);
 }

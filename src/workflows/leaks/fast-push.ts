@@ -1,7 +1,7 @@
 import { withHandOff } from "../../core/hand-off.js";
 import type { Pull } from "../../core/ports/forge.js";
 import { badUsage, hasCode, refused } from "../../core/problems.js";
-import { clip, inert, oneLine } from "../../core/text.js";
+import { clip, firstLine, inert, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { ensurePull, rewritePull } from "../publish/open-pull.js";
 import { harmless } from "../publish/pull-text.js";
@@ -62,7 +62,7 @@ export async function fastPush(context: Context, handOff: HandOff): Promise<Fast
     throw refused("nothing_to_push", `${branch} has nothing that ${base.name} lacks.`, "Change something first.");
 
   const message = inert(handOff.message ?? `Hand off ${branch}`).trim();
-  const title = harmless(clip(oneLine(message.split("\n")[0] ?? ""), 200));
+  const title = harmless(clip(oneLine(firstLine(message)), 200));
   const remaining = handOff.remaining && harmless(handOff.remaining);
   const detail = `${title}\n\n${withHandOff("", remaining)}`;
   refuseLeaks([

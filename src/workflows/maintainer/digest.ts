@@ -69,7 +69,7 @@ export const listOffers = async (context: Context, overlay: string | undefined) 
 export function digestOf(cases: readonly CaseRow[]): string | undefined {
   const ready = Object.entries(offers).flatMap(([kind, [one, many]]) => {
     const number = cases.filter(({ offer }) => offer === kind).length;
-    return number > 0 ? `${number} ${number === 1 ? one : many}` : [];
+    return number > 0 ? count(number, one, many) : [];
   });
   const stuck = cases.filter(({ status }) => status === "stuck").length;
   const parts = [...ready, ...(stuck > 0 ? [`${count(stuck, "issue")} held up`] : [])];

@@ -51,7 +51,7 @@ async function examineGuard(context: Context): Promise<string> {
     timeoutMs: 60_000,
   });
   if (stdout.includes('"permissionDecision":"deny"'))
-    return `answers, and watches ${repos.length === 1 ? "1 repository" : `${repos.length} repositories`}`;
+    return `answers, and watches ${count(repos.length, "repository", "repositories")}`;
   throw failed("guard_broken", `The guard did not stop what it should: ${oneLine(log)}`, "Install t3 again.");
 }
 

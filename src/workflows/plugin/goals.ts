@@ -3,7 +3,7 @@ import { agentEnvironment } from "../../core/environment.js";
 import { isWithin } from "../../core/paths.js";
 import { badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
-import { count, fenced, inert, tail } from "../../core/text.js";
+import { count, fenced, firstLine, inert, tail } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
 import type { Schema } from "../../store/schema.js";
@@ -82,7 +82,7 @@ export async function gateStop(
   const blocks = conversation.recall("blocked").length;
   if (blocks >= goal_max_blocks)
     return {
-      warning: `t3: the turn ended unfinished after ${count(blocks, "reminder")}. ${red.map((text) => text.split("\n")[0]).join(" ")}`,
+      warning: `t3: the turn ended unfinished after ${count(blocks, "reminder")}. ${red.map(firstLine).join(" ")}`,
     };
   conversation.remember("blocked", String(blocks + 1));
   const advice = `The work is not done. Fix the cause, without weakening the check. If you cannot, say plainly that the goal is red, and why. (Reminder ${blocks + 1} of ${goal_max_blocks}.)`;

@@ -4,7 +4,7 @@ import type { HookTicket } from "../../core/overlay-hooks.js";
 import type { Overlay } from "../../core/overlay.js";
 import type { Launch } from "../../core/ports/processes.js";
 import { Failure, failed, messageOf } from "../../core/problems.js";
-import { tail } from "../../core/text.js";
+import { firstLine, tail } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import type { Ticket } from "../../store/schema.js";
 import { expandPath, isFile } from "../files.js";
@@ -79,7 +79,5 @@ export function skillFiles({ userHome }: Context, overlay: Overlay): string[] {
 export async function runHealthCheck(context: Context, overlay: Overlay, name: string): Promise<string> {
   const check = overlay.health[name];
   if (typeof check !== "string") return (await callHook(overlay, name, () => check?.())) ?? "";
-  return (
-    (await runOverlayCommand(context, check, { cwd: overlay.dir, timeoutMs: HEALTH_TIMEOUT_MS })).split("\n")[0] ?? ""
-  );
+  return firstLine(await runOverlayCommand(context, check, { cwd: overlay.dir, timeoutMs: HEALTH_TIMEOUT_MS }));
 }

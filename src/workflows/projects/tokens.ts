@@ -1,6 +1,7 @@
 import type { RepoConfig, TokenSource } from "../../core/overlay.js";
 import type { HostedKind, HostedRepo } from "../../core/ports/forge.js";
 import { failed } from "../../core/problems.js";
+import { firstLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 
 const TOKEN_COMMAND_TIMEOUT_MS = 60_000;
@@ -16,7 +17,7 @@ async function firstLineOf(context: Context, [program, ...args]: [string, ...str
   if (!processes.find(program, context.env)) return undefined;
   const { env, signal } = context;
   const exit = await processes.capture({ program, args, cwd: "/", env, signal, timeoutMs: TOKEN_COMMAND_TIMEOUT_MS });
-  return exit.code === 0 ? exit.stdout.split("\n")[0] : undefined;
+  return exit.code === 0 ? firstLine(exit.stdout) : undefined;
 }
 
 export const readToken = async (context: Context, source: TokenSource): Promise<string | undefined> =>

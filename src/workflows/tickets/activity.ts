@@ -1,6 +1,7 @@
 import { openTaskStates } from "../../core/machines/task.js";
 import { type ActivityKind, isFinished, ticketName } from "../../core/machines/ticket.js";
 import type { Waiting } from "../../core/problems.js";
+import { firstLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { isAbandoned } from "../../runtime/scheduler.js";
 import type { Task, Ticket } from "../../store/schema.js";
@@ -17,7 +18,7 @@ export interface Activity {
 }
 
 /** An error's first line, without a last sentence that only leads to the others, such as "It printed:". */
-const headline = (error: string) => error.split("\n")[0]?.replace(/\. [^.]*:$/, ".");
+const headline = (error: string) => firstLine(error).replace(/\. [^.]*:$/, ".");
 
 const holdText = ({ hold }: Brief) => (hold === "paused" ? "paused" : "taken over");
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { inParallel } from "../../core/async.js";
 import { fillIn, placeholdersIn, templatesOf } from "../../core/placeholders.js";
-import { slug } from "../../core/text.js";
+import { escapeRegExp, slug } from "../../core/text.js";
 import type { Ticket } from "../../store/schema.js";
 import { readTicket, updateTicket } from "../../store/tickets.js";
 import { addWorktree, holderOf } from "../../store/worktrees.js";
@@ -42,7 +42,7 @@ export function withNeeds(project: Project, names: readonly string[]): Repo[] {
 }
 
 const mentions = (text: string, words: string) =>
-  new RegExp(`(?<![\\p{L}\\p{N}])${words.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}(?![\\p{L}\\p{N}])`, "iu").test(text);
+  new RegExp(`(?<![\\p{L}\\p{N}])${escapeRegExp(words)}(?![\\p{L}\\p{N}])`, "iu").test(text);
 
 async function selectedRepos({ project: { overlay }, ticket }: Job): Promise<string[] | undefined> {
   return callHook(overlay, "select_repos", async () => {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Check, Pull } from "../../../core/ports/forge.js";
+import { escapeRegExp } from "../../../core/text.js";
 import { type Api, route } from "../api.js";
 import { awaitedCheck, newestBy, readJobLog, stateOf } from "../checks.js";
 import { isHidden } from "../failures.js";
@@ -34,8 +35,6 @@ async function readActionsLog(api: Api, head: string, link: string): Promise<str
   return job && readJobLog(api, job.id);
 }
 
-const escaped = (text: string) => text.replace(/[^\w\s]/g, "\\$&");
-
 /** Required checks are globs in which `*` also matches a slash, and parentheses are plain text. */
 function globSource(glob: string): string {
   return glob.replace(/\\(.)|\{([^{}]*)\}|\[(!?)(\w-\w|\w+)\]|[^\w\s]/g, (token, ...groups: (string | undefined)[]) => {
@@ -43,7 +42,7 @@ function globSource(glob: string): string {
     if (choices !== undefined) return `(?:${choices.split(",").map(globSource).join("|")})`;
     if (characters !== undefined) return `[${negated ? "^" : ""}${characters}]`;
     if (token === "*") return ".*";
-    return token === "?" ? "." : escaped(literal ?? token);
+    return token === "?" ? "." : escapeRegExp(literal ?? token);
   });
 }
 
