@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import {
   accessSync,
   chmodSync,
@@ -14,8 +14,6 @@ import { dirname, join } from "node:path";
 import type { Place } from "./workspace.js";
 
 const LARGEST_FILE_MB = 64;
-
-export const sha256 = (content: Buffer | string): string => createHash("sha256").update(content).digest("hex");
 
 /** Undefined if there is no such file. */
 export function readBytes({ real, shown }: Place): Buffer | undefined {

@@ -1,15 +1,16 @@
+import { hash } from "node:crypto";
 import { rmSync, statSync } from "node:fs";
 import type { Edit } from "../core/journal.js";
 import type { Undone } from "../core/ports/agent.js";
-import { readBytes, sha256, sharedEnds, writeAtomically } from "./files.js";
+import { readBytes, sharedEnds, writeAtomically } from "./files.js";
 import type { Workspace } from "./workspace.js";
 
-const hashOf = (content: Buffer | undefined) => (content ? sha256(content) : null);
+const hashOf = (content: Buffer | undefined) => (content ? hash("sha256", content) : null);
 
 export function recordEdit(path: string, before: Buffer | undefined, after: Buffer): Edit {
   const { head, tail } = sharedEnds(before ?? [], after);
   const removed = before?.toString("base64", head, before.length - tail) ?? "";
-  return { path, before: hashOf(before), after: sha256(after), head, removed, tail };
+  return { path, before: hashOf(before), after: hash("sha256", after), head, removed, tail };
 }
 
 function undoFile(workspace: Pick<Workspace, "locate">, path: string, edits: readonly Edit[]): Undone["outcome"] {

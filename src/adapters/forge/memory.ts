@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import * as z from "zod";
 import type { ResponseCache } from "../../core/ports/rate-limits.js";
 import { jsonOf, type Reply } from "./failures.js";
@@ -30,7 +30,7 @@ export type Memory = ReturnType<typeof createMemory>;
 
 /** What one token has learnt from one server. Another token, which may see less, shares none of it. */
 export function createMemory(server: string, token: string, cache = createRecentCache()) {
-  const scope = createHash("sha256").update(`${server} ${token}`).digest("hex").slice(0, 32);
+  const scope = hash("sha256", `${server} ${token}`).slice(0, 32);
   return {
     scope,
 

@@ -1,18 +1,11 @@
 import type { LanguageModelV3StreamPart, SharedV3ProviderMetadata } from "@ai-sdk/provider";
+import { jsonOrText } from "../../core/json.js";
 import type { Reply } from "../../core/ports/model.js";
 import type { ToolCall } from "../../core/ports/tools.js";
 import { asArguments, type AssistantPart } from "./prompt.js";
 
 type Prose = Extract<AssistantPart, { type: "text" | "reasoning" }>;
 type Piece = { id: string; delta?: string; providerMetadata?: SharedV3ProviderMetadata };
-
-function parseArguments(text: string): unknown {
-  try {
-    return JSON.parse(text || "{}");
-  } catch {
-    return text;
-  }
-}
 
 /** Gathers one reply from its stream. What it has gathered can be read even if the stream breaks. */
 export function createGatherer(model: string, onText: ((delta: string) => void) | undefined) {
@@ -45,7 +38,7 @@ export function createGatherer(model: string, onText: ((delta: string) => void) 
           break;
         case "tool-call": {
           const { toolCallId, toolName, providerMetadata: providerOptions } = part;
-          const input = parseArguments(part.input);
+          const input = part.input ? jsonOrText(part.input) : {};
           calls.push({ id: toolCallId, name: toolName, input });
           parts.push({ type: "tool-call", toolCallId, toolName, input: asArguments(input), providerOptions });
           break;

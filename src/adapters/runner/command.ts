@@ -1,11 +1,12 @@
 import { lstat, readFile } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
+import { jsonOrText } from "../../core/json.js";
 import type { Environment, Processes } from "../../core/ports/processes.js";
 import type { Runner, RunOutcome, RunRequest } from "../../core/ports/runner.js";
 import { failed } from "../../core/problems.js";
 import { clip, oneLine, tail } from "../../core/text.js";
 import { metered } from "../../core/usage.js";
-import { failure, failureOfExit, parseJson, runInPrivateFolder } from "./run.js";
+import { failure, failureOfExit, runInPrivateFolder } from "./run.js";
 
 const LARGEST_RESULT_BYTES = 1024 * 1024;
 const LONGEST_TEXT = 4000;
@@ -36,7 +37,7 @@ async function readResult(file: string, request: RunRequest): Promise<RunOutcome
       "Make the command write at most 1 MB of JSON to the file named by T3_RESULT.",
     );
   }
-  const result = parseJson(new TextDecoder().decode(await readFile(file)));
+  const result = jsonOrText(new TextDecoder().decode(await readFile(file)));
   reportCost(result, request);
   return { kind: "finished", result };
 }

@@ -15,15 +15,6 @@ export const failure = (code: string, message: string, next: string): RunOutcome
   problem: { code, message, next },
 });
 
-/** Text that is not JSON comes back as it is, for whoever validates it to reject. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
 /** Explains a program that crashed or ran out of time, with the end of what it printed. */
 export function failureOfExit(name: string, exit: Exit, output: string, { timeoutMs }: RunRequest): RunOutcome {
   const ending = tail(inert(output).trim(), SHOWN_CHARACTERS);

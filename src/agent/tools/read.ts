@@ -1,6 +1,7 @@
+import { hash } from "node:crypto";
 import * as z from "zod";
 import { clip, count } from "../../core/text.js";
-import { readTextBytes, sha256 } from "../files.js";
+import { readTextBytes } from "../files.js";
 import { defineTool, MOST_CHARACTERS, page, planAt, succeeded } from "./tool.js";
 
 const PAGE_LINES = 2000;
@@ -11,7 +12,7 @@ export function linesOf(bytes: Buffer): string[] {
   return lines.at(-1) === "" ? lines.slice(0, -1) : lines;
 }
 
-export const anchorOf = (line: string): string => sha256(line).slice(0, 6);
+export const anchorOf = (line: string): string => hash("sha256", line).slice(0, 6);
 
 const reader = (name: string, description: string, label: (line: string, number: number) => string) =>
   defineTool({

@@ -1,7 +1,7 @@
+import { hash } from "node:crypto";
 import * as z from "zod";
 import type { Edit } from "../../core/journal.js";
 import type { CallDescription, Effect, ToolResult, ToolSpec } from "../../core/ports/tools.js";
-import { sha256 } from "../files.js";
 import type { Place, Workspace } from "../workspace.js";
 
 /** The most that one call tells the model. */
@@ -91,7 +91,7 @@ export function defineTool<Input extends z.ZodObject>(definition: {
           protected: effect === "write" && plan.places.some((place) => place.protected),
           outside: plan.places.some(({ outside }) => outside),
           preview: plan.preview,
-          fingerprint: sha256(JSON.stringify([name, input, plan.preview])),
+          fingerprint: hash("sha256", JSON.stringify([name, input, plan.preview])),
         },
         run: async (context) => plan.run(context),
       };

@@ -1,15 +1,8 @@
 import * as z from "zod";
+import { jsonOrText } from "../../core/json.js";
 import { badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import { type SettingKey, settingTable } from "./table.js";
-
-function jsonOrWord(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
 
 /** Every value that a setting can have, if they are few. */
 export function choicesOf(key: SettingKey): string[] {
@@ -32,7 +25,7 @@ export function parseSetting(key: SettingKey, text: string, where: string = key)
     no: false,
     false: false,
   };
-  const parsed = schema.safeParse(schema instanceof z.ZodBoolean ? switches[text.toLowerCase()] : jsonOrWord(text));
+  const parsed = schema.safeParse(schema instanceof z.ZodBoolean ? switches[text.toLowerCase()] : jsonOrText(text));
   if (parsed.success) return parsed.data;
   const words = choicesOf(key);
   const why = words.length > 0 ? `use ${words.join(" or ")}` : parsed.error.issues[0]?.message;

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { hash, randomBytes, timingSafeEqual } from "node:crypto";
 import type { Context as Exchange, MiddlewareHandler } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { DashboardOptions } from "../../runtime/context.js";
@@ -31,7 +31,7 @@ export const ownOriginOnly =
     return next();
   };
 
-const digest = (...parts: unknown[]) => createHash("sha256").update(JSON.stringify(parts)).digest();
+const digest = (...parts: unknown[]) => hash("sha256", JSON.stringify(parts), "buffer");
 
 const tokenOf = (c: Exchange) => c.req.header("authorization")?.replace(/^Bearer /, "") ?? "";
 

@@ -1,8 +1,8 @@
 import { isAbsolute, relative } from "node:path";
 import * as z from "zod";
+import { jsonOrText } from "../../../core/json.js";
 import type { RunEvent } from "../../../core/ports/runner.js";
 import { clip, oneLine } from "../../../core/text.js";
-import { parseJson } from "../run.js";
 import { createMeter, modelTotals, tokenCounts } from "./meter.js";
 
 const block = z.object({
@@ -69,7 +69,7 @@ export function createEventReader(cwd: string, earlierCostUsd: number, emit: (ev
   const meter = createMeter();
 
   function read(line: string): void {
-    const event = claudeEvent.safeParse(parseJson(line)).data;
+    const event = claudeEvent.safeParse(jsonOrText(line)).data;
     switch (event?.type) {
       case "assistant":
         ending.apiError = event.error;

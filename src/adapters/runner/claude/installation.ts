@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { agentEnvironment } from "../../../core/environment.js";
+import { jsonOrText } from "../../../core/json.js";
 import type { Environment, Processes } from "../../../core/ports/processes.js";
 import { failed } from "../../../core/problems.js";
 import { type Ask, findAgent, said, type SavedLogin } from "../installation.js";
-import { parseJson } from "../run.js";
 import { withSwitches } from "./login.js";
 
 const claudeCode = {
@@ -40,7 +40,7 @@ async function checkSandbox(find: (program: string) => string | undefined, ask: 
 /** Asked with no login variable and no settings, just as a run is started, so that only a saved login can answer. */
 async function readSavedLogin(program: string, ask: Ask): Promise<SavedLogin> {
   const exit = await ask(program, "--setting-sources=", "auth", "status", "--json");
-  const status = authStatus.safeParse(parseJson(exit.stdout));
+  const status = authStatus.safeParse(jsonOrText(exit.stdout));
   if (status.success) return savedLogins[status.data.authMethod];
   throw failed("agent_failed", `Claude Code could not tell who is logged in: ${said(exit)}`, "Run claude doctor.");
 }

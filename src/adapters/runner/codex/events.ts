@@ -1,8 +1,8 @@
 import { relative } from "node:path";
 import * as z from "zod";
+import { jsonOrText } from "../../../core/json.js";
 import type { RunEvent } from "../../../core/ports/runner.js";
 import { clip, oneLine } from "../../../core/text.js";
-import { parseJson } from "../run.js";
 
 const item = z.discriminatedUnion("type", [
   z.object({ type: z.literal("agent_message"), text: z.string() }),
@@ -36,7 +36,7 @@ export function createEventReader(cwd: string, emit: (event: RunEvent) => void) 
   const ending: Ending = {};
 
   function read(line: string): void {
-    const event = codexEvent.safeParse(parseJson(line)).data;
+    const event = codexEvent.safeParse(jsonOrText(line)).data;
     switch (event?.type) {
       case "thread.started":
         ending.conversation = event.thread_id;
@@ -51,7 +51,7 @@ export function createEventReader(cwd: string, emit: (event: RunEvent) => void) 
           const { text } = event.item;
           ending.lastMessage = text;
           // The result is a message too.
-          if (text.trim() && typeof parseJson(text) === "string") emit({ kind: "text", text });
+          if (text.trim() && typeof jsonOrText(text) === "string") emit({ kind: "text", text });
         }
         return;
       case "turn.completed":

@@ -1,11 +1,12 @@
+import { jsonOrText } from "../../../core/json.js";
 import type { RunOutcome, RunRequest } from "../../../core/ports/runner.js";
 import { clip, oneLine } from "../../../core/text.js";
-import { failure, parseJson } from "../run.js";
+import { failure } from "../run.js";
 import { withoutStandIns } from "./strict-schema.js";
 
 /** Codex does not check its last message against the schema. Prose is no result. */
 export function resultOf(lastMessage: string | undefined, { resultSchema }: RunRequest): unknown {
-  const value = parseJson(lastMessage ?? "");
+  const value = jsonOrText(lastMessage ?? "");
   return value instanceof Object ? withoutStandIns(value, resultSchema) : undefined;
 }
 

@@ -3,9 +3,9 @@
 import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { jsonOrText } from "../../../core/json.js";
 import type { Tokens } from "../../../core/models.js";
 import { addUsage, noUsage } from "../../../core/usage.js";
-import { parseJson } from "../run.js";
 
 /** In dollars, for one reply. */
 export type Price = (model: string, tokens: Tokens) => number;
@@ -84,7 +84,7 @@ export function createRolloutReader(codexHome: string, resumed: string | undefin
     position += length;
     const before = seen.replies;
     for (const line of added.toString("utf8", 0, length).split("\n")) {
-      const parsed = line ? entry.safeParse(parseJson(line)).data : undefined;
+      const parsed = line ? entry.safeParse(jsonOrText(line)).data : undefined;
       if (parsed?.type === "token_usage_record") count(parsed.payload);
       else if (parsed) noteLimits(parsed.payload);
     }
