@@ -24,6 +24,9 @@ export interface Audience {
   follow?(this: void, event: AgentEvent, costUsd: number): void;
 }
 
+/** Nobody is watching. */
+export const noAudience: Audience = { event() {}, note() {}, activity() {}, output() {}, yieldTerminal: () => false };
+
 export interface Streams {
   stdin: Readable & { isTTY?: boolean; setRawMode?(isRaw: boolean): void };
   stdout: Writable & { isTTY?: boolean; columns?: number };

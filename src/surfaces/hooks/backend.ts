@@ -3,7 +3,7 @@ import type { Judgement } from "../../core/guard/inquiry.js";
 import { type Action, authorize } from "../../core/permissions.js";
 import { hasCode, type Problem } from "../../core/problems.js";
 import type { Command } from "../../runtime/command.js";
-import type { Caller, Context } from "../../runtime/context.js";
+import { type Caller, type Context, noAudience } from "../../runtime/context.js";
 import { readSnapshot, type Snapshot } from "../../workflows/plugin/snapshot.js";
 import { parseFlags } from "../cli/flags.js";
 import { route } from "../cli/route.js";
@@ -45,18 +45,15 @@ async function vetCommand(argv: string[]): Promise<Problem[]> {
     }));
 }
 
-const nothing = () => {};
-
 /** Whoever sets a hook off is an agent, and nobody watches it run. */
 export function createBackend(caller: HookCaller, open: (caller: Caller) => Promise<Context>): Backend {
-  const audience = { event: nothing, note: nothing, activity: nothing, output: nothing, yieldTerminal: () => false };
   let opened: Promise<Context> | undefined;
   const context = () =>
     (opened ??= open({
       ...caller,
       actor: "agent",
       hurried: true,
-      audience,
+      audience: noAudience,
       signal: new AbortController().signal,
       now: Date.now,
     }));

@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { registry } from "../../commands/registry.js";
 import { badUsage, Failure } from "../../core/problems.js";
 import { inert } from "../../core/text.js";
-import type { Context } from "../../runtime/context.js";
+import { type Context, noAudience } from "../../runtime/context.js";
 import { invoke } from "../../runtime/invoke.js";
 import { createLayout } from "../cli/layout.js";
 
@@ -63,7 +63,7 @@ async function call(context: Context, name: string, input: Record<string, unknow
   if (!command) throw new Error(`The dashboard uses t3 ${name}, which does not exist.`);
   const notes: string[] = [];
   const note = (message: string) => void notes.push(message);
-  const audience = { event() {}, activity() {}, note, output: note, yieldTerminal: () => false };
+  const audience = { ...noAudience, note, output: note };
   return { command, notes, result: await invoke(name, command, input, { ...context, audience }) };
 }
 

@@ -3,7 +3,7 @@ import { type PoolName, poolOfKind } from "../../core/pools.js";
 import type { Chore } from "../../core/signals.js";
 import { oneLine } from "../../core/text.js";
 import { isoTime } from "../../core/time.js";
-import type { Audience, Context } from "../../runtime/context.js";
+import { type Audience, type Context, noAudience } from "../../runtime/context.js";
 import { type Pool, serve } from "../../runtime/serve.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
 import { withLockIfFree } from "../../store/locks.js";
@@ -32,14 +32,12 @@ function logTo(audience: Audience, now: () => number): Audience {
   const line = (text: string) => audience.output(`${isoTime(now()).slice(0, 19)}Z ${oneLine(text).slice(0, 400)}`);
   const worthLogging = /^(ticket\.(added|moved)|task\.|account\.|approval\.requested|question\.asked|remark)/;
   return {
+    ...noAudience,
     event({ kind, ticket_id, message }) {
       if (worthLogging.test(kind))
         line(ticket_id && kind !== "ticket.added" ? `${ticketName(ticket_id)} ${message}` : message);
     },
     note: line,
-    output: () => {},
-    activity: () => {},
-    yieldTerminal: () => false,
   };
 }
 
