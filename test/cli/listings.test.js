@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseSince } from "../../src/commands/since.js";
@@ -156,4 +157,49 @@ test("an agent cannot have t3 read its own store as a ticket", async () => {
   const line = ["ticket", "add", join(world.context.home, "notes.md")];
   expect(await world.codes(line, 3, { env: { CLAUDECODE: "1" } })).toEqual(["hidden_file"]);
   expect(await world.json("ticket list")).toEqual([]);
+});
+
+test("speech that cannot be heard is a failure", async () => {
+  const world = await createDesk();
+  const options = { env: { T3_SPEAK: "true", PATH: world.bin } };
+  expect(await world.why("speak Hello", 1, options)).toContain("Neither say nor espeak-ng is installed.");
+  for (const [script, said] of [
+    ["echo error: No device", "error: No device"],
+    ["echo No such voice; exit 1", "No such voice"],
+  ]) {
+    writeFiles(world.bin, { "espeak-ng": `#!/bin/sh\n${script}\n` });
+    expect(await world.why("speak Hello", 1, options)).toContain(`espeak-ng could not speak: ${said}`);
+  }
+});
+
+test("an update that fails exits 1, and still says what became of each overlay", async () => {
+  const world = await createDesk();
+  const config = world.createRepo("config", { "news.jsonc": '{"name":"news","repos":[{"name":"news","path":"."}]}' });
+  await world.json(["overlay", "add", join(config, "news.jsonc")]);
+  const env = { npm_config_prefix: join(world.dir, "global"), npm_config_offline: "true" };
+  const { updates, problems } = await world.json("update --from ./missing.tgz", 1, { env });
+  expect([updates.map(({ name, outcome, detail }) => [name, outcome, detail]), problems]).toMatchObject([
+    [
+      ["t3", "failed", ""],
+      ["news", "skipped", "it has no origin"],
+      ["shop", "skipped", "it is not a git clone"],
+    ],
+    [{ code: "update_failed", message: expect.stringContaining("missing.tgz") }],
+  ]);
+});
+
+test("recover keeps to the overlay that is named, and a repair that fails exits 1", async () => {
+  const world = await createDesk();
+  const [{ path }] = (await world.json("workspace ticket ../ticket.md")).worktrees;
+  expect(await world.shown("status")).toMatch(/^Nothing needs you\./);
+  await world.seed(async (tx) => {
+    const { id } = await add(tx, "Theirs", "news");
+    await enqueueTask(tx, { kind: "scope", ticket_id: id, key: `deliver ${id}`, machine: world.context.machine });
+  });
+  rmSync(path, { recursive: true });
+  await world.useOverlay({ name: "shop", repos: [{ ...world.repo.config, setup: ["false"] }] });
+  expect(await world.json("shop recover --apply", 1)).toMatchObject({
+    stranded: [{ ticket: "T1", kind: "missing_worktree", outcome: "needs_you" }],
+    problems: [{ code: "setup_failed" }],
+  });
 });

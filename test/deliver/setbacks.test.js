@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createUser, read } from "../agent/user.js";
 import { createWorld, fix, sampleProject, untilReviewed } from "../support/world.js";
 import { createStackWorld } from "../workspace/stack.js";
 
@@ -127,4 +128,17 @@ test("the demo takes a real agent in place of its script, and none of the user's
   expect(existsSync(join(dir, "store"))).toBe(true);
   expect(await world.run(demo())).toMatchObject({ code: 1, stderr: expect.stringContaining("store is T3_HOME=") });
   expect(await world.json("ticket list")).toEqual([]);
+});
+
+test("a run that uses up its budget waits, and names the cap that is full", async () => {
+  const user = await createUser([read("sum.txt"), read("sum.txt")], { env: { T3_AGENT: "builtin:openrouter" } });
+  const waitingWith = async (env) => (await user.json("deliver ../ticket.md", 4, { env })).waiting;
+  expect(await waitingWith({ T3_MAX_RUN_USD: "0.002" })).toMatchObject({
+    kind: "limit",
+    next: expect.stringContaining("max_run_usd"),
+  });
+  expect(await waitingWith({ T3_MAX_TICKET_USD: "0.004" })).toMatchObject({
+    kind: "limit",
+    next: expect.stringContaining("max_ticket_usd"),
+  });
 });

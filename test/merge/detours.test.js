@@ -144,7 +144,12 @@ test("a pull request's move needs its repository when there are several, and a b
   expect(await world.why("ticket merge T1 --dry-run", 3)).toBe(
     "wrong_state: Cannot merge T1: it is coded. t3 deliver T1",
   );
-  expect(await world.json("pr sweep --dry-run")).toMatchObject({ tickets: [{ outcome: "current" }] });
+  await web.push("main", { "other.txt": "Other\n" });
+  expect(await world.json("pr sweep", 0, { env: { T3_MODE: "interactive" } })).toMatchObject({
+    tickets: [{ outcome: "waiting", detail: expect.stringContaining("t3 approvals approve") }],
+  });
+  expect((await world.json("pr sweep")).tickets).toMatchObject([{ outcome: "skipped", detail: "it is reviewed" }]);
+  await world.json("ticket transition T1 recheck");
   world.git(web.bare, "branch", "--move", "main", "trunk");
   expect(await world.why("pr sweep --dry-run", 1)).toContain("T1: web no longer has the branch main.");
 });
