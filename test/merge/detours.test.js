@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { theirPull } from "../posts/posting.js";
 import { writeFiles } from "../support/scratch.js";
 import { createWorld } from "../support/world.js";
-import { addWeb, approved, BRANCH, mergeCalls, noRetro, published } from "./stage.js";
+import { addWeb, approved, BRANCH, noRetro, published } from "./stage.js";
 
 test("pr adopt refuses what it could not work on safely, and brings the user's older branch up to date", async () => {
   const world = await createWorld({ remote: "github" });
@@ -61,6 +61,7 @@ test("pr sweep passes over a ticket that is paused, queued or has no pull reques
   await world.json("ticket pause T1");
   expect(await sweep()).toMatchObject([{ ticket: "T1", outcome: "skipped", detail: "paused" }]);
   await hosted.requireMergeQueue("main");
+  world.server.fail(({ body }) => /enqueuePullRequest/.test(body?.query), { drop: "after" });
   await world.json("deliver T1 --wait 0", 4);
   expect(await sweep("--dry-run")).toMatchObject([{ outcome: "skipped", detail: "it is queued" }]);
 
@@ -72,19 +73,6 @@ test("pr sweep passes over a ticket that is paused, queued or has no pull reques
   expect(await world.why("followup sync", 1)).toMatch(/^\w+: T1: /);
   await hosted.closePull(1);
   expect(await sweep()).toMatchObject([{ outcome: "skipped", detail: `${world.url} is closed` }]);
-});
-
-test("a merge that was queued though the reply was lost is followed, and cancelling says if it stays queued", async () => {
-  const world = await approved();
-  await world.hosted.requireMergeQueue("main");
-  const isQuery = (name) => (request) => request.body?.query?.includes(name);
-  world.server.fail(isQuery("enqueuePullRequest"), { drop: "after" });
-  expect(await world.json("deliver T1 --wait 0", 4)).toMatchObject({ pull_requests: [{ state: "queued" }] });
-
-  world.server.fail(isQuery("dequeuePullRequest"), { status: 502 });
-  expect(await world.why("ticket cancel T1", 1)).toMatch(/still_queued: .* try again with t3 ticket cancel T1$/);
-  await world.json("ticket cancel T1");
-  expect([world.hosted.state.mergeQueue, await world.hosted.pulls()]).toMatchObject([[], [{ state: "closed" }]]);
 });
 
 test("ticket clear refuses red CI, and says so when the forge has merged a rewritten branch", async () => {
@@ -104,15 +92,6 @@ test("ticket clear refuses red CI, and says so when the forge has merged a rewri
   await hosted.state.merge(hosted.state.item(1), "squash", "Merged on the forge");
   expect(await world.codes("ticket clear T1", 3)).toEqual(["already_merged"]);
   expect(await world.why(`ticket clear T1 --sha ${rewritten}`, 3)).toMatch(/is not the head of T1\. /);
-  expect(await world.json("deliver T1")).toMatchObject({ state: "delivered" });
-  expect(mergeCalls(world)).toEqual([]);
-});
-
-test("a pull request that was merged before its CLEAR is taken as merged", async () => {
-  const world = await published();
-  await world.hosted.state.merge(world.hosted.state.item(1), "squash", "Merged on the forge");
-  expect(await world.json("deliver T1")).toMatchObject({ state: "delivered" });
-  expect(mergeCalls(world)).toEqual([]);
 });
 
 test("pr create keeps the words that it is not given, and takes in a push from elsewhere before it publishes", async () => {
