@@ -15,6 +15,9 @@ export interface Job {
 
 export const nameOf = ({ ticket }: Pick<Job, "ticket">): string => ticketName(ticket.id);
 
+/** Empty until the ticket's workspace has been laid out. */
+export const branchOf = ({ branch }: Pick<Ticket, "branch">): string => branch ?? "";
+
 /** The command that continues the ticket. */
 export const rerun = (job: Pick<Job, "ticket">): string => `t3 deliver ${nameOf(job)}`;
 

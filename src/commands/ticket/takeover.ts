@@ -4,7 +4,7 @@ import { done } from "../../core/problems.js";
 import { shellWord } from "../../core/text.js";
 import { defineCommand } from "../../runtime/command.js";
 import { readTicket } from "../../store/tickets.js";
-import { jobFor } from "../../workflows/job.js";
+import { branchOf, jobFor } from "../../workflows/job.js";
 import { workspaceOf } from "../../workflows/tickets/by-hand.js";
 import { findTicket } from "../../workflows/tickets/find.js";
 import { holdTicket } from "../../workflows/tickets/steer.js";
@@ -29,7 +29,7 @@ export const command = defineCommand({
     const worktrees = checkouts.map(({ worktree: { repo, path } }) => ({
       repo,
       path,
-      branch: job.ticket.branch ?? "",
+      branch: branchOf(job.ticket),
     }));
     return done({ ticket: ticketName(found.id), state: job.ticket.state, worktrees });
   },

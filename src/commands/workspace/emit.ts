@@ -3,7 +3,7 @@ import { done } from "../../core/problems.js";
 import { isoTime } from "../../core/time.js";
 import { defineCommand } from "../../runtime/command.js";
 import { listWorktrees } from "../../store/worktrees.js";
-import { jobFor, nameOf } from "../../workflows/job.js";
+import { branchOf, jobFor, nameOf } from "../../workflows/job.js";
 import { findTicket } from "../../workflows/tickets/find.js";
 import { describeLosses, salvageBranches, survey } from "../../workflows/workspace/holdings.js";
 import { ticketsWithWorkspaces } from "../../workflows/workspace/inventory.js";
@@ -41,7 +41,7 @@ export const command = defineCommand({
       : await ticketsWithWorkspaces(context, await namedOverlay(context));
     for (const ticket of tickets) {
       const job = await jobFor(context, ticket);
-      const branch = ticket.branch ?? "";
+      const branch = branchOf(ticket);
       for (const worktree of (await listWorktrees(context.store, ticket.id)).filter(({ git_dir }) => git_dir)) {
         const { repo, holdings, losses } = await survey(job, worktree);
         const refs = [`refs/heads/${salvageBranches(job)}`, `refs/teatree/aside/${ticket.id}-*`].map((prefix) =>

@@ -6,7 +6,7 @@ import type { Parked } from "../../runtime/scheduler.js";
 import { listPullRequests } from "../../store/pull-requests.js";
 import type { PullRequest } from "../../store/schema.js";
 import { listWorktrees } from "../../store/worktrees.js";
-import type { Job } from "../job.js";
+import { branchOf, type Job } from "../job.js";
 import { describeSetbacks, type Learned, recordLessons } from "../learning/retro/lessons.js";
 import { repoNamed } from "../projects/project.js";
 import { cleanWorkspace } from "../workspace/cleanup.js";
@@ -82,7 +82,7 @@ async function deleteRemoteBranch(job: Job, { repo: name, head }: PullRequest): 
   const repo = repoNamed(job.project, name);
   const remote = await repo.remote();
   if (!remote) return;
-  const branch = job.ticket.branch ?? "";
+  const branch = branchOf(job.ticket);
   const description = `Delete the merged branch ${branch} from ${name}`;
   await writeOutside(job.context, await tidyPermit(job, description), {
     key: `delete branch ${job.ticket.id} ${name} ${head}`,
@@ -100,7 +100,7 @@ export async function cleanUp(job: Job): Promise<Outcome> {
     const reason = pull.state === "merged" && (await attempt()) && (await attempt());
     if (!reason) continue;
     // A remote that refuses twice is told of. One that cannot be reached fails here, so that the step is tried again.
-    await repoNamed(job.project, pull.repo).fetch(ticket.branch ?? "");
+    await repoNamed(job.project, pull.repo).fetch(branchOf(ticket));
     await remark(context, ticket.id, `The merged branch is still on ${pull.repo}'s remote: ${reason}`);
   }
   const kept = await cleanWorkspace(job);

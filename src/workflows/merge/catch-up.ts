@@ -1,7 +1,7 @@
 import { refused } from "../../core/problems.js";
 import { shellWord, shortSha } from "../../core/text.js";
 import { latestEvidence, recordEvidence } from "../../store/evidence.js";
-import { type Job, rerun } from "../job.js";
+import { branchOf, type Job, rerun } from "../job.js";
 import { type Checkout, followHead, listed, requireClean, setAside } from "../workspace/checkout.js";
 import { type Advance, requireRoundsLeft, sendBack } from "../deliver/step.js";
 
@@ -85,7 +85,7 @@ export async function catchUp(
 async function followRewrite(job: Job, checkout: Checkout, tip: string): Promise<Advance> {
   requireClean(job, checkout);
   const saved = await setAside(job, checkout);
-  await checkout.git.restore(job.ticket.branch ?? "", tip, []);
+  await checkout.git.restore(branchOf(job.ticket), tip, []);
   await lookAgain(job, checkout);
   return {
     move: "recheck",
@@ -100,7 +100,7 @@ export async function takeInPushes(
   checkout: Checkout,
 ): Promise<Advance | undefined> {
   const { repo, worktree } = checkout;
-  const tip = await repo.fetch(job.ticket.branch ?? "");
+  const tip = await repo.fetch(branchOf(job.ticket));
   if (!tip || tip === worktree.head) return undefined;
   // Their commits may hold a newer base, which is no part of the change.
   await repo.fetch(worktree.base);

@@ -6,7 +6,7 @@ import type { Context } from "../../runtime/context.js";
 import { type Permit, wasAttempted, writeOutside } from "../../runtime/outside-writes.js";
 import { latestPullRequest, listPullRequests, notePullText, recordPull } from "../../store/pull-requests.js";
 import type { PullRequest } from "../../store/schema.js";
-import { type Job, nameOf, rerun } from "../job.js";
+import { branchOf, type Job, nameOf, rerun } from "../job.js";
 import type { Repo } from "../projects/project.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { pullText } from "./pull-text.js";
@@ -18,7 +18,7 @@ export const closeKey = ({ ticket_id, repo, number }: PullRequest): string => `c
 /** A change's pull request as t3 has it on record, and the newest from its branch on the forge. */
 async function lookUp({ context, ticket }: Job, { repo, worktree }: Checkout) {
   const record = await latestPullRequest(context.store, ticket.id, repo.name);
-  const live = record && (await (await repo.forge()).findPull(ticket.branch ?? "", worktree.base));
+  const live = record && (await (await repo.forge()).findPull(branchOf(ticket), worktree.base));
   return record && live?.number === record.number ? { record, live } : undefined;
 }
 
@@ -33,7 +33,7 @@ async function recordIfClosedUnseen(job: Job, { repo, worktree }: Checkout): Pro
   const { context, ticket } = job;
   const { earlier, key } = await openingOf(job, repo);
   if (!(await wasAttempted(context.store, key))) return;
-  const live = await (await repo.forge()).findPull(ticket.branch ?? "", worktree.base);
+  const live = await (await repo.forge()).findPull(branchOf(ticket), worktree.base);
   if (live?.state !== "closed" || live.head !== worktree.head || earlier.some(({ number }) => number === live.number))
     return;
   await context.store.write((tx) => recordPull(tx, ticket.id, repo.name, live));
@@ -135,7 +135,7 @@ export async function openPull(job: Job, permit: Permit, checkout: Checkout): Pr
   const { repo, worktree } = checkout;
   const { key } = await openingOf(job, repo);
   const text = await pullText(job, checkout);
-  const wanted = { ...text, branch: ticket.branch ?? "", base: worktree.base, draft: ticket.options.draft };
+  const wanted = { ...text, branch: branchOf(ticket), base: worktree.base, draft: ticket.options.draft };
   const { pull: opened, isNew } = await ensurePull(context, permit, repo, key, wanted);
   const pull = await endHandOff(job, permit, repo, opened, text);
   await context.store.write(async (tx) => {

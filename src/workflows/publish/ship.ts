@@ -4,7 +4,7 @@ import { latestPullRequest } from "../../store/pull-requests.js";
 import { passedChecks } from "../deliver/checks.js";
 import { describeFailure } from "../deliver/commit.js";
 import { changesOf, type Outcome, sendBack } from "../deliver/step.js";
-import type { Job } from "../job.js";
+import { branchOf, type Job } from "../job.js";
 import { takeInPushes } from "../merge/catch-up.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { runHook } from "../workspace/git-hooks.js";
@@ -21,7 +21,7 @@ export interface Objections {
 
 async function outgoingOf(job: Job, checkout: Checkout): Promise<Outgoing> {
   const { repo, worktree } = checkout;
-  const branch = job.ticket.branch ?? "";
+  const branch = branchOf(job.ticket);
   const { remote } = repo.hosting;
   const published = remote
     ? await repo.git.resolve(`refs/remotes/${remote}/${branch}`)

@@ -9,7 +9,7 @@ import { cancelTasks, wakeTasks } from "../../store/tasks.js";
 import { moveTicket } from "../../store/tickets.js";
 import { changesOf } from "../deliver/step.js";
 import { enqueueNextStep } from "../deliver/steps.js";
-import type { Job } from "../job.js";
+import { branchOf, type Job } from "../job.js";
 import { recordReading, tookChange } from "../merge/gate.js";
 import { repoNamed } from "../projects/project.js";
 import { selectTickets } from "../tickets/overview.js";
@@ -36,7 +36,7 @@ async function syncPull(job: Job, change: Checkout): Promise<string | undefined>
   const record = await latestPullRequest(context.store, ticket.id, repo.name);
   // One that has ended may have been reopened, or followed by another from the same branch.
   const isLive = record && record.state !== "merged" && record.state !== "closed";
-  const pull = isLive ? await forge.readPull(record.number) : await forge.findPull(ticket.branch ?? "", worktree.base);
+  const pull = isLive ? await forge.readPull(record.number) : await forge.findPull(branchOf(ticket), worktree.base);
   if (!pull || (!isLive && pull.state !== "open" && !(await tookChange(job, change, pull)))) return undefined;
 
   const { state } = await recordReading(job, change, pull);

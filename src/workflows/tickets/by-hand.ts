@@ -18,7 +18,7 @@ import { publish } from "../publish/ship.js";
 import { type Advance, changesOf, type Outcome } from "../deliver/step.js";
 import { commitAdvance } from "../deliver/steps.js";
 import { checksFor } from "../deliver/test.js";
-import { type Job, nameOf } from "../job.js";
+import { branchOf, type Job, nameOf } from "../job.js";
 import { leaveMergeQueues } from "../merge/queue.js";
 import { verifyRepo } from "../projects/project.js";
 import { type Checkout, headsOf, requireClean } from "../workspace/checkout.js";
@@ -112,7 +112,7 @@ const passGate: Gather = async (job) => {
 const findMerges: Gather = async (job) => {
   for (const change of await changesIn(job)) {
     const { repo, worktree } = change;
-    const pull = await (await repo.forge()).findPull(job.ticket.branch ?? "");
+    const pull = await (await repo.forge()).findPull(branchOf(job.ticket));
     if (pull && (await tookChange(job, change, pull))) await recordReading(job, change, pull);
     else if (await repo.git.isAncestor(worktree.head, (await repo.fetch(worktree.base)) ?? worktree.base_sha)) {
       const message = `${worktree.base} of ${repo.name} holds ${shortSha(worktree.head)}`;

@@ -5,7 +5,7 @@ import { shellWord } from "../../core/text.js";
 import type { Footprint } from "../../core/ticket.js";
 import type { Worktree } from "../../store/schema.js";
 import { listWorktrees, updateWorktree, type WorktreeChanges } from "../../store/worktrees.js";
-import { type Job, rerun } from "../job.js";
+import { branchOf, type Job, rerun } from "../job.js";
 import { type Repo, repoNamed } from "../projects/project.js";
 import { databaseFiles } from "./databases.js";
 import { finishInterrupted, leftoversOf } from "./footprint.js";
@@ -110,7 +110,7 @@ export async function setAside(job: Job, checkout: Checkout): Promise<string> {
   const ref = `refs/teatree/aside/${job.ticket.id}-${job.context.now()}`;
   const files = uncommitted(checkout).filter((path) => !path.endsWith("/"));
   await checkout.repo.git.createRef(ref, await checkout.git.snapshot(files, "Set aside by t3"));
-  await checkout.git.restore(job.ticket.branch ?? "", checkout.worktree.head, files);
+  await checkout.git.restore(branchOf(job.ticket), checkout.worktree.head, files);
   checkout.status = await checkout.git.status();
   return ref;
 }

@@ -5,7 +5,7 @@ import type { Ticket, Worktree } from "../../store/schema.js";
 import { releasePorts } from "../../store/stacks.js";
 import { listTasks } from "../../store/tasks.js";
 import { listWorktrees, moveWorktree, updateWorktree } from "../../store/worktrees.js";
-import { type Job, jobFor, nameOf } from "../job.js";
+import { branchOf, type Job, jobFor, nameOf } from "../job.js";
 import { removeComposeProject } from "../services/compose.js";
 import { stopAll } from "../services/running.js";
 import { removeBaseCopy } from "./base-copy.js";
@@ -38,7 +38,7 @@ async function tearDown(job: Job, found: Survey): Promise<void> {
     await repo.exclusively(async () => {
       await removeBaseCopy(repo, worktree);
       await repo.git.removeWorktree(worktree.path);
-      if (tip) await repo.git.deleteBranch(job.ticket.branch ?? "", tip);
+      if (tip) await repo.git.deleteBranch(branchOf(job.ticket), tip);
     });
   }
   // Commits that were pushed or salvaged come back if the worktree is made again.

@@ -2,7 +2,7 @@ import { fillIn } from "../../core/placeholders.js";
 import type { Environment } from "../../core/ports/processes.js";
 import { listDatabases, readPorts } from "../../store/stacks.js";
 import { listWorktrees } from "../../store/worktrees.js";
-import { type Job, nameOf } from "../job.js";
+import { branchOf, type Job, nameOf } from "../job.js";
 import { type Repo, repoNamed } from "../projects/project.js";
 import { serviceUrl } from "../services/view.js";
 import { databaseUrl } from "./databases.js";
@@ -16,7 +16,7 @@ export async function placeholderValues(job: Job): Promise<Map<string, string>> 
   const values = new Map([
     ["ticket.name", nameOf(job)],
     ["ticket.dir", ticket.dir ?? ""],
-    ["ticket.branch", ticket.branch ?? ""],
+    ["ticket.branch", branchOf(ticket)],
   ]);
   for (const { repo, path } of await listWorktrees(context.store, ticket.id)) values.set(`repos.${repo}.path`, path);
   for (const [name, port] of await readPorts(context.store, ticket.id)) {

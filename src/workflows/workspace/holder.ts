@@ -6,7 +6,7 @@ import { latestPullRequest } from "../../store/pull-requests.js";
 import type { Worktree } from "../../store/schema.js";
 import { updateTicket } from "../../store/tickets.js";
 import { holderOf, listWorktrees, updateWorktree } from "../../store/worktrees.js";
-import { type Job, nameOf, rerun } from "../job.js";
+import { branchOf, type Job, nameOf, rerun } from "../job.js";
 import { repoNamed } from "../projects/project.js";
 
 // A workspace is on one machine. Only that machine touches it.
@@ -28,7 +28,7 @@ export async function requireHere(job: Job): Promise<void> {
 /** Fetches what the forge has of the ticket's branch, which may have been deleted there, and gives its tip. */
 export async function fetchPushed({ context, project, ticket }: Job, { repo: name }: Worktree) {
   const repo = repoNamed(project, name);
-  const [tip, remote] = [await repo.fetch(ticket.branch ?? ""), await repo.remote()];
+  const [tip, remote] = [await repo.fetch(branchOf(ticket)), await repo.remote()];
   const pull = await latestPullRequest(context.store, ticket.id, name);
   if (tip || !pull || !remote || pull.state === "closed" || pull.state === "merged") return tip;
   await repo.git.fetchCommits(remote, pull.head);

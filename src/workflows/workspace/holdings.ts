@@ -4,7 +4,7 @@ import { type Holdings, type Loss, lossNames, whatWouldBeLost } from "../../core
 import { Failure } from "../../core/problems.js";
 import { listPullRequests } from "../../store/pull-requests.js";
 import type { Worktree } from "../../store/schema.js";
-import type { Job } from "../job.js";
+import { branchOf, type Job } from "../job.js";
 import { type Repo, repoNamed } from "../projects/project.js";
 import { footprintSoFar } from "../services/running.js";
 import { type Checkout, listed, lookAt } from "./checkout.js";
@@ -27,7 +27,7 @@ export interface Survey {
 export const salvageBranches = ({ ticket }: Job): string => `t3-salvage/T${ticket.id}`;
 
 async function isOnForge(job: Job, repo: Repo, worktree: Worktree, tip: string): Promise<Holdings["tip"]> {
-  const branch = job.ticket.branch ?? "";
+  const branch = branchOf(job.ticket);
   const base = await repo.fetch(worktree.base);
   if (base && (await repo.git.isAncestor(tip, base))) return "in_base";
   const pushed = repo.hosting.remote && (await repo.fetch(branch));
