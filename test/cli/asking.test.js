@@ -103,6 +103,7 @@ test("a bare t3 lists the commands, the prefix teatree is the current overlay, a
   const { stdout } = await world.run("--version");
   expect(JSON.parse((await world.start("--version --json").done).stdout)).toEqual({ version: stdout.trim() });
   expect((await world.run([])).stdout).toBe((await world.run("--help")).stdout);
+  expect((await world.run("ticket")).stdout).toMatch(/list +List tickets(?![^]*approvals)/);
   await world.json("ticket add ../ticket.md");
   expect(await world.json("teatree ticket list")).toMatchObject([{ ticket: "T1" }]);
   for (const line of ["ticket list --search", "ticket list --overlay", "--config"])

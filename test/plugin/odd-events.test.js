@@ -1,7 +1,9 @@
 // The hook, given what a smooth conversation never sends it.
+import { once } from "node:events";
 import { readdirSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { forgetOldConversations, openConversation } from "../../src/workflows/plugin/conversation.js";
 import { createScratch, writeFiles } from "../support/scratch.js";
 import { DAY } from "../worker/setup.js";
@@ -104,4 +106,26 @@ test("what the hooks remember of a conversation is kept for ninety days", () => 
   expect(openConversation(home, "one").recall("engaged")).toEqual(["yes"]);
   forgetOldConversations(home, Date.now() + 91 * DAY);
   expect(readdirSync(join(home, "hooks/conversations"))).toEqual([]);
+});
+
+test("a workspace inside t3's own folder may be edited, and the rest of that folder may not", async () => {
+  const { engaged, json, home } = await createStage();
+  const own = join(home, ".local/share/teatree");
+  await json(["config", "set", "workspace_dir", join(own, "workspaces")]);
+  const [{ path }] = (await json("workspace ticket ../ticket.md")).worktrees;
+  const { write } = engaged("one", { cwd: path });
+  expect(await write(join(path, "sum.txt"))).toMatchObject({ code: 0, denied: undefined });
+  expect((await write(join(own, "teatree.db"))).denied).toContain("t3's own configuration");
+});
+
+test("while the store is out of reach, the guard goes by what it last knew", async () => {
+  const { engaged, dir, repo } = await createStage();
+  const hangsUp = createServer((socket) => socket.destroy()).listen(0, "127.0.0.1");
+  onTestFinished(() => hangsUp.close());
+  await once(hangsUp, "listening");
+  await engaged().start();
+  writeFiles(dir, { "shop.jsonc": JSON.stringify({ name: "shop", repos: [repo.config] }, null, 2) });
+  const { bash } = engaged("one", { env: { T3_DATABASE_URL: `postgres://127.0.0.1:${hangsUp.address().port}/t3` } });
+  expect((await bash("gh pr merge 3")).denied).toContain("t3 ticket merge");
+  expect(await bash("ls")).toMatchObject({ code: 0, stdout: "" });
 });

@@ -11,6 +11,8 @@ interface Writer {
   valued?: string;
   /** The flags without which it writes nothing. */
   only?: string;
+  /** The flags with which it writes nothing. */
+  unless?: string;
   /** Which files it changes. By default, all of its operands. */
   targets?(options: Options): string[];
 }
@@ -23,7 +25,7 @@ function destination(options: Options): string[] {
 const afterScript = (flags: string) => (options: Options) => options.operands.slice(hasFlag(options, flags) ? 0 : 1);
 const orHere = ({ operands }: Options) => (operands.length > 0 ? operands : ["."]);
 
-const copier: Writer = { valued: "-tSmog --target-directory --exclude", targets: destination };
+const copier: Writer = { valued: "-tSmog --target-directory", targets: destination };
 const interpreter: Writer = { valued: "-eEIM ?i", only: "-i", targets: afterScript("-e -E") };
 const fixer: Writer = { valued: "-c --config --ext", only: "--write --fix -w", targets: orHere };
 const installer: Writer = {
@@ -51,16 +53,12 @@ const writers = new Map<string, Writer>(
       valued: "-ivFf",
       targets: (options) => (valuesOf(options, "-i").includes("inplace") ? afterScript("-f")(options) : []),
     },
-    black: {
-      valued: "-lt --config",
-      targets: (options) => (hasFlag(options, "--check --diff") ? [] : options.operands),
-    },
+    black: { valued: "-lt --config", unless: "--check --diff" },
     cargo: {
       valued: "-p --package",
+      unless: "--check --dry-run",
       targets: (options) =>
-        /^(fmt|fix|add|remove)$/.test(options.operands[0] ?? "") &&
-        !hasFlag(options, "--check --dry-run") &&
-        !options.afterDashes?.includes("--check")
+        /^(fmt|fix|add|remove)$/.test(options.operands[0] ?? "") && !options.afterDashes?.includes("--check")
           ? ["."]
           : [],
     },
@@ -76,30 +74,32 @@ const writers = new Map<string, Writer>(
     mv: { valued: "-tS", targets: (options) => [...options.operands, ...valuesOf(options, "-t --target-directory")] },
     npm: installer,
     patch: {
-      valued: "-pidoF",
-      targets: (options) =>
-        hasFlag(options, "--dry-run") ? [] : [valuesOf(options, "-d")[0] ?? options.operands[0] ?? "."],
+      valued: "-pidoF --directory",
+      unless: "--dry-run",
+      targets: (options) => [valuesOf(options, "-o -d --directory")[0] ?? options.operands[0] ?? "."],
     },
     perl: interpreter,
     pnpm: installer,
     prettier: fixer,
     rm: {},
     rmdir: {},
-    rsync: copier,
+    rsync: { valued: "-ef --exclude", unless: "-n --dry-run", targets: ({ operands }) => operands.slice(1).slice(-1) },
     ruby: interpreter,
     ruff: {
       valued: "--config --select --ignore",
+      unless: "--check --diff",
       targets: (options) =>
-        hasFlag(options, "--fix") || (options.operands[0] === "format" && !hasFlag(options, "--check --diff"))
+        hasFlag(options, "--fix") || options.operands[0] === "format"
           ? orHere({ ...options, operands: options.operands.slice(1) })
           : [],
     },
     sed,
-    sort: { valued: "-okt", targets: (options) => valuesOf(options, "-o") },
+    sort: { valued: "-okt --output", targets: (options) => valuesOf(options, "-o --output") },
     sponge: {},
     sqlite3: { targets: ({ operands }) => operands.slice(0, 1) },
     tar: {
       valued: "-Cf --directory --file",
+      unless: "-c -t -O --create --list --to-stdout",
       targets: (options) =>
         hasFlag(options, "-x --extract") || /^[a-z]*x[a-z]*$/.test(options.operands[0] ?? "")
           ? [valuesOf(options, "-C --directory")[0] ?? "."]
@@ -109,10 +109,7 @@ const writers = new Map<string, Writer>(
     touch: { valued: "-drt" },
     truncate: { valued: "-sr" },
     unlink: {},
-    unzip: {
-      valued: "-d",
-      targets: (options) => (hasFlag(options, "-l -p -t") ? [] : [valuesOf(options, "-d")[0] ?? "."]),
-    },
+    unzip: { valued: "-d", unless: "-h -l -p -t -v -Z", targets: (options) => [valuesOf(options, "-d")[0] ?? "."] },
     uv: {
       valued: "--directory --project",
       targets: (options) =>
@@ -158,8 +155,9 @@ export function judgeWriter(inquiry: Inquiry, { program, args, cwd }: Call): voi
   if (!writer || args.includes("-readonly")) return;
   const options = readOptions(args, writer.valued);
   if (writer.only && !hasFlag(options, writer.only)) return;
+  if (hasFlag(options, `--help --version ${writer.unless ?? ""}`)) return;
   for (const target of writer.targets?.(options) ?? options.operands) {
-    const isElsewhere = target === "-" || target === "" || /^[\w@.-]+:/.test(target);
+    const isElsewhere = target === "-" || target === "" || /^[\w@.-]*:/.test(target);
     if (!isElsewhere && (isKnown(cwd) || target.startsWith("/"))) judgeWrite(inquiry, pathFrom(cwd, target));
   }
 }

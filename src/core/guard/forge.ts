@@ -192,7 +192,10 @@ export function judgeForge(inquiry: Inquiry, call: Call): void {
   if (offence) return void inquiry.problems.push(denial(offence, program, noun, verb));
   if (publishing.test(`${noun} ${verb}`)) inquiry.texts.push({ cwd: repo.path, text: textOf(inquiry, call) });
 
-  if (noun === "alias" && verb === "set") inquiry.aliases.set(`${program} ${rest[0]}`, rest[1] ?? "");
+  if (noun === "alias" && verb === "set") {
+    const [name, expansion = ""] = rest;
+    inquiry.aliases.set(`${program} ${name}`, hasFlag(readOptions(args), "-s --shell") ? `!${expansion}` : expansion);
+  }
   const alias = inquiry.aliases.get(`${program} ${noun}`) ?? aliasOf(inquiry, program, noun);
   if (!alias || alias.split(" ")[0] === noun) return;
   const script = alias.startsWith("!") ? alias.slice(1) : `${program} ${alias} "$@"`;

@@ -68,7 +68,9 @@ const verbs = new Map<string, Verb>(
       moves: (options) =>
         hasFlag(options, "-d -D --delete -m -M --move")
           ? options.operands
-          : options.operands.slice(0, hasFlag(options, "-f --force") ? 1 : 0),
+          : hasFlag(options, "-C")
+            ? options.operands.slice(-1)
+            : options.operands.slice(0, hasFlag(options, "-f --force") ? 1 : 0),
     },
     checkout: switching,
     "cherry-pick": { ...committing, brings: mergedIn, harmless: flagged("--abort") },
@@ -131,6 +133,7 @@ const verbs = new Map<string, Verb>(
     },
     worktree: {
       valued: "-bB --reason",
+      moves: (options) => valuesOf(options, "-B"),
       brings: ({ operands: [verb, , start = "HEAD"] }) => (verb === "add" ? [start] : []),
     },
   } satisfies Record<string, Verb>),

@@ -32,7 +32,7 @@ function textOf(expression: string, code: string): string | undefined {
 
 export function judgeInlineCode(inquiry: Inquiry, { program, args, stdin, cwd, follow }: Call): void {
   if (!interpreters.test(program)) return;
-  const flag = args.findIndex((arg) => /^(-[cep]|--eval|eval)$/.test(arg));
+  const flag = args.findIndex((arg) => /^(-[uB]*[cep]|--eval|eval)$/.test(arg));
   const code = flag >= 0 ? (args[flag + 1] ?? "") : args.every((arg) => arg.startsWith("-")) ? stdin : "";
 
   // Text in triple quotes or backticks is what the code writes, and only mentions what it holds.

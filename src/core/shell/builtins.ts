@@ -43,6 +43,10 @@ export const builtins = new Map(
       if (args.includes("--")) scope.args = args.slice(args.indexOf("--") + 1);
       return "";
     },
+    shift([count = "1"], scope) {
+      scope.args = scope.args.slice(Number(count));
+      return "";
+    },
     trap: ([text = ""], scope, { runScript }) => runScript(text, fork(scope)),
     unset: (args, scope) => setAll(args, "", scope),
     which: (args) => args.at(-1) ?? "",
