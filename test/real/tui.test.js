@@ -284,6 +284,8 @@ test("t3 ui finds a command, fills it in, runs it and exits as it does", async (
   await sees(/Run it/);
   await press("Escape");
   await choose("ticket show", "Tickets +ticket show ");
+  await sees(/● Run it/);
+  await press("Down", "Enter");
   await sees(/● T1 .*\$\(touch ran\) title/);
   await press("Enter");
   await sees(/t3 ticket show T1 .*\n│  ● Run it/);

@@ -40,7 +40,8 @@ test("a command is found, filled in from lists, and run as the line that was sho
   const { choose, pick, press, run } = await openBrowser(world);
   expect(await choose("no such words", /Try another word/)).toContain("No matches");
   await press(keys.clearLine, /●/);
-  expect(await choose("ticket show", /● T1 /)).toContain("T1 not_started: Fix the sum");
+  await choose("ticket show");
+  expect(await pick("TICKET", /● T1 /)).toContain("T1 not_started: Fix the sum");
   expect(await pick("T1", FORM)).toContain("t3 ticket show T1  ");
 
   await pick("--events", /◆ +--events/);
