@@ -109,7 +109,9 @@ function watch({ audience }: Context): (event: AgentEvent) => void {
     if (event.kind === "retry") audience.note(`Trying again: ${event.reason}`);
     if (event.kind === "tool_started") audience.note(titleFor(titleOf(event.call)));
     if (event.kind === "tool_finished" && event.failed)
-      audience.note(titleFor(`${event.call.name}: ${event.output.replace(/^Error: /, "").split("\n")[0]}`));
+      audience.note(
+        titleFor(`${titleOf({ ...event.call, input: {} })}: ${event.output.replace(/^Error: /, "").split("\n")[0]}`),
+      );
     audience.activity(said || "Working", cost);
   };
 }
