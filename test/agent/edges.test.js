@@ -61,3 +61,11 @@ test.each([
   expect(await agent.run()).toMatchObject({ kind: "finished" });
   expect(agent.told()).toEqual(["# Project"]);
 });
+
+test("a search or a glob that is too big asks to be narrowed", async () => {
+  const { root, use } = createPlace();
+  const names = Array.from({ length: 2001 }, (_, index) => [`many/${index}`, ""]);
+  writeFiles(root, { ...Object.fromEntries(names), big: `${"needle ".repeat(20)}\n`.repeat(130_000) });
+  await expect(use("search_text", { pattern: "needle" })).rejects.toThrow("That is too much to search. Narrow it.");
+  await expect(use("run_shell_inspect", { command: "cat many/*" })).rejects.toThrow("matches too many files");
+});

@@ -122,3 +122,21 @@ test("a reply that is paid for and refused counts towards the run's cost", async
   });
   expect((await user.json("agent status 1")).cost_usd).toBeCloseTo(0.00224, 5);
 });
+
+test("a replay's file needs no task, and its finished run is still finished when imported", async () => {
+  const user = await createUser([], { overlay: false });
+  const replies = [{ tool: "workspace_run_shell", input: { command: "touch made" } }, { say: "Done." }];
+  writeFiles(user.dir, { "replies.jsonl": jsonLines(replies) });
+  const line = "agent run replay Work --model ../replies.jsonl";
+  const env = { CLAUDECODE: "1" };
+  await user.json("config set permission_mode allow");
+  expect(await user.json(line, 4, { env })).toMatchObject({ status: "pending_approval" });
+  expect(user.has("made")).toBe(false);
+  await user.json(line);
+  expect(user.has("made")).toBe(true);
+
+  const lines = await user.json("agent export 2");
+  writeFiles(user.dir, { "run.jsonl": jsonLines(lines).replaceAll(lines[0].conversation, randomUUID()) });
+  await user.json("agent import ../run.jsonl");
+  expect(await user.json("agent status 3")).toMatchObject({ status: "completed", summary: "Done." });
+});

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { changeIn } from "../../src/workflows/learning/proposals/interpretation.js";
 import { call, httpError, startProvider } from "../support/providers/server.js";
 import { writeFiles } from "../support/scratch.js";
+import { untilReviewed } from "../support/world.js";
 import { createLab, setting, times } from "./lab.js";
 
 const verdictsOf = ({ results }) => results.map(({ lane, verdict, detail }) => `${lane} ${verdict} ${detail}`.trim());
@@ -134,4 +135,22 @@ test("a ticket that cannot be a scenario is told why", async () => {
   const why = async (ticket) => (await lab.json(`eval save ${ticket}`, 3)).problems[0].message;
   expect(await why("T1")).toContain("it changed 0 repositories");
   expect(await why("T2")).toContain("its text is a stranger's");
+});
+
+test("a saved ticket is played with its setup and its deletions, and says when either setup or a check fails", async () => {
+  const files = { "old.txt": "old\n", "package.json": "{}", "check.sh": "test ! -e old.txt && grep new installed\n" };
+  const setup = ['test ! -e "$HOME/offline" && cp package.json installed'];
+  const env = { T3_REQUIRE_HUMAN_APPROVAL_TO_MERGE: "false", T3_RETRO: "false" };
+  const lab = await createLab({}, { files, env, overlay: { setup } });
+  lab.agent.reply({ ...untilReviewed, code: { files: { "package.json": '{"name":"new"}' }, shell: "rm old.txt" } });
+  await lab.json("deliver ../ticket.md");
+  expect((await lab.json("eval save T1 --check false", 3)).problems[0].message).toContain(
+    "with the delivered change, false fails",
+  );
+  expect(await lab.json("eval save T1")).toMatchObject({ checks: ["sh check.sh"] });
+
+  writeFiles(lab.home, { offline: "" });
+  expect(verdictsOf(await lab.json("eval run T1", 1))).toEqual([
+    expect.stringMatching(/^recorded error .*cp package.json installed fails/),
+  ]);
 });

@@ -91,3 +91,14 @@ test("a feed's item needs no link, and a feed that fails is named without its ke
   ])
     await expect(read(`${path}?key=dummy`)).rejects.toThrow(`Cannot read the feed ${origin}${path}: ${why}.`);
 });
+
+test("a sweep of more issues than it can read takes the oldest, and says so", async () => {
+  const world = await createLearner({ remote: "github" });
+  const jobs = { sweep: { prompt: "Sweep.", reads: "issues", suggests: "issues" } };
+  await world.useOverlay({ name: "shop", repos: [world.repo.config], jobs });
+  for (let issue = 1; issue <= 201; issue++) await world.hosted.createIssue({ title: "Idea" });
+  world.agent.reply({ job: report() });
+  expect((await world.run("jobs run sweep")).screen).toContain("Only the oldest 200 of 201 issues were read");
+  const { prompt } = world.agent.calls("job")[0];
+  expect([prompt.includes("## Issue 1:"), prompt.includes("## Issue 201:")]).toEqual([true, false]);
+});

@@ -33,6 +33,20 @@ test("each decision that no longer fits an issue is refused, and a rejected one 
   expect((await world.json("maintainer accept 3", 3)).problems[0].message).toBe("Issue 3 is already ignored.");
 });
 
+test("an issue that is deleted drops its ticket, and a verdict with no plan offers its rationale", async () => {
+  const world = await createMaintained();
+  await world.file();
+  world.agent.reply({ triage: [complex, { result: { verdict: "complex", rationale: "Split it in two." } }] });
+  await world.tick();
+  await world.json("maintainer retriage 1");
+  await world.tick();
+  expect(await world.json("maintainer show 1")).toMatchObject({ status: "ready", plan: "Split it in two." });
+
+  world.hosted.state.items.pop();
+  await world.tick();
+  expect(await world.states()).toEqual(["ignored"]);
+});
+
 test("among several repositories, a number or a command that could mean either is refused", async () => {
   const world = await createMaintained();
   const api = await world.addRepo("api");

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { toValue } from "../../src/adapters/notion/replies.js";
 import { createNotionWorld, immediately } from "../support/notion/server.js";
+import { afterTheGrace } from "../support/world.js";
 
 const BRIDGE = "loops tick --loop notion_bridge --work";
 const refusal = (status, code) => ({ status, body: { object: "error", code, message: "No." } });
@@ -125,4 +126,39 @@ test("the bridge takes 20 rows a tick, obeys the kill switch, and says that it n
   await world.useOverlay(overlay);
   await world.json(BRIDGE);
   expect(await world.json("tasks list")).toMatchObject(failed);
+});
+
+test("an append that was cut short keeps a person's edit of what had landed, and adds only the rest", async () => {
+  const { world, notion } = await createNotionWorld(immediately);
+  const page = notion.addPage("Plan");
+  const items = Array.from({ length: 101 }, (_, index) => `Item ${index}`);
+  const line = ["notion", "append", page, "--body", items.join("\n\n")];
+  notion.atWrite(2, () => undefined);
+  expect(await world.codes(line, 1)).toEqual(["notion_unreachable"]);
+
+  notion.edit(notion.childrenOf(page)[0].id, "Theirs");
+  expect(await world.codes(line, 16, afterTheGrace)).toEqual(["write_not_confirmed"]);
+  expect(notion.lines(page)).toEqual(["Theirs", ...items.slice(1)]);
+});
+
+test("a property that a person changes at the last moment keeps their value", async () => {
+  const { world, notion } = await createNotionWorld(immediately);
+  const page = notion.addPage("Plan", { properties: { Points: { number: 1 } } });
+  const { Points } = notion.node(page).properties;
+  let reads = 0;
+  notion.intercept = (_request, answer) => {
+    if (++reads === 2) Points.number = 5;
+    return answer();
+  };
+  expect(await world.codes(`notion property set ${page} Points 2`, 3)).toEqual(["notion_changed"]);
+  expect([Points.number, notion.writes()]).toEqual([5, []]);
+});
+
+test("outside any repository a page is a ticket for the overlay that uses Notion, if there is one", async () => {
+  const { world, notion } = await createNotionWorld();
+  const add = `ticket add ${notion.urlOf(notion.addPage("Plan"))}`;
+  await world.json(add, 2, { cwd: world.dir });
+  await world.useOverlay({ name: "shop", repos: [world.repo.config], notion: {} });
+  await world.json(add, 0, { cwd: world.dir });
+  expect(await world.json("ticket list --overlay shop")).toMatchObject([{ title: "Plan" }]);
 });

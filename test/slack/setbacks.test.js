@@ -118,3 +118,27 @@ test("an answer waits out the model's limit, and a denied one is not posted or d
   await tick(later);
   expect([await json("tasks list"), await slack.replies(slack.channel, ts)]).toEqual([[], []]);
 });
+
+test("a push outside any ticket is put to the DM, and another app's tickets are not", async () => {
+  const world = await createSlackWorld({ remote: "path" });
+  const { slack, json, tick, repo } = world;
+  const site = await world.addRepo("site");
+  await world.useOverlay({ name: "client", repos: [site.config], slack: { bot_token: { env: "CLIENT_BOT" } } });
+  await openStoreOf(world).write(async (tx) => {
+    const draft = { key: "theirs", overlay: "client", repo: "site", issue: null, source: "", title: "Theirs" };
+    const { id } = await addTicket(tx, { ...draft, text: { body: "", comments: [] } });
+    await askQuestion(tx, id, "which", "Which page?");
+  });
+  world.git(repo.path, "switch", "--quiet", "--create", "notes");
+  world.commit(repo.path, { "empty.txt": "" });
+  await json("push", 4, { env: { T3_MODE: "interactive" } });
+  await slack.say("owner", slack.dm, "status");
+  await tick();
+  expect((await slack.told()).map(({ text }) => text)).toEqual([
+    "Waiting for you: approval 1.\nNo ticket is in flight.",
+    expect.stringMatching(/^Approval 1\n[^]*\(1 file, \+0 -0\)/),
+  ]);
+
+  slack.intercept = () => ({ status: 429, headers: { "retry-after": "1800" } });
+  expect((await tick({ loop: "slack_mentions" })).loops).toMatchObject([{ ok: true, signals: 0 }]);
+});

@@ -63,3 +63,19 @@ test("on GitLab a request for my review goes once I have reviewed, and a closed 
   await scan("--work");
   expect([await world.json("tasks list"), await world.states()]).toEqual([[], []]);
 });
+
+test("a review that asks a question waits for the answer", async () => {
+  const world = await createWorkerWorld({ remote: "github", env: { T3_REVIEW_REQUESTED_PRS: "true" } });
+  const { hosted, repo } = world;
+  await world.gitAsync(repo.path, "push", "--quiet", hosted.pushUrl, "main:refs/heads/theirs");
+  await repo.push("theirs", { "new.txt": "new\n" });
+  await hosted.requestReview((await hosted.createPull({ branch: "theirs" })).number, ["owner"]);
+  world.agent.reply({ review: [{ result: { question: "Is it meant to be new?" } }, {}] });
+  const work = () => world.json("loop tick --loop review_requests --work");
+  await work();
+  expect(await world.json("tasks list")).toMatchObject([{ kind: "review_pull", parked_for: { kind: "question" } }]);
+
+  await world.json("questions answer 1 Yes");
+  await work();
+  expect(await world.states()).toEqual(["review_posted"]);
+});
