@@ -9,11 +9,11 @@ import { withdrawApprovals } from "../../store/approvals.js";
 import { storedJournals } from "../../store/journals.js";
 import { endRun, readRun, recordRunProgress, startRun } from "../../store/runs.js";
 import { overlayEnvironment } from "../workspace/sandbox.js";
-import { boundsOf, termsFor } from "./carry-out.js";
 import type { Where } from "./config-file.js";
 import { createGatekeeper, executorFor } from "./gatekeeper.js";
 import { type Surroundings, survey } from "./models.js";
 import { optionsFor } from "./plan.js";
+import { boundsOf, termsFor } from "./terms.js";
 
 /** The built-in agent's tools, for a model that runs elsewhere. */
 export interface LentTools extends Pick<RunOptions, "root" | "mode"> {

@@ -4,8 +4,8 @@ import { count } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { readEntries } from "../../store/journals.js";
 import type { Run } from "../../store/runs.js";
-import { boundsOf } from "./carry-out.js";
 import { requireAtRest, requireOwnAgent, topRunOf } from "./records.js";
+import { boundsOf } from "./terms.js";
 
 /** Takes back what the file tools did in all the runs of a conversation, its subagents' included. */
 export async function undoRun(context: Context, run: Run): Promise<Undone[]> {
