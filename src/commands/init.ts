@@ -7,8 +7,10 @@ import { badUsage, done } from "../core/problems.js";
 import { defineCommand } from "../runtime/command.js";
 import { expandPath } from "../workflows/files.js";
 import { checkOverlay } from "../workflows/projects/overlay-file.js";
-import { listRegistrations, registerOverlay, requirePlace } from "../workflows/projects/overlays.js";
+import { requirePlace } from "../workflows/projects/overlays.js";
 import { openProject, type Repo } from "../workflows/projects/project.js";
+import { registerOverlay } from "../workflows/projects/register.js";
+import { listRegistrations } from "../workflows/projects/registrations.js";
 
 function overlayText(name: string, { config, commands, hosting }: Repo): string {
   const json = (value: unknown) => JSON.stringify(value, null, 1).replace(/\n */g, " ");

@@ -5,7 +5,7 @@ import { withoutCredential } from "../core/remotes.js";
 import { shortSha, tail } from "../core/text.js";
 import type { Context } from "../runtime/context.js";
 import { isDependencyFile } from "./projects/detect.js";
-import { listRegistrations } from "./projects/overlays.js";
+import { listRegistrations } from "./projects/registrations.js";
 import { liveWorker } from "./worker/state.js";
 
 interface Update {

@@ -3,8 +3,8 @@ import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
 import { readOverlayFile } from "../../workflows/projects/overlay-file.js";
 import { locateOverlay } from "../../workflows/projects/overlay-packages.js";
-import { noteSharedRepos, registerOverlay } from "../../workflows/projects/overlays.js";
 import { openProject } from "../../workflows/projects/project.js";
+import { noteSharedRepos, registerOverlay } from "../../workflows/projects/register.js";
 
 export const command = defineCommand({
   details: "The file stays where it is, and is read afresh by every command.",

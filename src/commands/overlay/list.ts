@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { listRegistrations } from "../../workflows/projects/overlays.js";
+import { listRegistrations } from "../../workflows/projects/registrations.js";
 
 export const command = defineCommand({
   needs: "read",

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { unregisterOverlay } from "../../workflows/projects/overlays.js";
+import { unregisterOverlay } from "../../workflows/projects/register.js";
 
 export const command = defineCommand({
   details: "Its tickets and settings are kept, and work again if you add an overlay of the same name.",

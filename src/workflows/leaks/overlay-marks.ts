@@ -5,8 +5,9 @@ import { asFailure, refused } from "../../core/problems.js";
 import { knownForge, parseRemote } from "../../core/remotes.js";
 import type { Context } from "../../runtime/context.js";
 import type { Settings } from "../../runtime/settings.js";
-import { listRegistrations, loadNamedOverlay } from "../projects/overlays.js";
+import { loadNamedOverlay } from "../projects/overlays.js";
 import { openProject, type Repo } from "../projects/project.js";
+import { listRegistrations } from "../projects/registrations.js";
 import { trustedIdentities } from "../pulls/trust.js";
 
 /** A rule whose matches count only if something slow, such as asking a forge, says so. */

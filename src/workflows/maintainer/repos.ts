@@ -9,8 +9,9 @@ import type { Context } from "../../runtime/context.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
 import { listMaintained, readLoad } from "../../store/triages.js";
 import { parseJsoncFile } from "../jsonc.js";
-import { currentPlace, listRegistrations, overlayById, requirePlace } from "../projects/overlays.js";
+import { currentPlace, overlayById, requirePlace } from "../projects/overlays.js";
 import { openProject, type Project, type Repo, repoNamed } from "../projects/project.js";
+import { listRegistrations } from "../projects/registrations.js";
 
 /** Always in the user's own checkout, so that a ticket's branch cannot change what the maintainer may do. */
 export const configFile = (checkout: string): string => join(checkout, ".t3x/maintainer.json");

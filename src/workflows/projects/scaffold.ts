@@ -5,7 +5,8 @@ import type { Context } from "../../runtime/context.js";
 import { isFile, replaceFile } from "../files.js";
 import { detectCommands } from "./detect.js";
 import { readOverlayFile } from "./overlay-file.js";
-import { currentPlace, implicitOverlay, registerOverlay, requireFreeName } from "./overlays.js";
+import { currentPlace, implicitOverlay } from "./overlays.js";
+import { registerOverlay, requireFreeName } from "./register.js";
 
 const json = (value: unknown) => JSON.stringify(value, null, 2);
 const list = (items: readonly string[]) => `[${items.map(json).join(", ")}]`;

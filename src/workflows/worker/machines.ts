@@ -17,6 +17,7 @@ import {
 } from "../../store/machines.js";
 import { saveWorker } from "../../store/presence.js";
 import { enqueueOnce } from "../../store/tasks.js";
+import { listRegistrations } from "../projects/registrations.js";
 import { liveWorker } from "./state.js";
 
 const LONGEST_BEAT_MS = 10_000;
@@ -83,7 +84,7 @@ export async function forgetMachine(context: Context, name: string): Promise<voi
 /** A machine that lacks an overlay or a clone would take the others' tasks, and fail them. */
 async function requireOverlays(context: Context): Promise<void> {
   if (!(await readWorkers(context)).some(({ machine, isLost }) => machine !== context.machine && !isLost)) return;
-  const { listRegistrations, overlayById } = await import("../projects/overlays.js");
+  const { overlayById } = await import("../projects/overlays.js");
   const { openProject } = await import("../projects/project.js");
   for (const { name } of await listRegistrations(context)) {
     try {

@@ -5,8 +5,9 @@ import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
 import { updateLoop } from "../../store/loops.js";
 import { enqueueOnce } from "../../store/tasks.js";
-import { listRegistrations, overlayById } from "../projects/overlays.js";
+import { overlayById } from "../projects/overlays.js";
 import { openProject } from "../projects/project.js";
+import { listRegistrations } from "../projects/registrations.js";
 import { isResting, loops } from "./loops.js";
 import type { Scan } from "./scanners/scanner.js";
 
