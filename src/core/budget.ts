@@ -1,4 +1,5 @@
-import { modelFacts, type ModelSize } from "./models.js";
+import { modelFacts } from "./models/prices.js";
+import type { ModelSize } from "./models/schema.js";
 import { dollars } from "./text.js";
 import { DAY_MS, HOUR_MS, isoTime } from "./time.js";
 

@@ -1,14 +1,9 @@
 import { expect, test } from "vitest";
 import { clarify } from "../../src/core/clarify.js";
-import {
-  defaultModel,
-  findProvider,
-  listProviders,
-  modelFacts,
-  modelOverridesSchema,
-  priceOf,
-  routeTask,
-} from "../../src/core/models.js";
+import { modelFacts, priceOf } from "../../src/core/models/prices.js";
+import { defaultModel, findProvider, listProviders } from "../../src/core/models/providers.js";
+import { routeTask } from "../../src/core/models/routing.js";
+import { modelOverridesSchema } from "../../src/core/models/schema.js";
 
 const million = { input: 1_000_000, output: 0 };
 

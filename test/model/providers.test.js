@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { openModel } from "../../src/adapters/model/models.js";
-import { listProviders, priceOf } from "../../src/core/models.js";
+import { priceOf } from "../../src/core/models/prices.js";
+import { listProviders } from "../../src/core/models/providers.js";
 import { call, cut, httpError, KEY, say, startProvider, streamError, together } from "../support/providers/server.js";
 
 const tool = { name: "look", description: "Look.", schema: { type: "object", properties: { at: { type: "string" } } } };

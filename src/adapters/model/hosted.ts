@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LanguageModelV3Usage } from "@ai-sdk/provider";
 import { once } from "../../core/async.js";
-import type { Tokens } from "../../core/models.js";
+import type { Tokens } from "../../core/models/prices.js";
 import type { Model, ModelOutcome, ModelRequest, Reply } from "../../core/ports/model.js";
 import type { Usage } from "../../core/ports/runner.js";
 import { clip, oneLine } from "../../core/text.js";

@@ -1,4 +1,5 @@
-import { defaultModel, findProvider, modelFacts, priceOf } from "../../core/models.js";
+import { modelFacts, priceOf } from "../../core/models/prices.js";
+import { defaultModel, findProvider } from "../../core/models/providers.js";
 import type { Model, ModelChoice } from "../../core/ports/model.js";
 import type { Environment } from "../../core/ports/processes.js";
 import { badUsage, failed } from "../../core/problems.js";

@@ -1,5 +1,5 @@
 import type { LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
-import type { Provider } from "../../core/models.js";
+import type { Provider } from "../../core/models/schema.js";
 import type { Payer } from "../../core/ports/runner.js";
 import { post } from "./post.js";
 

@@ -1,4 +1,4 @@
-import type { ModelOverrides } from "../models.js";
+import type { ModelOverrides } from "../models/schema.js";
 import type { RunnerSpec } from "../runner-spec.js";
 import type { Agent } from "./agent.js";
 import type { FeedReader } from "./feeds.js";

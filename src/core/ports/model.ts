@@ -1,4 +1,4 @@
-import type { ModelOverrides } from "../models.js";
+import type { ModelOverrides } from "../models/schema.js";
 import type { Problem } from "../problems.js";
 import type { Payer, Usage } from "./runner.js";
 import type { ToolCall, ToolResult, ToolSpec } from "./tools.js";

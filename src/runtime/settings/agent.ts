@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { modelOverridesSchema } from "../../core/models.js";
+import { modelOverridesSchema } from "../../core/models/schema.js";
 import { permissionModes } from "../../core/permissions.js";
 import { loginChoices } from "../../core/ports/adapters.js";
 import { setting } from "./setting.js";

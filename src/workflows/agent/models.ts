@@ -1,5 +1,7 @@
 import { withSubagents } from "../../core/journal.js";
-import { defaultModel, listProviders, modelFacts, routeTask } from "../../core/models.js";
+import { modelFacts } from "../../core/models/prices.js";
+import { defaultModel, listProviders } from "../../core/models/providers.js";
+import { routeTask } from "../../core/models/routing.js";
 import type { Model } from "../../core/ports/model.js";
 import { badUsage, Failure, type Waiting } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";

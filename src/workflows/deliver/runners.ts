@@ -1,4 +1,4 @@
-import { listProviders } from "../../core/models.js";
+import { listProviders } from "../../core/models/providers.js";
 import type { Payer, Phase, Runner } from "../../core/ports/runner.js";
 import { failed, refused } from "../../core/problems.js";
 import { parseRunner } from "../../core/runner-spec.js";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text as readText } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
-import { findProvider } from "../../../src/core/models.js";
+import { findProvider } from "../../../src/core/models/providers.js";
 import { wires } from "./wires.js";
 
 export const KEY = "sk-dummy-0123456789";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { priceOf } from "../../../core/models.js";
+import { priceOf } from "../../../core/models/prices.js";
 import type { Usage } from "../../../core/ports/runner.js";
 import { addUsage, noUsage } from "../../../core/usage.js";
 

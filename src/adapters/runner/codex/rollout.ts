@@ -4,7 +4,7 @@ import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync } from 
 import { join } from "node:path";
 import * as z from "zod";
 import { jsonOrText } from "../../../core/json.js";
-import type { Tokens } from "../../../core/models.js";
+import type { Tokens } from "../../../core/models/prices.js";
 import { addUsage, noUsage } from "../../../core/usage.js";
 
 /** In dollars, for one reply. */

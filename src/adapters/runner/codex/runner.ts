@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type ModelOverrides, priceOf } from "../../../core/models.js";
+import { priceOf } from "../../../core/models/prices.js";
+import type { ModelOverrides } from "../../../core/models/schema.js";
 import type { LoginChoice } from "../../../core/ports/adapters.js";
 import type { Environment, Exit, Launch, Processes } from "../../../core/ports/processes.js";
 import type { Runner, RunOutcome, RunRequest } from "../../../core/ports/runner.js";
