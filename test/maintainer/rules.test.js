@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { likelyDuplicates } from "../../src/core/duplicate-issues.js";
 import { withoutHiddenText, withoutInvisibles } from "../../src/core/hidden-text.js";
-import { likelyDuplicates, maintainerBudget, nextPollAt } from "../../src/core/maintainer.js";
+import { maintainerBudget, nextPollAt } from "../../src/core/maintainer.js";
 
 const tagged = (text) => text.replace(/./g, (letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0)));
 

@@ -7,8 +7,8 @@ import { defineCommand } from "../../runtime/command.js";
 import { listRuns } from "../../store/runs.js";
 import { listWorktrees } from "../../store/worktrees.js";
 import { withActivity } from "../../workflows/tickets/activity.js";
+import { ticketHere } from "../../workflows/tickets/find.js";
 import { bookkeeping } from "../../workflows/tickets/overview.js";
-import { ticketHere } from "../../workflows/workspace/inventory.js";
 import { lines, paragraphs, readStanding, renderWaiting, standingShape } from "../shapes.js";
 import { ticketOrHere } from "../workspace/shape.js";
 

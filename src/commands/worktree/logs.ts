@@ -6,7 +6,7 @@ import { badUsage, done } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import { defineCommand } from "../../runtime/command.js";
 import { IDLE_TIMER, linesOf, logFile, readLogFrom, readLogTail } from "../../workflows/services/logs.js";
-import { ticketHere } from "../../workflows/workspace/inventory.js";
+import { ticketHere } from "../../workflows/tickets/find.js";
 import { ticketOrHere } from "../workspace/shape.js";
 
 const FOLLOW_MS = 100;

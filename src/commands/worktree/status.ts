@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { done } from "../../core/problems.js";
 import { defineCommand } from "../../runtime/command.js";
-import { ticketHere } from "../../workflows/workspace/inventory.js";
+import { ticketHere } from "../../workflows/tickets/find.js";
 import { readWorkspace, renderWorkspace, ticketOrHere, workspaceShape } from "../workspace/shape.js";
 
 export const command = defineCommand({

@@ -1,4 +1,5 @@
-import { capObjection, likelyDuplicates, type Objection } from "../../core/maintainer.js";
+import { likelyDuplicates } from "../../core/duplicate-issues.js";
+import { capObjection, type Objection } from "../../core/maintainer.js";
 import type { IssueSummary } from "../../core/ports/forge.js";
 import { hasCode, messageOf } from "../../core/problems.js";
 import { repoPage } from "../../core/remotes.js";

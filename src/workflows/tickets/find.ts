@@ -1,8 +1,10 @@
+import { dirname } from "node:path";
 import { badUsage } from "../../core/problems.js";
 import { issueKey, repoPage } from "../../core/remotes.js";
 import type { Context } from "../../runtime/context.js";
 import type { Ticket } from "../../store/schema.js";
 import { findTicketByKey, readTicket } from "../../store/tickets.js";
+import { leadsInto } from "../files.js";
 import { parseReference, type Reference } from "./reference.js";
 
 /** A bare number is an issue of the current repository. Where there are no issues, it can only be a ticket's own. */
@@ -42,5 +44,22 @@ export async function findTicket(context: Context, typed: string): Promise<Ticke
     "unknown_ticket",
     `There is no ticket for ${subject}.`,
     "t3 ticket list shows the tickets, named T1, T2 and so on.",
+  );
+}
+
+/** The ticket that was named, or else the one whose workspace the caller is in. */
+export async function ticketHere(context: Context, typed: string | undefined): Promise<Ticket> {
+  if (typed) return findTicket(context, typed);
+  // The directory's name starts with the ticket's, which finds it even through a link.
+  for (let folder = context.cwd; folder !== dirname(folder); folder = dirname(folder)) {
+    const id = /\/T(\d{1,9})(-[^/]*)?$/.exec(folder)?.[1];
+    const ticket =
+      id && (await context.store.db.selectFrom("tickets").selectAll().where("id", "=", Number(id)).executeTakeFirst());
+    if (ticket && ticket.dir && leadsInto(context.cwd, ticket.dir)) return ticket;
+  }
+  throw badUsage(
+    "no_ticket",
+    "No ticket was named, and this is not a ticket's workspace.",
+    "Name one; t3 workspace list shows them.",
   );
 }

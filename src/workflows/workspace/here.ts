@@ -5,8 +5,8 @@ import { listWorktrees } from "../../store/worktrees.js";
 import { leadsInto } from "../files.js";
 import { type Job, jobFor, nameOf } from "../job.js";
 import { repoNamed } from "../projects/project.js";
+import { ticketHere } from "../tickets/find.js";
 import type { Checkout } from "./checkout.js";
-import { ticketHere } from "./inventory.js";
 
 /** The ticket that was named or that the caller is in, which must have a workspace. */
 export async function jobHere(context: Context, typed: string | undefined): Promise<Job> {
