@@ -1,6 +1,7 @@
 import type { AgentOutcome } from "../core/ports/agent.js";
 import { isDeeperThan, MAX_NESTING } from "../core/nesting.js";
 import type { ModelRequest, Reply } from "../core/ports/model.js";
+import { failedOutcome } from "../core/problems.js";
 import { FINISH, settleCalls, toolSpecs } from "./calls.js";
 import { isCrowded, planCompaction, SUMMARY_INSTRUCTIONS } from "./compaction.js";
 import { apply, rebuild, wellFormed } from "./conversation.js";
@@ -8,13 +9,8 @@ import { instructionsFor } from "./instructions.js";
 import type { Entry, Journal } from "../core/journal.js";
 import type { AgentOptions, Run } from "./run.js";
 
-const setback = (code: string, message: string, next: string): AgentOutcome => ({
-  kind: "failed",
-  problem: { code, message, next },
-});
-
 const tooLong = ({ model }: Run) =>
-  setback(
+  failedOutcome(
     "context_too_long",
     `The task does not fit in the context of ${model.name}.`,
     "Shorten it, or choose a larger model.",
@@ -111,7 +107,7 @@ function endingOf({ conversation: { messages, reminded }, resultSchema }: Run): 
   if (!reminded && resultSchema) return `When you are done, hand in your result by calling ${FINISH}.`;
   if (!reminded && !last.text.trim()) return "Your reply was empty. Go on, or give your answer.";
   if (last.truncated || (!resultSchema && !last.text.trim()))
-    return setback(
+    return failedOutcome(
       "agent_failed",
       "The model twice gave no complete answer.",
       "Split the task, or choose another model.",
@@ -127,7 +123,7 @@ export async function runAgent(options: AgentOptions): Promise<AgentOutcome> {
   const run = openRun(options);
   const { conversation, task } = run;
   const tools = toolSpecs(run);
-  if (!task && !conversation.task) return setback("no_task", "The run has no task.", "Start a new run.");
+  if (!task && !conversation.task) return failedOutcome("no_task", "The run has no task.", "Start a new run.");
   if (conversation.system === undefined)
     await run.record({ kind: "instructions", text: run.instructions ?? instructionsFor(run.workspace) });
 

@@ -2,6 +2,7 @@ import { titleOf } from "../core/journal.js";
 import type { AgentEvent } from "../core/ports/agent.js";
 import type { Model } from "../core/ports/model.js";
 import type { Runner, RunOutcome, RunRequest } from "../core/ports/runner.js";
+import { failedOutcome } from "../core/problems.js";
 import { count } from "../core/text.js";
 import { LONGEST_TIMER_MS } from "../core/time.js";
 import { type Budget, createBudget } from "./budget.js";
@@ -17,10 +18,8 @@ export interface BuiltinRunnerOptions {
   inPrivateFolder(request: RunRequest, run: (folder: string) => Promise<RunOutcome>): Promise<RunOutcome>;
 }
 
-const failure = (code: string, message: string): RunOutcome => ({
-  kind: "failed",
-  problem: { code, message, next: "Run the same command again to continue, or split the ticket." },
-});
+const failure = (code: string, message: string): RunOutcome =>
+  failedOutcome(code, message, "Run the same command again to continue, or split the ticket.");
 
 function forward(event: AgentEvent, request: RunRequest, budget: Budget): void {
   if (event.kind === "reply" && event.reply.text) request.onEvent({ kind: "text", text: event.reply.text });

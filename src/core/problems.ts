@@ -66,6 +66,14 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 export const hasCode = (error: unknown, code: string): boolean =>
   error instanceof Failure && error.problems.some((problem) => problem.code === code);
 
+/** For `catch`: gives `value` in place of a failure with this code. Any other is thrown on. */
+export const ifCode =
+  <T>(code: string, value: T) =>
+  (error: unknown): T => {
+    if (hasCode(error, code)) return value;
+    throw error;
+  };
+
 /** Anything that was thrown, as a failure that can be shown. */
 export function asFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
@@ -91,3 +99,7 @@ export function setbackOf(error: unknown): { status: Setback; problems: Problem[
 /** What a program is given: the value, with the problems if there are any. */
 export const jsonOf = (result: Result<unknown>): unknown =>
   "problems" in result ? Object.assign({ problems: result.problems }, result.value) : result.value;
+
+/** The outcome of a run, or of a model's reply, that failed. */
+export const failedOutcome = (code: string, message: string, next: string) =>
+  ({ kind: "failed", problem: { code, message, next } }) as const;

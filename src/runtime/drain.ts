@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ticketName } from "../core/machines/ticket.js";
-import { failed, Failure, hasCode, type Waiting } from "../core/problems.js";
+import { failed, Failure, ifCode, type Waiting } from "../core/problems.js";
 import { attend, findWorker, leave } from "../store/presence.js";
 import type { Task } from "../store/schema.js";
 import { latestTask, listTasks, wakeTasks } from "../store/tasks.js";
@@ -22,9 +22,7 @@ async function advance(context: Context, ticket: number, handler: TaskHandler) {
   const task = await storeSource(context, (tx) => listTasks(tx, ticket)).claim();
   if (task) {
     // Whoever took the task away has also decided what comes next.
-    const outcome = await runTask(context, task, handler).catch((error: unknown) =>
-      hasCode(error, "task_lost") ? undefined : Promise.reject(error),
-    );
+    const outcome = await runTask(context, task, handler).catch(ifCode("task_lost", undefined));
     if (outcome && "waiting" in outcome) return outcome;
     if (outcome?.stop) throw new Failure("refused", outcome.stop);
     return undefined;

@@ -3,10 +3,10 @@ import { isAbsolute, join } from "node:path";
 import { jsonOrText } from "../../core/json.js";
 import type { Environment, Processes } from "../../core/ports/processes.js";
 import type { Runner, RunOutcome, RunRequest } from "../../core/ports/runner.js";
-import { failed } from "../../core/problems.js";
+import { failed, failedOutcome } from "../../core/problems.js";
 import { clip, oneLine, tail } from "../../core/text.js";
 import { metered } from "../../core/usage.js";
-import { failure, failureOfExit, runInPrivateFolder } from "./run.js";
+import { failureOfExit, runInPrivateFolder } from "./run.js";
 
 const LARGEST_RESULT_BYTES = 1024 * 1024;
 const LONGEST_TEXT = 4000;
@@ -31,7 +31,7 @@ async function readResult(file: string, request: RunRequest): Promise<RunOutcome
   const stats = await lstat(file).catch(() => undefined);
   if (!stats) return { kind: "finished", result: undefined };
   if (!stats.isFile() || stats.size > LARGEST_RESULT_BYTES) {
-    return failure(
+    return failedOutcome(
       "agent_result_refused",
       `The agent command's result is ${stats.isFile() ? "larger than 1 MB" : "not a regular file"}.`,
       "Make the command write at most 1 MB of JSON to the file named by T3_RESULT.",
@@ -80,7 +80,7 @@ export function createCommandRunner(command: string, processes: Processes, userE
         // Read first: a run that failed may still have cost something.
         const outcome = await readResult(resultFile, request);
         if (exit.code === NOT_FOUND && /^\s*\.\.?\//.test(command)) {
-          return failure(
+          return failedOutcome(
             "agent_missing",
             `The agent command starts in ${request.cwd}, and the shell there says: ${oneLine(tail(exit.log, 200))}`,
             'Give its whole path, as in --agent "command:$PWD/agent.sh".',

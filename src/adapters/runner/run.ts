@@ -4,16 +4,11 @@ import { join } from "node:path";
 import * as z from "zod";
 import type { Exit } from "../../core/ports/processes.js";
 import type { RunOutcome, RunRequest } from "../../core/ports/runner.js";
-import { Failure, messageOf } from "../../core/problems.js";
+import { failedOutcome, Failure, messageOf } from "../../core/problems.js";
 import { npmMirrorSettings } from "../../core/registries.js";
 import { count, inert, tail } from "../../core/text.js";
 
 const SHOWN_CHARACTERS = 2000;
-
-export const failure = (code: string, message: string, next: string): RunOutcome => ({
-  kind: "failed",
-  problem: { code, message, next },
-});
 
 /** Explains a program that crashed or ran out of time, with the end of what it printed. */
 export function failureOfExit(name: string, exit: Exit, output: string, { timeoutMs }: RunRequest): RunOutcome {
@@ -21,10 +16,10 @@ export function failureOfExit(name: string, exit: Exit, output: string, { timeou
   const printed = ending ? ` It printed:\n${ending}` : "";
   if (exit.timedOut) {
     const message = `${name} was stopped after ${count(timeoutMs / 1000, "second")}.${printed}`;
-    return failure("agent_timed_out", message, "Run the same command again to continue, or split the ticket.");
+    return failedOutcome("agent_timed_out", message, "Run the same command again to continue, or split the ticket.");
   }
   const message = `${name} exited with code ${exit.code}.${printed}`;
-  return failure("agent_failed", message, "Fix the cause, then run the same command again.");
+  return failedOutcome("agent_failed", message, "Fix the cause, then run the same command again.");
 }
 
 /** Gives a run a private temporary folder for as long as it lasts, and rejects only when it is aborted. */
@@ -38,7 +33,7 @@ export async function runInPrivateFolder(
   } catch (error) {
     request.signal.throwIfAborted();
     const problem = error instanceof Failure ? error.problems[0] : undefined;
-    return problem ? { kind: "failed", problem } : failure("agent_failed", messageOf(error), "Run t3 doctor.");
+    return problem ? { kind: "failed", problem } : failedOutcome("agent_failed", messageOf(error), "Run t3 doctor.");
   }
 }
 

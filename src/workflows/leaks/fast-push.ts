@@ -1,6 +1,6 @@
 import { withHandOff } from "../../core/hand-off.js";
 import type { Pull } from "../../core/ports/forge.js";
-import { badUsage, hasCode, refused } from "../../core/problems.js";
+import { badUsage, ifCode, refused } from "../../core/problems.js";
 import { clip, firstLine, inert, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { ensurePull, rewritePull } from "../publish/open-pull.js";
@@ -22,9 +22,7 @@ export interface FastPushed extends Pushed {
 
 /** A ticket's worktree has a base of its own, and files that t3's commands left there, which are nobody's work. */
 async function ticketsPart(context: Context) {
-  const job = await jobHere(context, undefined).catch((error: unknown) =>
-    hasCode(error, "no_ticket") ? undefined : Promise.reject(error),
-  );
+  const job = await jobHere(context, undefined).catch(ifCode("no_ticket", undefined));
   if (!job) return undefined;
   await requireIdle(job);
   const checkout = checkoutHere(job, await lookAtWorkspace(job), undefined);

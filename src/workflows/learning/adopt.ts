@@ -1,5 +1,5 @@
 import type { AdoptChore } from "../../core/learning/suggestion.js";
-import { hasCode } from "../../core/problems.js";
+import { ifCode } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import type { Parked } from "../../runtime/scheduler.js";
 import { readApproval, spendApproval } from "../../store/approvals.js";
@@ -41,9 +41,7 @@ export async function adopt(caller: Context, queued: AdoptChore): Promise<Parked
     const approval = chore.approval ? await readApproval(context.store, chore.approval) : undefined;
     if (approval?.state === "pending") return { waiting: awaitDecision(approval) };
     if (approval && approval.state !== "approved") return undefined;
-    const outcome = await carryOut(context, chore).catch((error: unknown) =>
-      hasCode(error, "approval_denied") ? undefined : Promise.reject(error),
-    );
+    const outcome = await carryOut(context, chore).catch(ifCode("approval_denied", undefined));
     if (typeof outcome !== "string") return outcome;
     await context.store.write(async (tx) => {
       if (approval) await spendApproval(tx, approval.id);

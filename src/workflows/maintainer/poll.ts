@@ -4,7 +4,7 @@ import { ticketMachine, ticketName } from "../../core/machines/ticket.js";
 import { capObjection, type Load, nextPollAt, type Objection, objectionTo } from "../../core/maintainer.js";
 import type { IssueSummary } from "../../core/ports/forge.js";
 import { RateLimited } from "../../core/ports/rate-limits.js";
-import { asFailure, hasCode, messageOf, type Problem } from "../../core/problems.js";
+import { asFailure, hasCode, ifCode, messageOf, type Problem } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
 import { cancelTasks } from "../../store/tasks.js";
@@ -42,10 +42,7 @@ async function dropClosed({ store }: Context, { page, forge }: Maintained, open:
     .where("tickets.state", "not in", ["shipped", "in_review", "merged", "retrospected"])
     .execute();
   for (const { ticket_id, issue } of rows.filter((row) => !open.some(({ number }) => number === row.issue))) {
-    const isOpen = await forge.readIssue(issue).then(
-      (found) => found.open,
-      (error: unknown) => (hasCode(error, "forge_not_found") ? false : Promise.reject(error)),
-    );
+    const isOpen = await forge.readIssue(issue).then((found) => found.open, ifCode("forge_not_found", false));
     if (isOpen) continue;
     await store.write(async (tx) => {
       if (!allows(ticketMachine, (await readTicket(tx, ticket_id)).state, "ignore")) return;

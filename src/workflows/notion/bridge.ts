@@ -2,7 +2,7 @@ import { type NotionChore, rowTaskKey } from "../../core/notion/chores.js";
 import type { Overlay } from "../../core/overlay.js";
 import type { IssueSummary } from "../../core/ports/forge.js";
 import type { Page } from "../../core/ports/notion.js";
-import { badUsage, hasCode } from "../../core/problems.js";
+import { badUsage, ifCode } from "../../core/problems.js";
 import { repoPage } from "../../core/remotes.js";
 import { clip, fenced } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
@@ -65,7 +65,7 @@ export async function fileRow(
     const destination = { ...(await newIssue(context, overlay, row)), unsigned: Boolean(claim) };
     const poster = { context, settings: connection.settings, project: { overlay } };
     const outcome = await publishAs(poster, destination, claim?.sent ?? (await draftIssue(connection, row))).catch(
-      (error: unknown) => (hasCode(error, "approval_denied") ? undefined : Promise.reject(error)),
+      ifCode("approval_denied", undefined),
     );
     return outcome && "waiting" in outcome ? outcome : undefined;
   });

@@ -2,7 +2,7 @@ import { withoutInvisibles } from "../../core/hidden-text.js";
 import { flatten } from "../../core/notion/sections.js";
 import { renderBlocks, renderSpans } from "../../core/notion/to-markdown.js";
 import type { Authored, Page } from "../../core/ports/notion.js";
-import { hasCode } from "../../core/problems.js";
+import { ifCode } from "../../core/problems.js";
 import type { TicketText } from "../../core/ticket.js";
 import type { Context } from "../../runtime/context.js";
 import type { NewTicket } from "../../store/tickets.js";
@@ -32,9 +32,7 @@ export async function readPageAsTicket(
   const stranger = authorsOf([page, ...flatten(blocks)]).find((user) => !isTrusted(connection, user));
   // Notion shows HTML as text, so only characters can be hidden there.
   const shown = (text: string) => (stranger ? withoutInvisibles(text) : text);
-  const comments = await notion
-    .listComments(page.id)
-    .catch((error: unknown) => (hasCode(error, "notion_forbidden") ? [] : Promise.reject(error)));
+  const comments = await notion.listComments(page.id).catch(ifCode("notion_forbidden", []));
   return {
     title: shown(page.title),
     text: {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { ticketName } from "../../core/machines/ticket.js";
-import { hasCode } from "../../core/problems.js";
+import { ifCode } from "../../core/problems.js";
 import { clip, count, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import type { Ticket } from "../../store/schema.js";
@@ -22,9 +22,7 @@ export interface Situation {
 }
 
 export const ticketIfAny = (context: Context, typed?: string): Promise<Ticket | undefined> =>
-  ticketHere(context, typed).catch((error: unknown) =>
-    hasCode(error, "no_ticket") ? undefined : Promise.reject(error),
-  );
+  ticketHere(context, typed).catch(ifCode("no_ticket", undefined));
 
 export async function readSituation(context: Context, { repos }: Snapshot): Promise<Situation> {
   const ticket = await ticketIfAny(context);

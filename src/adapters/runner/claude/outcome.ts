@@ -1,6 +1,6 @@
 import type { RunOutcome } from "../../../core/ports/runner.js";
+import { failedOutcome } from "../../../core/problems.js";
 import { clip, oneLine } from "../../../core/text.js";
-import { failure } from "../run.js";
 import type { Ending } from "./events.js";
 
 /** Asking again with the same login would meet the same refusal. */
@@ -21,16 +21,24 @@ export function judge({ result, apiError = "", resetsAt }: Ending, payer: string
   const reason = clip(oneLine(result.result || result.errors.join(" ") || result.subtype), 500);
   if (apiError === "billing_error" || status === 402) {
     const next = "Add credit to that account or use another login, then run the same command again.";
-    return failure("agent_billing", `Claude could not bill ${payer}: ${reason}`, next);
+    return failedOutcome("agent_billing", `Claude could not bill ${payer}: ${reason}`, next);
   }
   if (apiError === "rate_limit" || apiError === "overloaded" || status === 429 || status === 529)
     return { kind: "limited", resetsAt };
   if (refusedLogin.test(apiError) || status === 401) {
     const next = "Run claude auth login or correct the key, then run the same command again.";
-    return failure("agent_not_logged_in", `Claude did not accept ${payer}: ${reason}`, next);
+    return failedOutcome("agent_not_logged_in", `Claude did not accept ${payer}: ${reason}`, next);
   }
   if (result.startup_failure_reason === "sandbox_required_unavailable") {
-    return failure("sandbox_unavailable", `Claude Code's sandbox could not start: ${reason}`, "Run claude doctor.");
+    return failedOutcome(
+      "sandbox_unavailable",
+      `Claude Code's sandbox could not start: ${reason}`,
+      "Run claude doctor.",
+    );
   }
-  return failure("agent_failed", `Claude Code failed: ${reason}`, "Fix the cause, then run the same command again.");
+  return failedOutcome(
+    "agent_failed",
+    `Claude Code failed: ${reason}`,
+    "Fix the cause, then run the same command again.",
+  );
 }

@@ -6,7 +6,8 @@ import type { LoginChoice } from "../../../core/ports/adapters.js";
 import type { Environment, Exit, Launch, Processes } from "../../../core/ports/processes.js";
 import type { Runner, RunOutcome, RunRequest } from "../../../core/ports/runner.js";
 import { pickVariables } from "../../../core/environment.js";
-import { failure, failureOfExit, resumable, runInPrivateFolder } from "../run.js";
+import { failedOutcome } from "../../../core/problems.js";
+import { failureOfExit, resumable, runInPrivateFolder } from "../run.js";
 import { confine } from "./confinement.js";
 import { createEventReader } from "./events.js";
 import { codexHome, inspectInstallation } from "./installation.js";
@@ -110,7 +111,7 @@ export function createCodexRunner(options: CodexOptions, processes: Processes): 
     if (ending.completed) {
       if (seen.replies > 0) return { kind: "finished", result: resultOf(ending.lastMessage, request) };
       const next = "Check that the model's server reports usage, or choose another agent with --agent.";
-      return failure("agent_unmetered", "Codex recorded no usage, so its spending cannot be capped.", next);
+      return failedOutcome("agent_unmetered", "Codex recorded no usage, so its spending cannot be capped.", next);
     }
     if (!exit) return { kind: "over_budget" };
     if (resumed && !ending.conversation && exit.stderr.includes("thread/resume failed")) {
