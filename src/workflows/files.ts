@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isWithin } from "../core/paths.js";
 import { badUsage, refused } from "../core/problems.js";
@@ -59,3 +68,6 @@ export function replaceFile(path: string, content: string | Buffer, mode = 0o600
   writeFileSync(draft, content, { mode, flag: "wx" });
   renameSync(draft, path);
 }
+
+/** Sorted, and none if the folder is missing. */
+export const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder).sort() : []);

@@ -1,10 +1,10 @@
-import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { badUsage, done } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import { defineCommand } from "../../runtime/command.js";
+import { namesIn } from "../../workflows/files.js";
 import { IDLE_TIMER, linesOf, logFile, readLogFrom, readLogTail } from "../../workflows/services/logs.js";
 import { ticketHere } from "../../workflows/tickets/find.js";
 import { ticketOrHere } from "../workspace/shape.js";
@@ -25,7 +25,7 @@ export const command = defineCommand({
   async run({ service, lines, follow, ...input }, context) {
     const job = { context, ticket: await ticketHere(context, input.ticket) };
     const folder = dirname(logFile(job, IDLE_TIMER));
-    const known = (existsSync(folder) ? readdirSync(folder) : [])
+    const known = namesIn(folder)
       .map((file) => basename(file, ".log"))
       .filter((name) => name !== IDLE_TIMER);
     const unknown = service?.find((name) => !known.includes(name));

@@ -1,4 +1,5 @@
 import { html } from "hono/html";
+import { filesOfDiff, totalLines } from "../../core/diff.js";
 import { count } from "../../core/text.js";
 import { type Address, link } from "./parts.js";
 
@@ -22,27 +23,12 @@ export function patchTable(lines: readonly string[]) {
   return html`<div class="patch">${rows}</div>`;
 }
 
-function readFile(text: string) {
-  const [names = "", ...lines] = text.replace(/\n$/, "").split("\n");
-  const start = lines.findIndex((line) => line.startsWith("@@"));
-  const [header, hunks] = start < 0 ? [lines, []] : [lines.slice(0, start), lines.slice(start)];
-  const total = (sign: string) => hunks.filter((line) => line.startsWith(sign)).length;
-  return {
-    // A rename or a quoted name is shown as git wrote it.
-    name: /^a\/(.+) b\/\1$/.exec(names)?.[1] ?? names,
-    lines: [...header.filter((line) => !/^(index|---|\+\+\+) /.test(line)), ...hunks],
-    added: total("+"),
-    removed: total("-"),
-  };
-}
-
 const tally = (added: number, removed: number) =>
   html`<span class="tally"><ins>+${added}</ins> <del>−${removed}</del></span>`;
 
 /** A diff from git, file by file. The address's `file` opens one that was too long to show at first. */
 export function diffView(diff: string, label: string, { path, query }: Address) {
-  const files = `\n${diff}`.split("\ndiff --git ").slice(1).map(readFile);
-  const sum = (key: "added" | "removed") => files.reduce((total, file) => total + file[key], 0);
+  const files = filesOfDiff(diff);
   let room = MOST_LINES;
   const shown = files.map(({ name, lines, added, removed }) => {
     const fits = lines.length <= room;
@@ -56,7 +42,8 @@ export function diffView(diff: string, label: string, { path, query }: Address) 
     </details>`;
   });
   return html`<h2 class="caption">
-      <span>${label} · ${count(files.length, "file")}</span>${tally(sum("added"), sum("removed"))}
+      <span>${label} · ${count(files.length, "file")}</span
+      >${tally(totalLines(files, "added"), totalLines(files, "removed"))}
     </h2>
     ${shown}`;
 }

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { filesOfDiff, totalLines } from "../../core/diff.js";
 import { ticketName } from "../../core/machines/ticket.js";
 import { isAside } from "../../core/permissions.js";
 import { splitText } from "../../core/slack-text.js";
@@ -54,9 +55,8 @@ async function describeCommit(context: Context, commit: Approval["commits"][numb
   const { repo, sha } = commit;
   const size = await diffOf(context, commit)
     .then((diff) => {
-      const files = diff.split(/^diff --git /m).slice(1);
-      const hunks = files.map((file) => file.split(/^@@.*/m).slice(1).join("")).join("");
-      return `${count(files.length, "file")}, +${hunks.match(/^\+/gm)?.length ?? 0} -${hunks.match(/^-/gm)?.length ?? 0}`;
+      const files = filesOfDiff(diff);
+      return `${count(files.length, "file")}, +${totalLines(files, "added")} -${totalLines(files, "removed")}`;
     })
     // A clone that has gone must not hold up every other message.
     .catch(() => "git cannot read its diff");

@@ -25,6 +25,7 @@ export function readIfThere(path: string): string | undefined {
   return found?.isFile() && found.size <= MAX_BYTES ? orNothing(() => readFileSync(path, "utf8")) : undefined;
 }
 
+/** Unlike the one in files.ts it never throws, and follows the links above a path that does not exist. */
 export const realPath = (path: string): string =>
   (statOf(path) && orNothing(() => realpathSync.native(path))) ??
   (dirname(path) === path ? path : join(realPath(dirname(path)), basename(path)));

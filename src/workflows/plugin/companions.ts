@@ -1,14 +1,4 @@
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readlinkSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-} from "node:fs";
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readlinkSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isWithin } from "../../core/paths.js";
 import { failed, type Problem } from "../../core/problems.js";
@@ -16,7 +6,7 @@ import { withoutCredential } from "../../core/remotes.js";
 import { oneLine, shellWord } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import type { Settings } from "../../runtime/settings.js";
-import { expandPath, isFile } from "../files.js";
+import { expandPath, isFile, namesIn } from "../files.js";
 import { gitAsker, readIfThere, realPath } from "./checkouts.js";
 import { claudeHome } from "./claude-settings.js";
 import { skillsFolder } from "./library.js";
@@ -33,7 +23,6 @@ export interface Change {
 
 const companionsFolder = ({ home }: Context) => join(home, "companions");
 const usersSkills = (context: Context) => join(claudeHome(context), "skills");
-const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder).sort() : []);
 
 async function fetchPinned(context: Context, { url, commit }: Companion, folder: string): Promise<void> {
   mkdirSync(dirname(folder), { recursive: true });

@@ -1,5 +1,6 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { appendFileSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { namesIn } from "../files.js";
 import { changedAt, readIfThere } from "./checkouts.js";
 
 /**
@@ -26,7 +27,7 @@ const conversationsFolder = (home: string) => join(home, "hooks", "conversations
 
 export function forgetOldConversations(home: string, now: number): void {
   const folder = conversationsFolder(home);
-  const files = existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+  const files = namesIn(folder).map((name) => join(folder, name));
   for (const file of files) if ((changedAt(file) ?? now) < now - KEPT_MS) rmSync(file, { force: true });
 }
 
