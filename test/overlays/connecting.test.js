@@ -58,7 +58,7 @@ test("a repository that two overlays have, or that a broken one may have, is not
   const world = await createWorld();
   const file = await world.useOverlay({ name: "twin", repos: [world.repo.config] });
   expect(await world.why("ticket add ../ticket.md", 2)).toBe(
-    "ambiguous_overlay: /app belongs to several overlays: shop, twin. Choose one with --overlay NAME.",
+    "ambiguous_overlay: /app belongs to several overlays: shop, twin. Choose one with --overlay NAME, or forget one with t3 overlay remove NAME.",
   );
   await world.json("ticket add ../ticket.md --overlay twin");
   await world.json("ticket add ../ticket.md --overlay shop");
