@@ -3,7 +3,7 @@ import type { Transaction } from "../store/store.js";
 import { wakeAll } from "../store/tasks.js";
 import type { Context } from "./context.js";
 import { parseSetting } from "./settings/parse.js";
-import { type Setting, setting } from "./settings/setting.js";
+import type { Setting } from "./settings/setting.js";
 import { type SettingKey, settingKeys, settingTable } from "./settings/table.js";
 
 export type Settings = { [Key in SettingKey]: (typeof settingTable)[Key]["fallback"] };
