@@ -68,6 +68,7 @@ test("--clarify blocks only a task that says nothing", async () => {
   for (const task of ["Rename getUser to fetchUser everywhere", "把登录页面的按钮颜色改成蓝色"]) {
     await user.json(["agent", "run", "openrouter", task, "--clarify"]);
     expect(user.model.requests.at(-1).body.messages[1].content).toContain(`${task}\n\nTask specification`);
+    expect((await user.json("agent runs"))[0].task).toBe(task);
   }
 });
 

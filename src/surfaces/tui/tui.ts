@@ -99,7 +99,7 @@ export async function runTui(context: Context, given: object): Promise<Result<Tr
   context.signal.addEventListener("abort", stop);
   try {
     if (!isScript) {
-      const keys = "ask TASK starts a run, and help lists the rest. Ctrl-C stops a run, and Ctrl-D leaves.";
+      const keys = "ask TASK starts a run, Ctrl-C stops it, and Ctrl-D leaves. help lists the rest.";
       stderr.write(`${paint("bold", "teatree")} ${describeSession(session)}\n${paint("dim", keys)}\n\n`);
     }
     for (let line; (line = (await input.command(prompt()))?.trim()) !== undefined;) {

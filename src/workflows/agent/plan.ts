@@ -103,7 +103,7 @@ export async function planTask(context: Context, flags: TaskFlags): Promise<Task
     ...around,
     options: { ...optionsFor(context, around, flags, model), label: flags.label },
     category,
-    task: clarity ? `${flags.task}\n\n${clarity.specification}` : flags.task,
+    task: flags.task,
     clarity,
     memories: await recall(context.store, overlay, [repo], flags.task, flags.memory_limit),
   };

@@ -50,7 +50,8 @@ export const saveTask = (tx: Transaction, run: number, task: Entry) =>
 
 /** The run is stored with its task before anything is done, so that it can be found and resumed from the first instant. */
 export function startTask(context: Context, plan: TaskPlan, mark?: string) {
-  const task: Entry = { kind: "task", text: plan.task, memories: plan.memories.map(({ content }) => content) };
+  const text = plan.clarity ? `${plan.task}\n\n${plan.clarity.specification}` : plan.task;
+  const task: Entry = { kind: "task", text, memories: plan.memories.map(({ content }) => content) };
   const prepare = (tx: Transaction, run: number) => saveTask(tx, run, task);
   return openRun(context, plan, plan.options, {
     conversation: randomUUID(),
