@@ -32,7 +32,6 @@ export interface TaskFlags extends RunFlags {
 export interface TaskPlan extends Surroundings {
   options: RunOptions;
   category: string | null;
-  /** As the model gets it. */
   task: string;
   clarity: Clarity | undefined;
   memories: Memory[];
