@@ -1,9 +1,11 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { processes } from "../../src/adapters/process/processes.js";
 import { complex, createMaintained } from "../maintainer/setup.js";
-import { writeFiles } from "../support/scratch.js";
+import { projectRoot, writeFiles } from "../support/scratch.js";
 import { fix, untilReviewed } from "../support/world.js";
 import { MARKUP, startAdmin } from "../web/setup.js";
 import { createWorkerWorld, held, planCosting } from "../worker/setup.js";
@@ -232,4 +234,27 @@ test("every page fits a desktop and a phone, light and dark, with no violation t
     await see(text);
     await expectSound(`/${path}`);
   }
+});
+
+test("the picture in the manual is of the page as it is", async () => {
+  const world = await createWorkerWorld({ overlay: false });
+  const demo = join(projectRoot, "examples/demo");
+  cpSync(join(demo, "split-bill"), join(world.dir, "split-bill"), { recursive: true });
+  const cwd = world.createRepo("split-bill", {});
+  await world.json(["deliver", join(demo, "ticket.md"), "--agent", `builtin:replay/${demo}/replies.jsonl`], 4, { cwd });
+  await world.startWorker();
+  const { admin, page, see, signIn } = await openBrowser(world);
+  await page.setViewportSize({ width: 1280, height: 800 });
+  await signIn();
+  await see("for you to decide.");
+  await page.goto(`${admin.url}approvals/1`);
+  await see("Review passed");
+  await see("Live", ".sidebar");
+
+  // Pixels differ with each machine's fonts, so what is compared is the page's words and controls.
+  const outline = world.normalise(await page.locator("body").ariaSnapshot());
+  await expect(`${outline}\n`, "docs/dashboard.png is stale: run npm run docs:picture").toMatchFileSnapshot(
+    "dashboard-picture.txt",
+  );
+  if (process.env.RETAKE) await page.screenshot({ path: join(projectRoot, "docs/dashboard.png") });
 });
