@@ -24,7 +24,7 @@ export default defineConfig({
     // Tests mostly wait for child processes, so even two cores keep three workers busy.
     maxWorkers: 3,
     globalSetup: "test/support/build-first.js",
-    coverage: { include: ["src/**/*.ts"], reporter: ["text-summary", "json", "html"] },
+    coverage: { include: ["src/**/*.ts"], reporter: ["text-summary", "html"] },
     projects: [
       project("fast", { include: ["test/**/*.test.js"], exclude: ["test/real/**", "test/docs/**"] }),
       project("docs", { include: ["test/docs/**/*.test.js"] }),
