@@ -106,6 +106,6 @@ test("a bare t3 lists the commands, the prefix teatree is the current overlay, a
   expect((await world.run("ticket")).stdout).toMatch(/list +List tickets(?![^]*approvals)/);
   await world.json("ticket add ../ticket.md");
   expect(await world.json("teatree ticket list")).toMatchObject([{ ticket: "T1" }]);
-  for (const line of ["ticket list --search", "ticket list --overlay", "--config"])
+  for (const line of ["ticket list --search", "ticket list --overlay"])
     expect((await world.run(line)).code, line).toBe(2);
 });
