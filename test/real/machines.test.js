@@ -183,3 +183,34 @@ test("a machine that lacks a clone does not join the others", async () => {
   );
   expect(await west.codes("worker forget east", 3)).toEqual(["worker_running"]);
 });
+
+test("a worker takes a lost machine's tickets, and one that cannot move holds no other back", async () => {
+  const { world, east, west } = await createPair();
+  const asks = { result: { question: "Which sum?" } };
+  world.agent.reply({ plan: [asks, asks, {}] });
+  await east.json("deliver ../ticket.md --until plan", 4, { cwd: world.createRepo("lonely") });
+  await east.json("deliver 1 --until plan", 4);
+  for (const id of [1, 2]) await west.json(`questions answer ${id} Both`);
+
+  const onWest = { cwd: west.home, env: { HOME: west.home, T3_MACHINE_LOST_SECONDS: "5" }, ...later() };
+  const worker = world.start("worker", onWest);
+  const states = async () => (await west.json("ticket list")).map(({ state }) => state);
+  await expect.poll(states, patience).toEqual(["planned", "started"]);
+  expect(world.agent.calls("plan")[2].env.HOME).toBe(west.home);
+  await expect
+    .poll(async () => (await world.run("health", onWest)).screen, patience)
+    .toContain("T1 cannot leave east: its repository has no overlay or no remote.");
+  worker.kill();
+  await worker.done;
+});
+
+test("sweeping, syncing and cancelling leave another machine's workspace alone", async () => {
+  const { world, east, west, worktree } = await createPair();
+  world.agent.reply(untilReviewed);
+  await east.json("deliver 1 --until pr");
+  const path = await worktree();
+  expect((await west.json("pr sweep")).tickets).toMatchObject([{ detail: "its workspace is on east" }]);
+  expect((await west.run("followup sync")).stdout).toContain("It is left to east, which has its workspace");
+  expect((await west.run("ticket cancel T1")).screen).toContain("which is on east");
+  expect([existsSync(path), await world.hosted.pulls()]).toMatchObject([true, [{ state: "closed" }]]);
+});

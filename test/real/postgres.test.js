@@ -130,3 +130,8 @@ test("a missing template or a wrong password is explained, without the password"
   expect(screen).toContain("password authentication failed");
   expect(screen).not.toContain("mistyped");
 });
+
+test("doctor tries the server, and the template if there is one", async () => {
+  expect((await (await worldWith({})).run("doctor")).stdout).toMatch(/app database +Postgres answers/);
+  expect(await (await worldWith({ template: "missing" })).why("doctor", 1)).toContain("has no database missing.");
+});
