@@ -1,4 +1,5 @@
 import type { Selectable } from "kysely";
+import { inBatches } from "./batches.js";
 import { deleteMemories, listMemories, type Memory, saveMemory } from "./memories.js";
 import type { Schema } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
@@ -10,13 +11,6 @@ export interface Changes {
   merged: { memory: Memory; into: Memory }[];
   faded: Memory[];
   linked: [older: Memory, newer: Memory][];
-}
-
-const ROWS_AT_ONCE = 1000;
-
-/** A statement takes only so many values. */
-export function* inBatches<T>(rows: readonly T[]): Generator<T[]> {
-  for (let at = 0; at < rows.length; at += ROWS_AT_ONCE) yield rows.slice(at, at + ROWS_AT_ONCE);
 }
 
 export const dreamsOf = ({ db }: Reader, overlay: string) => db.selectFrom("dreams").where("overlay", "=", overlay);

@@ -1,5 +1,5 @@
 import { Kysely } from "kysely";
-import { inBatches } from "./dreams.js";
+import { inBatches } from "./batches.js";
 import { indexMemories } from "./memories.js";
 import type { Schema } from "./schema.js";
 import { openSqlite, sqliteDialect } from "./sqlite.js";

@@ -3,6 +3,7 @@ import type { Usage } from "../core/ports/runner.js";
 import { badUsage } from "../core/problems.js";
 import type { Scope } from "../core/run-options.js";
 import { dollars } from "../core/text.js";
+import { inBatches } from "./batches.js";
 import type { Schema } from "./schema.js";
 import type { Reader, Transaction } from "./store.js";
 
@@ -77,8 +78,6 @@ export interface RunProgress {
   lines: Omit<Insertable<Schema["transcripts"]>, "run_id">[];
 }
 
-const ROWS_PER_INSERT = 1000;
-
 export async function recordRunProgress(tx: Transaction, id: number, { conversation, usage, lines }: RunProgress) {
   if (conversation ?? usage) {
     const spent = usage && {
@@ -94,8 +93,8 @@ export async function recordRunProgress(tx: Transaction, id: number, { conversat
       .where("id", "=", id)
       .execute();
   }
-  for (let start = 0; start < lines.length; start += ROWS_PER_INSERT) {
-    const rows = lines.slice(start, start + ROWS_PER_INSERT).map((line) => ({ ...line, run_id: id }));
+  for (const batch of inBatches(lines)) {
+    const rows = batch.map((line) => ({ ...line, run_id: id }));
     await tx.db.insertInto("transcripts").values(rows).execute();
   }
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { unlessRejected } from "../../src/commands/dream/shape.js";
 import { findDuplicates } from "../../src/core/learning/consolidate.js";
-import { inBatches } from "../../src/store/dreams.js";
+import { inBatches } from "../../src/store/batches.js";
 import { indexMemories, saveMemory } from "../../src/store/memories.js";
 import { addTicket } from "../../src/store/tickets.js";
 import { dream } from "../../src/workflows/learning/dream/dream.js";
