@@ -1,4 +1,4 @@
-import { inert, oneLine } from "./text.js";
+import { aligned, inert, oneLine } from "./text.js";
 
 const SECTION_CHARACTERS = 3000;
 const TABLE_ROWS = 100;
@@ -50,13 +50,7 @@ const rowsOf = (table: string): Rows =>
         .map((cell) => cell.trim().replaceAll("\\|", "|")),
     );
 
-function monospace(rows: Rows): string {
-  const widths: number[] = [];
-  for (const row of rows) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
-  const lines = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  "));
-  const body = lines.map((line) => line.trimEnd()).join("\n");
-  return `\`\`\`\n${body.replace(/`(?=`)/g, `\`${JOINER}`)}\n\`\`\``;
-}
+const monospace = (rows: Rows) => `\`\`\`\n${aligned(rows).replace(/`(?=`)/g, `\`${JOINER}`)}\n\`\`\``;
 
 /** Slack does not render Markdown's tables, so each becomes aligned text in a code block. */
 export const withMonospaceTables = (text: string): string =>

@@ -1,6 +1,5 @@
-import { stripVTControlCharacters } from "node:util";
 import type { Environment } from "../../core/ports/processes.js";
-import { inert } from "../../core/text.js";
+import { aligned, inert } from "../../core/text.js";
 import { localDay, twoDigits } from "../../core/time.js";
 import type { Layout } from "../../runtime/command.js";
 import type { Output } from "./host.js";
@@ -26,8 +25,6 @@ const good =
 const bad = /^(failed(:.*)?|denied|closed|rejected|red|drift|stuck)$/;
 const waiting = /^(waiting|warning|pending|pending_approval|parked|yellow|paused|taken_over|in_review)$/;
 
-const widthOf = (cell: string) => (cell.includes("\u001b") ? stripVTControlCharacters(cell) : cell).length;
-
 export const toneOf = (state: string): "green" | "red" | "yellow" | "cyan" =>
   good.test(state) ? "green" : bad.test(state) ? "red" : waiting.test(state) ? "yellow" : "cyan";
 
@@ -46,15 +43,8 @@ export function createLayout(paint: Paint): Layout {
       return `${localDay(date)} ${[date.getHours(), date.getMinutes()].map(twoDigits).join(":")}`;
     },
 
-    table(rows, headings) {
-      const all = headings ? [headings.map((heading) => paint("dim", heading.toUpperCase())), ...rows] : rows;
-      const widths: number[] = [];
-      for (const row of all)
-        row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOf(cell))));
-      const pad = (cell: string, column: number, row: readonly string[]) =>
-        column === row.length - 1 ? cell : cell + " ".repeat((widths[column] ?? 0) - widthOf(cell));
-      return all.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
-    },
+    table: (rows, headings) =>
+      aligned(headings ? [headings.map((heading) => paint("dim", heading.toUpperCase())), ...rows] : rows),
   };
 }
 
