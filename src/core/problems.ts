@@ -74,21 +74,22 @@ export const ifCode =
     throw error;
   };
 
+/** The failure, if the message is how Node, SQLite or git says that the disk is full. */
+export const asFullDisk = (message: string, cause?: unknown): Failure | undefined =>
+  /ENOSPC: no space|disk is full|No space left on device|Out of diskspace|couldn't write '.*\.lock'/.test(message)
+    ? failed("disk_full", `The disk is full: ${message}`, "Free some space, then run the same command again.", cause)
+    : undefined;
+
 /** Anything that was thrown, as a failure that can be shown. */
 export function asFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
   if (error instanceof Error && error.name === "AbortError") {
     return failed("interrupted", "Interrupted. Nothing was lost.", "Run the same command again to continue.", error);
   }
-  if (/ENOSPC: no space|disk is full|No space left on device/.test(messageOf(error))) {
-    return failed(
-      "disk_full",
-      `The disk is full: ${messageOf(error)}`,
-      "Free some space, then run the same command again.",
-      error,
-    );
-  }
-  return failed("unexpected", messageOf(error), "Run t3 doctor. T3_DEBUG=1 shows where this happened.", error);
+  return (
+    asFullDisk(messageOf(error), error) ??
+    failed("unexpected", messageOf(error), "Run t3 doctor. T3_DEBUG=1 shows where this happened.", error)
+  );
 }
 
 export function setbackOf(error: unknown): { status: Setback; problems: Problem[]; cause: unknown } {

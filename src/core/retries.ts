@@ -15,6 +15,7 @@ const mishaps = [
   "write_not_confirmed",
   // A git that a killed process started is left to finish, and holds its locks until then.
   "git_failed",
+  "disk_full",
   "agent_failed",
   "agent_timed_out",
   "agent_stalled",

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "n
 import { hostname, networkInterfaces } from "node:os";
 import { join } from "node:path";
 import type { Environment } from "../core/ports/processes.js";
-import { badUsage, type Failure, failed, messageOf } from "../core/problems.js";
+import { asFullDisk, badUsage, type Failure, failed, messageOf } from "../core/problems.js";
 
 // Which store a process uses, and what its machine is called there.
 
@@ -25,7 +25,8 @@ export function makeHome(home: string): void {
 
 export function cannotOpen(path: string, error: unknown): Failure {
   const next = "Check that T3_HOME names a folder that you can write to, on a disk with space.";
-  return failed("store_unavailable", `Cannot open ${path}: ${messageOf(error)}`, next, error);
+  const message = `Cannot open ${path}: ${messageOf(error)}`;
+  return asFullDisk(message, error) ?? failed("store_unavailable", message, next, error);
 }
 
 const nameFile = (home: string) => join(home, "machine");

@@ -8,6 +8,7 @@ import {
   type SqliteStatement,
   type TransactionSettings,
 } from "kysely";
+import { messageOf } from "../core/problems.js";
 
 const KEPT_STATEMENTS = 200;
 
@@ -53,6 +54,13 @@ export function sqliteDialect(database: () => Promise<SqliteDatabase>): SqliteDi
       await connection.executeQuery(
         CompiledQuery.raw(settings?.accessMode === "read only" ? "begin" : "begin immediate"),
       );
+    }
+
+    // On a full disk SQLite has rolled back by itself, and its complaint about a second rollback would hide the cause.
+    override rollbackTransaction(connection: DatabaseConnection) {
+      return super.rollbackTransaction(connection).catch((error: unknown) => {
+        if (!messageOf(error).includes("no transaction is active")) throw error;
+      });
     }
   }
   return Object.assign(new SqliteDialect({ database }), { createDriver: () => new Driver({ database }) });

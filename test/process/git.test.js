@@ -64,3 +64,24 @@ test("a remote branch is deleted only at the commit named, and a remote that has
   rmSync(bare, { recursive: true });
   await expect(repository.deleteBranch("work", newer, { name: "origin" })).rejects.toThrow("git push failed");
 });
+
+test("a fast-forward that was cut short after writing its files is finished, and the user's edits still stop one", async () => {
+  const { repository, head, path, git, commit } = openRepo();
+  const files = { "README.md": "New\n", "added.txt": "Added\n" };
+  const tip = commit(path, files);
+  git(path, "reset", "--quiet", "--hard", head);
+  const advance = () => repository.advanceBranch("main", head, tip);
+
+  writeFiles(path, { ...files, "added.txt": "Mine\n" });
+  await expect(advance()).rejects.toThrow(/added\.txt/);
+  expect(readFileSync(join(path, "added.txt"), "utf8")).toBe("Mine\n");
+
+  git(path, "add", "added.txt");
+  writeFiles(path, files);
+  await expect(advance()).rejects.toThrow(/added\.txt/);
+  expect(git(path, "show", ":added.txt")).toBe("Mine");
+
+  git(path, "reset", "--quiet");
+  await advance();
+  expect([git(path, "rev-parse", "HEAD"), git(path, "status", "--porcelain")]).toEqual([tip, ""]);
+});

@@ -1,7 +1,7 @@
 import { agentEnvironment, pickVariables } from "../../core/environment.js";
 import type { Remote } from "../../core/ports/git.js";
 import type { Environment, Exit, Processes } from "../../core/ports/processes.js";
-import { failed } from "../../core/problems.js";
+import { asFullDisk, failed } from "../../core/problems.js";
 import { withoutCredential } from "../../core/remotes.js";
 import { tail } from "../../core/text.js";
 
@@ -51,7 +51,10 @@ export function gitFailure(args: readonly string[], cwd: string, exit: Exit, rem
     ? `Check the network and your access with git ls-remote ${remote.name}, then run the command again.`
     : "Put that right, then run the command again.";
   const verb = args.find((word) => /^[a-z][a-z-]*$/.test(word));
-  return failed(remote ? "git_remote_failed" : "git_failed", `git ${verb} failed in ${cwd}: ${said}`, next);
+  const message = `git ${verb} failed in ${cwd}: ${said}`;
+  return remote
+    ? failed("git_remote_failed", message, next)
+    : (asFullDisk(message) ?? failed("git_failed", message, next));
 }
 
 export function createCaller(

@@ -5,6 +5,7 @@ import type { Environment } from "../../core/ports/processes.js";
 import { addWorktree, populate } from "./checkout.js";
 import { readCommits } from "./contents.js";
 import { type GitCaller, gitFailure, records } from "./exec.js";
+import { fastForward } from "./fast-forward.js";
 import { remoteOperations } from "./remote.js";
 
 const HEADS = "refs/heads/";
@@ -90,7 +91,7 @@ export function openRepository(path: string, at: (cwd: string) => GitCaller, env
     async advanceBranch(branch, from, to) {
       const checkout = await checkoutOf(branch);
       if (!checkout) await git.must(["update-ref", "-m", "t3: merge", HEADS + branch, to, from]);
-      else await at(checkout).must(["merge", "--ff-only", "--quiet", "--no-autostash", "--no-overwrite-ignore", to]);
+      else await fastForward(at(checkout), to);
     },
 
     addWorktree: (directory, start, branch) => addWorktree(git, directory, start, branch),
