@@ -5,7 +5,8 @@ import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { compileFunction } from "node:vm";
 import type * as Esbuild from "esbuild";
-import { badUsage, messageOf } from "../../core/problems.js";
+import { parsedShallow } from "../../core/nesting.js";
+import { badUsage, Failure, messageOf } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { replaceFile } from "../files.js";
 
@@ -49,15 +50,23 @@ async function compiledCode(context: Context, file: string): Promise<string> {
   return compiled.code;
 }
 
+/** A deep literal is too much for V8's parser, and a computed value for whatever walks it next. */
+function run(code: string, file: string): unknown {
+  const module: { exports: { default?: unknown } } = { exports: {} };
+  const names = ["module", "exports", "require", "__dirname"];
+  const script = parsedShallow(file, () => compileFunction(code, names, { filename: file }));
+  script(module, module.exports, createRequire(file), dirname(file));
+  const exported = module.exports.default ?? ("repos" in module.exports ? module.exports : undefined);
+  return parsedShallow(file, () => exported);
+}
+
 /** What a TypeScript or JavaScript overlay exports. */
 export async function evaluateOverlay(context: Context, file: string): Promise<unknown> {
-  const module: { exports: { default?: unknown } } = { exports: {} };
+  let exported: unknown;
   try {
-    const script = compileFunction(await compiledCode(context, file), ["module", "exports", "require", "__dirname"], {
-      filename: file,
-    });
-    script(module, module.exports, createRequire(file), dirname(file));
+    exported = run(await compiledCode(context, file), file);
   } catch (error) {
+    if (error instanceof Failure) throw error;
     throw badUsage(
       "bad_overlay",
       `${file}: ${messageOf(error).replace(/^Build failed.*\n|\nRequire stack[^]*/g, "")}`,
@@ -65,7 +74,6 @@ export async function evaluateOverlay(context: Context, file: string): Promise<u
       error,
     );
   }
-  const exported = module.exports.default ?? ("repos" in module.exports ? module.exports : undefined);
   if (exported) return exported;
   throw badUsage("bad_overlay", `${file} has no default export.`, "End it with export default defineOverlay({ … }).");
 }
