@@ -12,6 +12,16 @@ test("memories in another encoding are refused, and never imported garbled", asy
   expect(await world.json("memory list")).toMatchObject([{ content: "Use the café" }]);
 });
 
+test("a memory's time may have a space for its T, or an offset with no colon", async () => {
+  const world = await createWorld();
+  const times = ["2026-01-02 04:04:05+01:00", "2026-01-02T01:34:05-0130"];
+  const lines = times.map((time) => JSON.stringify({ content: `Saved at ${time}`, created_at: time }));
+  writeFiles(world.dir, { "times.jsonl": lines.join("\n") });
+  await world.json("memory import ../times.jsonl");
+  const saved = { created_at: "2026-01-02T03:04:05.000Z" };
+  expect(await world.json("memory list")).toMatchObject([saved, saved]);
+});
+
 test("a config file may have comments, a trailing comma and capitals in its provider", async () => {
   const world = await createWorld({ env: { OPENAI_API_KEY: "dummy" } });
   writeFiles(world.dir, { "agent.json": '// Mine\n{ "provider": "GPT ", "model": "gpt-4o-mini", }' });

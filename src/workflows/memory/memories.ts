@@ -7,10 +7,16 @@ import { readJsonLines } from "../json-lines.js";
 export const memoryContent = z.string().trim().min(1).max(20_000);
 export const memoryTags = z.array(z.string().trim().min(1).max(100)).max(50).default([]);
 
+/** Python and SQL write a space for the T, and strftime an offset with no colon. */
+const timeWithOffset = z
+  .string()
+  .transform((text) => text.replace(" ", "T").replace(/([+-]\d\d)(\d\d)$/, "$1:$2"))
+  .pipe(z.iso.datetime({ offset: true }).transform(Date.parse));
+
 const importedLine = z.object({
   content: memoryContent,
   tags: memoryTags,
-  created_at: z.iso.datetime({ offset: true }).transform(Date.parse).optional(),
+  created_at: timeWithOffset.optional(),
 });
 
 export const remember = ({ store }: Context, scope: Scope, added: NewMemory): Promise<Memory> =>
