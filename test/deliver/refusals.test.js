@@ -145,10 +145,11 @@ describe("a delivery that cannot start says so once, and makes nothing", () => {
     const world = await createWorld({ remote: "github" });
     const at = (path) => attempt(world, `deliver ${world.server.url}/${path}`);
     expect(await at("owner/app/pull/1")).toMatchInlineSnapshot(`
-      "! error: http://forge/owner/app/pull/1 is not the URL of an issue.
-      ! next: Use one like https://github.com/OWNER/REPO/issues/12
+      "! error: http://forge/owner/app/pull/1 is a pull request.
+      ! next: t3 pr adopt http://forge/owner/app/pull/1 gives its ticket.
       [exit 2]"
     `);
+    expect(await at("owner/app/issues")).toContain("is not the URL of an issue.");
     expect(await at("owner/app/issues/404")).toMatchInlineSnapshot(`
       "! error: http://forge has no issue 404 in owner/app, or hides it from the token.
       ! next: Check the address, and that the token has access to owner/app.

@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { pageUrl, parseNotionUrl } from "../../core/notion/address.js";
 import { badUsage } from "../../core/problems.js";
-import { type IssueAddress, parseIssueUrl, withoutCredential } from "../../core/remotes.js";
-import { clip } from "../../core/text.js";
+import { type IssueAddress, parseIssueUrl, parsePullUrl, withoutCredential } from "../../core/remotes.js";
+import { clip, shellWord } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { isFile } from "../files.js";
 import { namedFile } from "../named-file.js";
@@ -31,6 +31,8 @@ export function parseReference(typed: string, context: Context): Reference {
   if (address) return { kind: "url", ...address };
 
   const shown = clip(withoutCredential(text), 200);
+  if (parsePullUrl(text))
+    throw badUsage("bad_ticket", `${shown} is a pull request.`, `t3 pr adopt ${shellWord(shown)} gives its ticket.`);
   if (text.includes("://")) {
     throw badUsage(
       "bad_ticket",
