@@ -26,6 +26,24 @@ test.each([101, 50_000])("JSON that is nested %i deep is refused by name", async
   }
 });
 
+test("an overlay's module is held to the same depth, whether its value is written out or computed", async () => {
+  const world = await createWorld({ overlay: false });
+  const overlay = (value) => `export default {
+    name: "deep",
+    repos: [{ name: "app", path: "app" }],
+    notion: { bridge: { database: "${"0".repeat(32)}", filter: { and: ${value} } } },
+  };`;
+  writeFiles(world.dir, {
+    "over.ts": overlay(nested(97)),
+    "written.ts": overlay(nested(20_000)),
+    "computed.ts": overlay("Array(20_000).fill().reduce((inner) => [inner], [])"),
+    "full.ts": overlay(nested(96)),
+  });
+  for (const file of ["over.ts", "written.ts", "computed.ts"])
+    expect(await world.why(`overlay add ../${file}`, 2)).toContain(`${file} is nested more than 100 levels deep`);
+  await world.json("overlay add ../full.ts");
+});
+
 test("a model's call that is nested too deeply goes back to it", async () => {
   const user = await createUser([call("workspace_read_file", `{"path":${nested(20_000)}}`), say("I gave up.")]);
   await user.json(["agent", "run", "openrouter", "Read the file sum.txt"]);
@@ -45,6 +63,13 @@ test("Markdown for Notion may be nested 100 deep", () => {
   expect(renderBlocks(toBlocks(list))).toBe(list);
   for (const text of [`- ${list}`, ">".repeat(100_000), `${"**".repeat(300)}a${"**".repeat(300)}`])
     expect(() => toBlocks(text)).toThrow("nested more than 100 levels deep");
+});
+
+test("a table for Notion may have 100 columns, in its first row or a later one", () => {
+  const table = (columns) => `| a |\n| - |\n${"| b |\n".repeat(3)}${"| c ".repeat(columns)}|`;
+  expect(toBlocks(table(100))[0].children.map(({ cells }) => cells.length)).toEqual([100, 100, 100, 100, 100]);
+  for (const text of [table(101), `${"| a ".repeat(101)}|\n${"| - ".repeat(101)}|`])
+    expect(() => toBlocks(text)).toThrow("100 columns, and one has 101");
 });
 
 test.each(["[", "![", "[a](", "[^", " *a", "<"])("a long run of %j stays text for Notion", (piece) => {

@@ -19,6 +19,30 @@ test.each([
   expect(toValue({ type, [type]: content })).toBe(value);
 });
 
+test("what Notion would refuse is not put to a person, and a full workspace is no missing capability", async () => {
+  const { world, notion } = await createNotionWorld();
+  const properties = { Size: { select: null }, Tags: { multi_select: [] }, Link: { url: null }, Mail: { email: null } };
+  const page = notion.addPage("Plan", { properties });
+  const names = (length) => Array.from({ length }, (_, at) => `tag ${at}`).join();
+  for (const [name, most, over] of [
+    ["Size", "Very large", "Large, very"],
+    ["Tags", names(100), names(101)],
+    ["Link", "a".repeat(2000), "a".repeat(2001)],
+    ["Mail", "a".repeat(200), "a".repeat(201)],
+  ]) {
+    expect(await world.codes(["notion", "property", "set", page, name, over], 2)).toEqual(["notion_bad_value"]);
+    expect(await world.json(["notion", "property", "set", page, name, most], 0, immediately)).toMatchObject({
+      changed: true,
+    });
+  }
+
+  const { body } = refusal(403, "restricted_resource");
+  notion.atWrite(1, () => ({ status: 403, body: { ...body, additional_data: { block_limit: "block_creation" } } }));
+  expect(await world.why(`notion append ${page} --body Hello`, 1, immediately)).toContain(
+    "Upgrade the workspace's plan",
+  );
+});
+
 test("a query that cannot be made says why", async () => {
   const { world, notion } = await createNotionWorld();
   const { id, sources } = notion.addDatabase();

@@ -62,6 +62,12 @@ export function explain(error: unknown, subject: string): Failure {
       `${subject} is not shared with the integration, or does not exist.`,
       "Open it in Notion, and add the integration under Connections. t3 notion whoami names it.",
     );
+  if (isHTTPResponseError(error) && error.additional_data?.block_limit)
+    return problem(
+      "notion_rejected",
+      `Notion refused to add to ${subject}: ${said}`,
+      "Upgrade the workspace's plan. Deleting blocks makes no room.",
+    );
   if (status === 403)
     return problem(
       "notion_forbidden",

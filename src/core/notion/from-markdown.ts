@@ -1,7 +1,8 @@
 import type { Block, Span } from "../ports/notion.js";
+import { badUsage } from "../problems.js";
 import { languageOf } from "./languages.js";
 import { isFootnote, type Node, parseComment, parsePage } from "./parse-markdown.js";
-import { MAX_CHARACTERS, plainText, tidyLink, withinLimits } from "./spans.js";
+import { MAX_CHARACTERS, MAX_ITEMS, plainText, tidyLink, withinLimits } from "./spans.js";
 
 const styleOf = { strong_open: "bold", em_open: "italic", s_open: "strikethrough" } as const;
 
@@ -71,6 +72,13 @@ function listItem(node: Node): Block {
 
 function table({ children: rows }: Node): Block {
   const length = rows.reduce((most, row) => Math.max(most, row.children.length), 0);
+  // Every row is filled out to the longest, so one long row would multiply the work.
+  if (length > MAX_ITEMS)
+    throw badUsage(
+      "notion_table_too_wide",
+      `A table for Notion may have ${MAX_ITEMS} columns, and one has ${length}.`,
+      "Divide it, or write a bar that is only text as \\|.",
+    );
   const cellsOf = (row: Node) => Array.from({ length }, (_, at) => textOf(row.children[at]));
   return block("table", { children: rows.map((row) => block("table_row", { cells: cellsOf(row) })) });
 }

@@ -1,8 +1,9 @@
 import type { Page, Property, PropertyValue } from "../ports/notion.js";
 import { badUsage } from "../problems.js";
 import { suggest } from "../suggest.js";
+import { clip } from "../text.js";
 import { parseNotionId } from "./address.js";
-import { withinLimits } from "./spans.js";
+import { MAX_CHARACTERS, MAX_ITEMS, withinLimits } from "./spans.js";
 
 export function chooseProperty({ properties, url }: Page, name: string): Property {
   const alike = properties.filter((property) => property.name.toLowerCase() === name.toLowerCase());
@@ -42,26 +43,30 @@ const words: Reader = [
       .map((span) => span.text)
       .join(""),
 ];
-const word: Reader = ["one line", (text) => (text.includes("\n") ? undefined : text || null)];
-const ids: Reader = [
-  "ids with commas between them",
+const line = (most: number): Reader => [
+  `one line of at most ${most} characters`,
+  (text) => (text.includes("\n") || text.length > most ? undefined : text || null),
+];
+const option: Reader = ["one name, with no comma", (text) => (/[\n,]/.test(text) ? undefined : text || null)];
+const list = (what: string, read: (item: string) => string | undefined): Reader => [
+  `at most ${MAX_ITEMS} ${what} with commas between them`,
   (text) => {
-    const found = listOf(text).map(parseNotionId);
-    return found.every((id) => id !== undefined) ? found : undefined;
+    const found = listOf(text).map(read);
+    return found.length <= MAX_ITEMS && found.every((item) => item !== undefined) ? found : undefined;
   },
 ];
 
 const readers: Record<string, Reader> = {
   title: words,
   rich_text: words,
-  select: word,
-  status: word,
-  url: word,
-  email: word,
-  phone_number: word,
-  people: ids,
-  relation: ids,
-  multi_select: ["names with commas between them", listOf],
+  select: option,
+  status: line(MAX_CHARACTERS),
+  url: line(MAX_CHARACTERS),
+  email: line(200),
+  phone_number: line(200),
+  people: list("ids", parseNotionId),
+  relation: list("ids", parseNotionId),
+  multi_select: list("names", (name) => name),
   number: ["a number", (text) => (text ? (Number.isFinite(Number(text)) ? Number(text) : undefined) : null)],
   checkbox: [
     "true or false",
@@ -83,5 +88,5 @@ export function parseValue({ name, type }: Property, text: string): PropertyValu
     throw badUsage("notion_read_only", `t3 cannot set ${name}, whose type is ${type}.`, "Change it in Notion.");
   const value = read(text.trim());
   if (value !== undefined) return value;
-  throw badUsage("notion_bad_value", `${name} cannot be ${text}.`, `Give ${takes}.`);
+  throw badUsage("notion_bad_value", `${name} cannot be ${clip(text, 200)}.`, `Give ${takes}.`);
 }

@@ -4,7 +4,8 @@ import { clip, oneLine } from "../text.js";
 import { pageUrl, parseNotionUrl } from "./address.js";
 
 export const MAX_CHARACTERS = 2000;
-const MAX_SPANS = 100;
+/** In any one list of a request. */
+export const MAX_ITEMS = 100;
 
 export const styles = ["link", "bold", "italic", "strikethrough", "code"] as const;
 
@@ -32,10 +33,10 @@ export function joined(spans: readonly Span[]): Span[] {
 export function withinLimits(spans: readonly Span[]): Span[] {
   const piece = new RegExp(`[^]{1,${MAX_CHARACTERS}}(?![\\udc00-\\udfff])`, "g");
   const pieces = joined(spans).flatMap((span) => (span.text.match(piece) ?? []).map((text) => ({ ...span, text })));
-  if (pieces.length <= MAX_SPANS) return pieces;
+  if (pieces.length <= MAX_ITEMS) return pieces;
   throw badUsage(
     "notion_text_too_long",
-    `Notion takes ${MAX_SPANS} runs of styled text in one place, and "${clip(oneLine(plainText(spans)), 40)}" has ${pieces.length}.`,
+    `Notion takes ${MAX_ITEMS} runs of styled text in one place, and "${clip(oneLine(plainText(spans)), 40)}" has ${pieces.length}.`,
     "Divide it, or use fewer links and styles.",
   );
 }

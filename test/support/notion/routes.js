@@ -84,6 +84,7 @@ function checkBlocks(blocks, depth = 1) {
   return blocks.reduce((total, { type, [type]: { children = [], table_width } }) => {
     const isWhole = children.length > 0 && children.every((row) => row.table_row?.cells.length === table_width);
     validate(type !== "table" || isWhole, "A table needs rows of its width.");
+    validate(!(table_width > 100), "cells.length should be ≤ 100.");
     return total + 1 + checkBlocks(children, depth + 1);
   }, 0);
 }
@@ -94,7 +95,10 @@ function append({ space, params, body: { children, position = { type: "end" }, a
   validate(!after, "after should be not present.");
   validate(checkBlocks(children) <= 1000, "A request takes 1000 blocks.");
   const anchor = position.after_block && space.node(position.after_block.id);
-  validate(!anchor || space.childrenOf(parent.id).includes(anchor), "The block to insert after is not a child.");
+  validate(
+    !position.after_block || space.childrenOf(parent.id).includes(anchor),
+    "The block to insert after is not a child.",
+  );
   const at = { start: 0, end: parent.children.length, after_block: parent.children.indexOf(anchor) + 1 }[position.type];
   const blocks = children.map((child) => space.build(parent.id, child, "bot"));
   parent.children.splice(at, 0, ...blocks);
@@ -115,11 +119,16 @@ const stored = {
   date: ({ start, end }) => ({ start: spelledDate(start), end: spelledDate(end), time_zone: null }),
 };
 
+const longest = { url: 2000, email: 200, phone_number: 200, multi_select: 100, relation: 100, people: 100 };
+
 function updatePage({ space, params, body }) {
   const page = sharedPage(space, params.id);
+  validate(!page.trashed, "Can't edit block that is archived.");
   for (const [name, given] of Object.entries(body.properties)) {
     const { type } = page.properties[name] ?? {};
     validate(type in given, `${name} is expected to be ${type}.`);
+    validate(!(given[type]?.length > longest[type]), `${name}.${type}.length should be ≤ ${longest[type]}.`);
+    validate(type !== "select" || !given.select?.name.includes(","), "Invalid select option, commas not allowed.");
     page.properties[name][type] = given[type] && stored[type] ? stored[type](given[type]) : given[type];
   }
   space.touch(page, "bot");
