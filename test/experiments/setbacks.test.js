@@ -19,6 +19,13 @@ test.each([
   );
 });
 
+test("a proposed ticket needs to name its repository only where there are several", () => {
+  const ticket = { kind: "ticket", title: "A", body: "B", rationale: "It was asked for." };
+  const among = (...names) => changeIn(ticket, { overlay: { repos: names.map((name) => ({ name })) } });
+  expect(among("app")).toMatchObject({ repo: "app" });
+  expect(() => among("app", "web")).toThrow("a ticket needs a repository");
+});
+
 test("a directive given outside any overlay can change no repository, and waits out a usage limit", async () => {
   const model = await startProvider("openrouter", [
     call("workspace_run_shell", { command: "touch x" }),

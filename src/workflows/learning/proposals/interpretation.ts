@@ -78,11 +78,14 @@ export function changeIn(result: unknown, { origin, overlay, settings }: Brief):
     );
   const parsed = interpretationSchema.safeParse(result);
   if (!parsed.success) throw invalid(z.prettifyError(parsed.error));
-  const { kind, rationale, setting, value, repo, title, body } = parsed.data;
+  const { kind, rationale, setting, value, title, body } = parsed.data;
   const judged = { rationale, measure: parsed.data.measure ?? "first_pass_rate" };
   if (kind === "none") throw refused("nothing_to_change", rationale, "");
   if (kind === "ticket") {
-    if (!repo || !overlay?.repos.some(({ name }) => name === repo)) throw invalid(`there is no repository ${repo}.`);
+    const names = overlay?.repos.map(({ name }) => name) ?? [];
+    const repo = parsed.data.repo || (names.length === 1 && names[0]);
+    if (!repo) throw invalid("a ticket needs a repository.");
+    if (!names.includes(repo)) throw invalid(`there is no repository ${repo}.`);
     if (!title?.trim() || !body?.trim()) throw invalid("a ticket needs a title and a body.");
     return { kind, repo, title: oneLine(title), body, ...judged };
   }
