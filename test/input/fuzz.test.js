@@ -171,5 +171,6 @@ test("a diff gives each added line, even one that looks like part of a diff", as
   expect(Object.fromEntries(commit.files.map((file) => [file.path, `${file.text}\n`]))).toEqual(files);
   const lines = Object.values(files).join("").split("\n").length - 1;
   const page = await diffView(await repository.diff(base, head), "app", { path: "/", query: {} });
-  expect(page.valueOf()).toContain(`60 files</span><span class="tally"><ins>+${lines}</ins>`);
+  expect(page.valueOf()).toMatch(new RegExp(`60 files</span\\s*><span class="tally"><ins>\\+${lines}</ins>`));
+  expect(page.valueOf()).toContain("<code>a b/é0 b</code>");
 });

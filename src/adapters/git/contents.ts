@@ -34,7 +34,7 @@ async function read(git: GitCaller, selection: readonly string[]): Promise<Commi
   const [start, divider] = [randomUUID(), randomUUID()];
   const format = `--format=${start}${["%H", "%an", "%ae", "%cn", "%ce", "%B", ""].join(divider)}`;
   const flags = [...everyPatch, ...plainLog, ...plainNames, format, "--reverse"];
-  const log = await git.must(["-c", "core.quotePath=false", "log", ...flags, ...selection, "--"]);
+  const log = await git.must(["log", ...flags, ...selection, "--"]);
   return log
     .split(start)
     .slice(1)

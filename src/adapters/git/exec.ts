@@ -74,7 +74,11 @@ export function createCaller(
   };
 
   function attempt(args: readonly string[], { input, remote, env: extra }: Call = {}) {
-    const config = [...safeConfig, ...(remote?.credential ? credentialConfig(remote.credential) : [])];
+    const config = [
+      ...safeConfig,
+      "core.quotePath=false",
+      ...(remote?.credential ? credentialConfig(remote.credential) : []),
+    ];
     return processes.capture({
       program: "git",
       args: [...config.flatMap((entry) => ["-c", entry]), ...prefix, ...args],
