@@ -1,5 +1,15 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -16,6 +26,17 @@ export function writeFiles(directory, files) {
     writeFileSync(path, content, { mode: String(content).startsWith("#!") ? 0o755 : 0o644 });
   }
 }
+
+const readFiles = (directory, folder) =>
+  Object.fromEntries(
+    readdirSync(join(directory, folder), { recursive: true })
+      .map((name) => join(folder, name))
+      .filter((name) => statSync(join(directory, name)).isFile())
+      .map((name) => [name, readFileSync(join(directory, name))]),
+  );
+
+/** Most tests start from the same repository, and writing its files again is much quicker than running git. */
+const madeBefore = new Map();
 
 /**
  * A temporary folder with a home of its own and an environment built from nothing, removed when the test ends.
@@ -47,8 +68,14 @@ export function createScratch({ cleanUp = onTestFinished } = {}) {
   /** A new repository with one commit on main. */
   function createRepo(name, files = { "README.md": "# Project\n" }) {
     const path = join(dir, name);
-    git(dir, "init", "--quiet", path);
-    commit(path, files, "Start the project");
+    const recipe = JSON.stringify([files, readFileSync(join(home, ".gitconfig"), "utf8")]);
+    if (madeBefore.has(recipe)) writeFiles(path, madeBefore.get(recipe));
+    else {
+      git(dir, "init", "--quiet", "--template=", path);
+      commit(path, files, "Start the project");
+      madeBefore.set(recipe, { ...files, ...readFiles(path, ".git") });
+    }
+    for (const folder of ["hooks", "info"]) mkdirSync(join(path, ".git", folder), { recursive: true });
     return path;
   }
 

@@ -25,6 +25,9 @@ export const git = async (cwd, ...args) => (await rawGit(cwd, args)).toString().
 export const tryGit = (cwd, ...args) =>
   git(cwd, ...args).catch((error) => (error.code === 1 ? undefined : Promise.reject(error)));
 
+/** Every fetch begins by asking what the server can do, and that is the same for every repository. */
+let greeting;
+
 /** Answers one request of git's smart HTTP protocol. `service` is the end of its path, such as "info/refs". */
 export async function serveGit(directory, service, request) {
   const env = {
@@ -37,7 +40,9 @@ export async function serveGit(directory, service, request) {
     HTTP_CONTENT_ENCODING: request.headers["content-encoding"],
     REMOTE_USER: request.account,
   };
-  const output = await rawGit(directory, ["http-backend"], { input: request.bytes, env });
+  const ask = () => rawGit(directory, ["http-backend"], { input: request.bytes, env });
+  const isGreeting = env.GIT_PROTOCOL === "version=2" && env.QUERY_STRING === "service=git-upload-pack";
+  const output = isGreeting ? (greeting ??= await ask()) : await ask();
   const blankLine = output.indexOf("\r\n\r\n");
   const lines = output.subarray(0, blankLine).toString().split("\r\n");
   const { Status = "200", ...headers } = Object.fromEntries(lines.map((line) => line.split(": ")));

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { git, rawGit, tryGit } from "./git.js";
 
 const closingWords = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)\b/gi;
@@ -30,9 +31,15 @@ export class FakeRepository {
   }
 
   async importFrom(source) {
-    await git(source, "clone", "--quiet", "--bare", "--no-hardlinks", ".", this.directory);
-    await this.git("config", "receive.hideRefs", this.pullRefs);
-    this.defaultBranch = await this.git("branch", "--show-current");
+    const options = [
+      "--quiet",
+      "--bare",
+      "--no-hardlinks",
+      "--template=",
+      `--config=receive.hideRefs=${this.pullRefs}`,
+    ];
+    await git(source, "clone", ...options, ".", this.directory);
+    this.defaultBranch = readFileSync(`${this.directory}/HEAD`, "utf8").trim().replace("ref: refs/heads/", "");
     await this.followBranches();
   }
 
