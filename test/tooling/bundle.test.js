@@ -24,11 +24,18 @@ function staleExports([name, code]) {
   return assigned.filter((variable) => locals.has(variable));
 }
 
+const built = makeChunks(projectRoot, "src/main.ts");
+
+test("the copy of zod that every command loads stays small, which one use of z.core as a value would undo", async () => {
+  const copies = (await built).chunks.filter(([, code]) => code.includes('"$ZodType"'));
+  expect(Math.min(...copies.map(([, code]) => code.length))).toBeLessThan(200_000);
+});
+
 test("no chunk exports a plain value that would go stale", async () => {
   expect(staleExports(["sample.js", "var n=0;function f(){n++}module.exports={__esModule:!0,count:n,f};"])).toEqual([
     "n",
   ]);
-  const { chunks } = await makeChunks(projectRoot, "src/main.ts");
+  const { chunks } = await built;
   expect(chunks.filter(([, code]) => /__esModule:(true|!0),/.test(code)).length).toBeGreaterThan(chunks.length / 2);
   expect(chunks.flatMap(staleExports)).toEqual([]);
 });

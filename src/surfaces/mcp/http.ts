@@ -28,7 +28,7 @@ async function objectionToOpening(request: Request): Promise<Response | undefine
   if (data.method !== "initialize")
     return refusal(400, "Send initialize first, and then its Mcp-Session-Id header each time.", -32000, data.id);
   const { issues } = specTypeSchemas.InitializeRequestParams["~standard"].validate(data.params ?? {});
-  const faults = issues?.map(({ path = [], message }) => `${z.core.toDotPath(["params", ...path])}: ${message}`);
+  const faults = issues?.map(({ path = [], message }) => `${["params", ...path.map(String)].join(".")}: ${message}`);
   return faults && refusal(400, `Invalid params for initialize. ${faults.join("; ")}`, -32602, data.id);
 }
 
