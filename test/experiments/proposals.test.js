@@ -205,6 +205,9 @@ describe("a directive", () => {
     const head = (name = "HEAD") => lab.git(lab.repo.path, "rev-parse", name);
     for (const wrong of ["", ...[head(), head("HEAD~"), "abcdef1"].map((sha) => `--revert-sha ${sha}`)])
       expect(await lab.codes(`directive resolve-revert 1 ${wrong}`, 3)).toEqual(["revert_missing"]);
+    lab.commit(lab.repo.path, { "sum.txt": "reworded\n" }, "Reword the sum");
+    const unrelated = lab.commit(lab.repo.path, { "elsewhere.txt": "new\n" }, "Add a file");
+    expect(await lab.codes(`directive resolve-revert 1 --revert-sha ${unrelated}`, 3)).toEqual(["revert_missing"]);
     lab.commit(lab.repo.path, { "sum.txt": "wrong\n" }, "Revert the sum");
     expect(await lab.json(`directive resolve-revert 1 --revert-sha ${head().slice(0, 8)}`)).toMatchObject({
       state: "reverted",

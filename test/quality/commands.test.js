@@ -47,6 +47,8 @@ test("a gate reads the tracked files or those named, honours waivers, and needs 
     ! next: Fetch it first.
     [exit 2]"
   `);
+  writeFiles(world.repo.path, { "new/d.js": dropped });
+  expect(await world.why("hook run broad-except new", 2)).toContain("Git tracks no file");
   const { findings } = await world.json("hook run broad-except c.js", 3, { cwd: join(world.repo.path, "scripts") });
   expect([findings.map(({ path }) => path), existsSync(join(world.dir, "state"))]).toEqual([["scripts/c.js"], false]);
 });

@@ -52,9 +52,10 @@ async function expand(cwd: string, top: string, typed: string, tracked: () => Pr
   const absolute = resolve(cwd, typed);
   if (!existsSync(absolute)) throw badUsage("file_not_found", `There is nothing at ${absolute}.`, "Check the path.");
   const path = relative(top, realpathSync(absolute));
-  return statSync(absolute).isDirectory()
-    ? (await tracked()).filter((file) => !path || file.startsWith(`${path}/`))
-    : [path];
+  if (!statSync(absolute).isDirectory()) return [path];
+  const files = (await tracked()).filter((file) => !path || file.startsWith(`${path}/`));
+  if (files.length > 0) return files;
+  throw badUsage("file_not_found", `Git tracks no file in ${absolute}.`, "Run git add there first, or name the files.");
 }
 
 async function inspectFiles(context: Context, gate: FileGate, request: GateRequest): Promise<Report> {

@@ -60,13 +60,14 @@ export async function measure(context: Context, proposal: Proposal): Promise<voi
   });
 }
 
-/** Whether a commit came after a ticket's base, and no longer has all of the ticket's files as it left them. */
+/** Whether a commit came after a ticket's base, and itself changes a file of the ticket's from how the ticket left it. */
 async function couldRevert({ git }: Repo, sha: string, { base_sha, head }: Worktree): Promise<boolean> {
   if (await git.isAncestor(sha, base_sha)) return false;
   // After a squash, git may have forgotten the ticket's own commits.
   if (!(await git.resolve(`${head}^{commit}`))) return true;
   const since = new Set(await git.changedFiles(head, sha));
-  return (await git.changedFiles(base_sha, head)).some((path) => since.has(path));
+  const own = new Set(await git.changedFiles(`${sha}^`, sha));
+  return (await git.changedFiles(base_sha, head)).some((path) => since.has(path) && own.has(path));
 }
 
 /** Gives the full SHA of the commit that a person says has reverted the proposal's ticket. */
