@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { useSandbox } from "../support/sandbox.js";
@@ -24,7 +24,11 @@ test("the real Stryker, in the sandbox, finds what a weak test misses, in a file
   const world = await createWorld({ files, env, overlay: { mutation: { modules: ["src/**"] } } });
   await useSandbox(world);
   world.env.PATH += `:${world.bin}`;
-  symlinkSync(join(projectRoot, "node_modules"), join(world.repo.path, "node_modules"));
+  // A link would lead nowhere from a checkout under /tmp, which the sandbox hides.
+  cpSync(join(projectRoot, "node_modules"), join(world.repo.path, "node_modules"), {
+    recursive: true,
+    verbatimSymlinks: true,
+  });
   writeFiles(world.repo.path, {
     [gate]: "module.exports = (age) => age >= 18;\n",
     "test.cjs": testing("!allows(30)", "allows(3)"),
