@@ -168,7 +168,9 @@ test("a diff gives each added line, even one that looks like part of a diff", as
   const head = scratch.commit(path, files);
   const repository = createGit(processes, scratch.env, new AbortController().signal).repository(path);
   const [commit] = await repository.readCommits(head, [base]);
-  expect(Object.fromEntries(commit.files.map((file) => [file.path, `${file.text}\n`]))).toEqual(files);
+  const read = {};
+  for await (const file of commit.files()) read[file.path] = `${file.text}\n`;
+  expect(read).toEqual(files);
   const lines = Object.values(files).join("").split("\n").length - 1;
   const page = await diffView(await repository.diff(base, head), "app", { path: "/", query: {} });
   expect(page.valueOf()).toMatch(new RegExp(`60 files</span\\s*><span class="tally"><ins>\\+${lines}</ins>`));

@@ -4,6 +4,7 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { secret } from "../leaks/stage.js";
 import { addWeb, approvalStates, BRANCH, noRetro, unattended } from "../merge/stage.js";
 import { installFromConda } from "../support/conda.js";
 import { startGitea } from "../support/gitea.js";
@@ -116,4 +117,13 @@ test("large files come down and go up through Git LFS, even if the user's checko
   const media = (file) => gitea.api("GET", `/repos/${world.hosted.repo}/media/${file}`);
   expect([await media("ours.bin"), await media("by-hand.bin?ref=topic")]).toEqual([ours, byHand]);
   expect([world.git(path, "status", "--porcelain"), existsSync(join(path, "dev"))]).toEqual(["", false]);
+
+  // The secret straddles the end of the first piece that is read.
+  const rows = "1234567\n".repeat(2 ** 19 - 1);
+  world.commit(path, { "dump.bin": `${rows}${secret}\n${rows}`, "picture.bin": `\0${secret}` });
+  world.commit(path, { "dump.bin": rows });
+  const { problems } = await world.json("push", 3);
+  expect(problems.map(({ message }) => message)).toEqual([
+    expect.stringMatching(/dump\.bin:524288 has a secret \(github\)/),
+  ]);
 });

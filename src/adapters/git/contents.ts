@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { once } from "../../core/async.js";
 import type { CommitContents, FileAdditions } from "../../core/ports/git.js";
 import type { GitCaller } from "./exec.js";
+import { findLargeFiles, readLargeFile } from "./large-files.js";
 
 // A file that calls itself binary is read all the same, and no setting changes what is shown.
 const everyPatch = ["--patch", "--unified=0", "--inter-hunk-context=0", "--text", "--no-renames", "--root"];
@@ -30,11 +32,22 @@ function additions(patch: string): FileAdditions {
   };
 }
 
+/** Each file's additions, and after a pointer of Git LFS what it stands for. */
+async function* filesIn(patch: string, largeFiles: () => Promise<string | undefined>): AsyncGenerator<FileAdditions> {
+  for (const file of patch.split("\ndiff --git ").slice(1).map(additions)) {
+    yield file;
+    const oid = /^oid sha256:([\da-f]{64})\r?$/m.exec(file.text)?.[1];
+    const folder = oid && (await largeFiles());
+    if (oid && folder) yield* readLargeFile(folder, oid, file.path);
+  }
+}
+
 async function read(git: GitCaller, selection: readonly string[]): Promise<CommitContents[]> {
   const [start, divider] = [randomUUID(), randomUUID()];
   const format = `--format=${start}${["%H", "%an", "%ae", "%cn", "%ce", "%B", ""].join(divider)}`;
   const flags = [...everyPatch, ...plainLog, ...plainNames, format, "--reverse"];
   const log = await git.must(["log", ...flags, ...selection, "--"]);
+  const largeFiles = once(() => findLargeFiles(git));
   return log
     .split(start)
     .slice(1)
@@ -45,7 +58,7 @@ async function read(git: GitCaller, selection: readonly string[]): Promise<Commi
         { name: author, email: from },
         { name: committer, email: by },
       ];
-      return { sha, people, message, files: patch.split("\ndiff --git ").slice(1).map(additions) };
+      return { sha, people, message, files: () => filesIn(patch, largeFiles) };
     });
 }
 

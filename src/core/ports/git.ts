@@ -44,7 +44,8 @@ export interface CommitContents {
   sha: string;
   people: { name: string; email: string }[];
   message: string;
-  files: FileAdditions[];
+  /** A large file comes in several parts. */
+  files(): AsyncIterable<FileAdditions>;
 }
 
 export interface GitRepository {

@@ -23,7 +23,7 @@ async function leaksInCommit(gates: Gates, { config }: Repo, commit: CommitConte
 
   await inspect("the message", commit.message);
   await inspect("the name of the author or committer", commit.people.map((person) => person.name).join("\n"));
-  for (const { path, isNew, text, lines } of commit.files) {
+  for await (const { path, isNew, text, lines } of commit.files()) {
     const inName = await gates.scan(path);
     const file = inName.some(({ code }) => code === "secret_found") ? "a file" : path;
     if (isNew) problems.push(...inName.map((leak) => explainLeak(leak, `In ${name}, the name of ${file}`, remove)));
