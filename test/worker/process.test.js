@@ -68,7 +68,8 @@ test("ensure starts one worker however many ask, and stop gives its step back", 
   expect(await world.json("loop start")).toEqual({ pid, started: false });
   expect(await world.json("worker status")).toMatchObject({ running: true, pid, loop_runner_source: "default" });
 
-  expect(await world.json("worker stop")).toEqual({ pid });
+  const storeIsDown = { env: { T3_DATABASE_URL: "postgres://127.0.0.1:1/gone" } };
+  expect(await world.json("worker stop", 0, storeIsDown)).toEqual({ pid });
   expect(processes.isAlive(agent)).toBe(false);
   expect(await world.taskOf()).toMatchObject({ kind: "plan", state: "pending", attempts: 0, lost_leases: 0 });
   expect(await world.issueCodes()).toEqual(["no_worker"]);

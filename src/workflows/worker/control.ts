@@ -1,12 +1,13 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { failed } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { withLockIfFree } from "../../store/locks.js";
 import { saveWorker } from "../../store/presence.js";
+import { isFile } from "../files.js";
 import { readLogTail } from "../services/logs.js";
-import { liveWorker, requireLoopsOn } from "./state.js";
+import { liveWorker, requireLoopsOn, workerProcessFile } from "./state.js";
 
 const POLL_MS = 20;
 const PATIENCE_MS = 30_000;
@@ -49,18 +50,20 @@ export async function startWorker(context: Context): Promise<{ pid: number; star
 
 /** Asks the worker to give its tasks back and end, and gives its process id. Undefined if none was running. */
 export async function stopWorker(context: Context): Promise<number | undefined> {
-  const worker = await liveWorker(context);
-  if (!worker) {
+  const processes = await context.adapters.processes();
+  const file = workerProcessFile(context);
+  const worker = isFile(file) ? readFileSync(file, "utf8") : "";
+  if (!worker || !processes.isAlive(worker)) {
     // A worker that died has left its row, which keeps t3 health red until somebody says that it may stay stopped.
     await withLockIfFree(context, "worker", () => context.store.write((tx) => saveWorker(tx, context.machine)));
     return undefined;
   }
-  const processes = await context.adapters.processes();
-  processes.interrupt(worker.process);
-  if (await eventually(context, () => !processes.isAlive(worker.process))) return worker.pid;
+  const pid = Number.parseInt(worker);
+  processes.interrupt(worker);
+  if (await eventually(context, () => !processes.isAlive(worker))) return pid;
   throw failed(
     "worker_survives",
-    `The worker, process ${worker.pid}, is still finishing.`,
+    `The worker, process ${pid}, is still finishing.`,
     "t3 worker stop again ends it at once, and loses nothing.",
   );
 }

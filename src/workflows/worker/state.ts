@@ -1,7 +1,11 @@
+import { join } from "node:path";
 import { type Failure, refused } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
 import { findWorker } from "../../store/presence.js";
+
+/** Names the latest worker's process, so that it can be stopped while the store is out of reach. */
+export const workerProcessFile = ({ home }: Context): string => join(home, "locks", "worker.process");
 
 export async function liveWorker({ store, machine, adapters }: Context) {
   const worker = await findWorker(store, machine);

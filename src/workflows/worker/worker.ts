@@ -11,10 +11,11 @@ import { readLoops } from "../../store/loops.js";
 import { restartWaits } from "../../store/machines.js";
 import { saveWorker } from "../../store/presence.js";
 import type { StepName } from "../deliver/steps.js";
+import { replaceFile } from "../files.js";
 import { workerHandler } from "./handler.js";
 import { loopNames, scheduleLoops, toLoopName } from "./loops.js";
 import { joinMachines, keepInTouch } from "./machines.js";
-import { liveWorker, requireLoopsOn, workerRunning, writingSlots } from "./state.js";
+import { liveWorker, requireLoopsOn, workerProcessFile, workerRunning, writingSlots } from "./state.js";
 import { keepStatusline, writeStatusline } from "./statusline.js";
 import { tick } from "./tick.js";
 
@@ -62,6 +63,7 @@ const asOnlyWorker = (context: Context, work: () => Promise<void>) =>
     const { store, machine } = context;
     if (store.isShared) await joinMachines(context);
     const process = (await context.adapters.processes()).self();
+    replaceFile(workerProcessFile(context), process);
     await store.write((tx) => saveWorker(tx, machine, { process, started_at: tx.now, seen_at: tx.now }));
     const done = new AbortController();
     const inTouch = store.isShared && keepInTouch({ ...context, signal: done.signal });
