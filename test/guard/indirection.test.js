@@ -116,11 +116,28 @@ test("aliases, substitutions and other programs are followed, from a worktree", 
   expect(await misjudged("TOPIC", table)).toEqual([]);
 });
 
+test("a protected branch does not move by way of HEAD", async () => {
+  const table = {
+    branch: [
+      "git switch release/1 && git reset --hard HEAD~1",
+      "git switch release/1 && git update-ref HEAD topic",
+      "git symbolic-ref HEAD refs/heads/main && git commit -m Mend",
+      "git symbolic-ref refs/heads/main refs/heads/topic",
+    ],
+    allowed: ["git reset --hard HEAD~1", "git switch release/1 && git reset --hard origin/release/1 && git reset"],
+  };
+  expect(await misjudged("TOPIC", table)).toEqual([]);
+});
+
 test("a program that can write is stopped in the main clone only when it would", async () => {
   const table = {
     clone: [
       "awk -i inplace '{ print $1 }' lib/a.js",
       "awk -i inplace -f edit.awk lib/a.js",
+      "gawk -i inplace '{ print $1 }' lib/a.js",
+      "wget https://example.invalid/a.js",
+      "cd /tmp && wget -P MAIN/lib https://example.invalid/a.js",
+      "git symbolic-ref HEAD refs/heads/other",
       "ln -s /tmp/shared",
       "patch -p1 < /tmp/fix.diff",
       "patch lib/a.js /tmp/fix.diff",
@@ -133,6 +150,8 @@ test("a program that can write is stopped in the main clone only when it would",
     allowed: [
       "awk '{ print $1 }' lib/a.js",
       "awk -i inplace '{ print $1 }' /tmp/a.js",
+      "wget -qO- https://example.invalid && wget -P /tmp https://example.invalid && wget --spider https://example.invalid",
+      "git symbolic-ref --short HEAD && git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/main",
       "dd if=lib/a.js of=/tmp/a.js",
       "patch --dry-run -p1 < /tmp/fix.diff",
       "patch -o /tmp/a.js lib/a.js /tmp/fix.diff",

@@ -38,6 +38,10 @@ const installer: Writer = {
     return saves || bumps ? [join(valuesOf(options, "-C --prefix --dir")[0] ?? ".", "package.json")] : [];
   },
 };
+const awk: Writer = {
+  valued: "-ivFf",
+  targets: (options) => (valuesOf(options, "-i").includes("inplace") ? afterScript("-f")(options) : []),
+};
 const sed: Writer = {
   valued: "-ef ?i --expression --file",
   only: "-i --in-place",
@@ -49,10 +53,7 @@ const sed: Writer = {
 /** The programs that people change files with. */
 const writers = new Map<string, Writer>(
   Object.entries({
-    awk: {
-      valued: "-ivFf",
-      targets: (options) => (valuesOf(options, "-i").includes("inplace") ? afterScript("-f")(options) : []),
-    },
+    awk,
     black: { valued: "-lt --config", unless: "--check --diff" },
     cargo: {
       valued: "-p --package",
@@ -67,6 +68,7 @@ const writers = new Map<string, Writer>(
     curl: { valued: "-oXHdFu --output", targets: (options) => valuesOf(options, "-o --output") },
     dd: { targets: ({ operands }) => operands.flatMap((word) => /^of=(.*)/s.exec(word)?.[1] ?? []) },
     eslint: fixer,
+    gawk: awk,
     gofmt: fixer,
     gsed: sed,
     install: copier,
@@ -117,7 +119,13 @@ const writers = new Map<string, Writer>(
           ? [join(valuesOf(options, "--directory --project")[0] ?? ".", "pyproject.toml")]
           : [],
     },
-    wget: { valued: "-O --output-document", targets: (options) => valuesOf(options, "-O --output-document") },
+    wget: {
+      valued: "-OP --output-document --directory-prefix",
+      unless: "--spider",
+      targets: (options) => [
+        valuesOf(options, "-O --output-document")[0] ?? valuesOf(options, "-P --directory-prefix")[0] ?? ".",
+      ],
+    },
     yarn: installer,
   } satisfies Record<string, Writer>),
 );

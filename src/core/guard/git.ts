@@ -21,16 +21,18 @@ interface Verb {
   runsHooks?: true;
   /** The branch that it leaves checked out. */
   switchesTo?(options: Options): string | undefined;
-  /** The branches that it moves or deletes. */
-  moves?(options: Options): string[];
+  /** The branches that it moves or deletes. `HEAD` is the current one. */
+  moves?(options: Options, isBase: IsBase): string[];
   /** The revisions whose history it puts under a branch or a tag. */
   brings?(options: Options): string[];
 }
 
 const flagged = (names: string) => (options: Options) => hasFlag(options, names);
 const committing = { changes: true, commits: true, runsHooks: true } as const;
+const branchOf = (ref: string) => ref.replace(/^refs\/heads\//, "");
 const orElse = (revisions: string[], fallback: string) => (revisions.length > 0 ? revisions : [fallback]);
 const mergedIn = (options: Options) => [...orElse(options.operands, "@{u}"), ...valuesOf(options, "--onto")];
+const resetTo = ({ operands, afterDashes }: Options) => (operands.length === 1 && !afterDashes?.length ? operands : []);
 
 /** What these name may have changed by the time that this part of the command runs. */
 const isShifting = (revision: string) => !isKnown(revision) || /^-$|_HEAD\b|@\{(?!u(pstream)?\})/.test(revision);
@@ -111,7 +113,8 @@ const verbs = new Map<string, Verb>(
     },
     reset: {
       changes: true,
-      brings: ({ operands, afterDashes }) => (operands.length === 1 && !afterDashes?.length ? operands : []),
+      brings: resetTo,
+      moves: (options, isBase) => (resetTo(options).every((to) => to === "HEAD" || isBase(to)) ? [] : ["HEAD"]),
     },
     restore: { changes: true },
     revert: { ...committing, valued: "-m", harmless: flagged("--abort") },
@@ -122,6 +125,13 @@ const verbs = new Map<string, Verb>(
       moves: ({ operands: [verb, , refspec = ""] }) => (verb === "push" ? refspec.split(":").slice(-1) : []),
     },
     switch: switching,
+    "symbolic-ref": {
+      valued: "-m",
+      changes: true,
+      harmless: ({ operands: [name, to] }, isBase) => name !== "HEAD" || !to || isBase(branchOf(to)),
+      switchesTo: ({ operands: [name, to] }) => (name === "HEAD" && to ? branchOf(to) : undefined),
+      moves: ({ operands: [name = "", to] }) => (to && name !== "HEAD" ? [name] : []),
+    },
     tag: {
       valued: "-mFu --message --file",
       brings: ({ operands }) => (operands.length > 0 ? [operands[1] ?? "HEAD"] : []),
@@ -210,14 +220,15 @@ function judgeVerb(inquiry: Inquiry, call: Call, checkout: Managed, words: strin
   if (name === "push") return judgePush(inquiry, checkout, options, config);
   if (name === "config") return judgeConfig(inquiry, options);
 
-  const isGuarded = (branch: string) => isProtected(checkout.repo, branch.replace(/^refs\/heads\//, ""));
+  const isGuarded = (branch: string) => isProtected(checkout.repo, branchOf(branch));
   const isBase: IsBase = (word) =>
     isGuarded(word.replace(/^(origin|upstream)\//, "")) || /^@\{u(pstream)?\}$/.test(word);
-  if (verb.moves?.(options).some(isGuarded)) return "protected_branch";
-  if (verb.changes && !verb.harmless?.(options, isBase)) {
-    if (isMainClone(checkout)) return "main_clone";
-    if (verb.commits && isGuarded(inquiry.progressOf(checkout).branch ?? "")) return "protected_branch";
-  }
+  const moved = verb.moves?.(options, isBase) ?? [];
+  const changes = verb.changes && !verb.harmless?.(options, isBase);
+  if (moved.some(isGuarded)) return "protected_branch";
+  if (changes && isMainClone(checkout)) return "main_clone";
+  const movesCurrent = (changes && verb.commits) || moved.includes("HEAD");
+  if (movesCurrent && isGuarded(inquiry.progressOf(checkout).branch ?? "")) return "protected_branch";
   advance(inquiry, call, checkout, name, options, isBase);
   return undefined;
 }
