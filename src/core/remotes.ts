@@ -78,3 +78,15 @@ export const parseIssueUrl = addressReader(/^(\/[^/]+\/.+?)(?:\/-)?\/(?:issues|w
 export const parsePullUrl = addressReader(
   /^(\/[^/]+\/.+?)(?:\/-)?\/(?:pulls?|merge_requests)\/([1-9]\d{0,9})(?:\.diff|\.patch|\/.*)?$/,
 );
+
+export interface ShortReference {
+  /** Undefined for the current repository. */
+  repo: string | undefined;
+  number: number;
+}
+
+/** Reads `12`, `#12`, `api#12` or `shop/api#12`. GitLab marks a merge request with `!`. */
+export function parseShortReference(text: string, marks: "#" | "#!"): ShortReference | undefined {
+  const [, repo, digits] = new RegExp(`^(?:([\\w./-]+)?[${marks}])?([1-9]\\d{0,9})$`).exec(text.trim()) ?? [];
+  return digits ? { repo, number: Number(digits) } : undefined;
+}

@@ -48,6 +48,11 @@ describe("a link as people paste it", () => {
       expect((await world.json(["post", url, "--body", "Seen"], 4)).waiting.id).toBe(1);
       expect(await world.codes(["maintainer", "show", url], 3)).toEqual(["not_maintained"]);
     }
+    const { repo } = world.hosted;
+    for (const short of ["#1", `${repo}#1`, `${repo.toUpperCase()}#1`, "app#1"])
+      for (const verb of ["add", "show"])
+        expect(await world.json(["ticket", verb, short])).toMatchObject({ ticket: "T1" });
+    expect(await world.codes(["ticket", "add", "other/app#1"], 2)).toEqual(["unknown_repository"]);
     world.git(world.repo.path, "switch", "--quiet", "--create", "topic");
     world.commit(world.repo.path, { "sum.txt": "right\n" });
     await world.gitAsync(world.repo.path, "push", "--quiet", world.hosted.pushUrl, "topic");
@@ -57,6 +62,8 @@ describe("a link as people paste it", () => {
       expect(await world.json(["pr", "adopt", url])).toMatchObject({ ticket: "T2" });
       expect((await world.json(["post", url, "--body", "Seen"], 4)).waiting.id).toBe(2);
     }
+    for (const short of ["!2", `${repo}#2`, "app!2"])
+      expect(await world.json(["pr", "adopt", short])).toMatchObject({ ticket: "T2" });
   });
 });
 

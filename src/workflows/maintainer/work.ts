@@ -9,8 +9,8 @@ import { findTicketByKey, readTicket } from "../../store/tickets.js";
 import { listMaintained, openTriages } from "../../store/triages.js";
 import { deliverNow } from "../deliver/deliver.js";
 import { jobFor } from "../job.js";
+import { locateRepo } from "../projects/locate-repo.js";
 import { repoNamed } from "../projects/project.js";
-import { locateRepo } from "../tickets/intake.js";
 import { type Case, caseOf, findCase, issueNumberIn } from "./cases.js";
 import { type PollOptions, pollRepos } from "./poll.js";
 import {
@@ -85,7 +85,7 @@ async function enrolledFor(context: Context, typed: string): Promise<Enrolled> {
   const known = (await listMaintained(context.store)).find(({ page }) => page === address.page);
   const enrolled = (await findEnrolled(context)).enrolled.find(({ path }) => path === known?.path);
   if (enrolled) return enrolled;
-  const { project, repo } = await locateRepo(context, address);
+  const { project, repo } = await locateRepo(context, address.page);
   return enrolmentOf(project, repo);
 }
 

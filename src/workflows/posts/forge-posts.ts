@@ -7,8 +7,8 @@ import { CLOCK_SKEW_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import { claimsAt } from "../../store/claims.js";
 import type { Reader } from "../../store/store.js";
+import { locateRepo } from "../projects/locate-repo.js";
 import type { Repo } from "../projects/project.js";
-import { locateRepo } from "../tickets/intake.js";
 import type { Destination } from "./publish.js";
 
 const MAX_CHARACTERS = 60_000;
@@ -140,7 +140,7 @@ export async function locateOnForge(context: Context, url: string) {
   const issue = parseIssueUrl(url);
   const address = issue ?? parsePullUrl(url);
   if (!address) return undefined;
-  const { project, repo, forge } = await locateRepo(context, address);
+  const { project, repo, forge } = await locateRepo(context, address.page);
   const place: ForgePlace = { repo, forge, url, target: { kind: issue ? "issue" : "pull", number: address.number } };
   return { project, place };
 }

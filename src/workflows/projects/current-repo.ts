@@ -13,5 +13,5 @@ export async function currentRepo(context: Context): Promise<Repo | undefined> {
   const repo = repoAt(await openProject(context, place.overlay), place.root);
   if (repo) return repo;
   const message = `${place.overlay.name} has several repositories, so a number alone is ambiguous.`;
-  throw badUsage("ambiguous_ticket", message, "Give the issue's URL, or run this inside its repository.");
+  throw badUsage("ambiguous_ticket", message, "Name the repository too, as in REPO#12, or run this inside it.");
 }

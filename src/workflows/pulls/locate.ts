@@ -1,13 +1,14 @@
 import type { HostedForge, HostedPull } from "../../core/ports/forge.js";
 import { badUsage } from "../../core/problems.js";
-import { parsePullUrl, repoPage, withoutCredential } from "../../core/remotes.js";
+import { parsePullUrl, parseShortReference, repoPage, withoutCredential } from "../../core/remotes.js";
 import { clip } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import type { Ticket } from "../../store/schema.js";
 import type { NewTicket } from "../../store/tickets.js";
 import { currentRepo } from "../projects/current-repo.js";
+import { locateRepo } from "../projects/locate-repo.js";
 import type { Project, Repo } from "../projects/project.js";
-import { locateRepo, titleOf } from "../tickets/intake.js";
+import { titleOf } from "../tickets/intake.js";
 
 export interface LocatedPull {
   project: Project;
@@ -18,11 +19,18 @@ export interface LocatedPull {
   key: string;
 }
 
-/** Reads a pull request by its URL, or by its number in the current repository. */
+async function addressOf(context: Context, typed: string): Promise<{ repo: string; number: number } | undefined> {
+  const short = parseShortReference(typed, "#!");
+  if (short?.repo) return { ...short, repo: short.repo };
+  const hosting = short && (await currentRepo(context))?.hosting;
+  if (short && hosting?.kind === "hosted") return { ...short, repo: repoPage(hosting.forge) };
+  const url = parsePullUrl(typed);
+  return url && { repo: url.page, number: url.number };
+}
+
+/** Reads a pull request by its URL, as `REPO#12`, or by its number in the current repository. */
 export async function locatePull(context: Context, typed: string): Promise<LocatedPull> {
-  const number = Number(/^[#!]?([1-9]\d{0,9})$/.exec(typed.trim())?.[1]);
-  const hosting = number ? (await currentRepo(context))?.hosting : undefined;
-  const address = hosting?.kind === "hosted" ? { page: repoPage(hosting.forge), number } : parsePullUrl(typed);
+  const address = await addressOf(context, typed);
   if (!address) {
     throw badUsage(
       "bad_pull_request",
@@ -30,8 +38,8 @@ export async function locatePull(context: Context, typed: string): Promise<Locat
       "Give its URL, or its number from inside a clone of its repository.",
     );
   }
-  const found = await locateRepo(context, address);
-  return { ...found, pull: await found.forge.readPull(address.number), key: `${address.page}!${address.number}` };
+  const { page, ...found } = await locateRepo(context, address.repo);
+  return { ...found, pull: await found.forge.readPull(address.number), key: `${page}!${address.number}` };
 }
 
 /** The ticket that opened or adopted a pull request. */

@@ -10,8 +10,12 @@ import { parseReference, type Reference } from "./reference.js";
 /** A bare number is an issue of the current repository. Where there are no issues, it can only be a ticket's own. */
 export async function resolveNumber(
   context: Context,
-  number: number,
+  { number, repo }: Extract<Reference, { kind: "number" }>,
 ): Promise<Extract<Reference, { kind: "id" | "url" }>> {
+  if (repo) {
+    const { locateRepo } = await import("../projects/locate-repo.js");
+    return { kind: "url", page: (await locateRepo(context, repo)).page, number };
+  }
   const { currentRepo } = await import("../projects/current-repo.js");
   const hosting = (await currentRepo(context))?.hosting;
   if (hosting?.kind === "hosted") return { kind: "url", page: repoPage(hosting.forge), number };
@@ -27,7 +31,7 @@ export async function resolveNumber(
 /** A ticket that t3 already has. */
 export async function findTicket(context: Context, typed: string): Promise<Ticket> {
   const parsed = parseReference(typed, context);
-  const reference = parsed.kind === "number" ? await resolveNumber(context, parsed.number) : parsed;
+  const reference = parsed.kind === "number" ? await resolveNumber(context, parsed) : parsed;
   if (reference.kind === "id") return readTicket(context.store, reference.id);
   const subject =
     reference.kind === "url" ? issueKey(reference) : reference.kind === "file" ? reference.path : reference.url;

@@ -1,7 +1,7 @@
 import { isFinished, ticketName } from "../../core/machines/ticket.js";
 import type { HostedForge } from "../../core/ports/forge.js";
-import { badUsage, refused } from "../../core/problems.js";
-import { type IssueAddress, issueKey, repoPage } from "../../core/remotes.js";
+import { refused } from "../../core/problems.js";
+import { type IssueAddress, issueKey } from "../../core/remotes.js";
 import { clip, count, oneLine } from "../../core/text.js";
 import { ownText } from "../../core/ticket.js";
 import { type Context, remark } from "../../runtime/context.js";
@@ -10,7 +10,8 @@ import type { Ticket } from "../../store/schema.js";
 import { addTicket, findTicketByKey, type NewTicket, readTicket, updateTicket } from "../../store/tickets.js";
 import { isBridgedFromStranger } from "../notion/provenance.js";
 import { repoAt } from "../projects/current-repo.js";
-import { currentPlace, findOverlays, onlyOverlay, overlayById, requirePlace } from "../projects/overlays.js";
+import { locateRepo } from "../projects/locate-repo.js";
+import { overlayById, requirePlace } from "../projects/overlays.js";
 import { openProject, type Project, type Repo } from "../projects/project.js";
 import { resolveNumber } from "./find.js";
 import { readTicketFile } from "./markdown.js";
@@ -30,31 +31,6 @@ const withProject = async (context: Context, ticket: Ticket): Promise<Admitted> 
   ticket,
   project: await openProject(context, await overlayById(context, ticket.overlay)),
 });
-
-const repoOfPage = ({ repos }: Project, page: string) =>
-  repos.find(({ hosting }) => hosting.kind === "hosted" && repoPage(hosting.forge) === page);
-
-/** Only a configured repository's forge is ever contacted, so a pasted URL cannot send a token anywhere. */
-export async function locateRepo(context: Context, { page }: IssueAddress) {
-  const here = (await currentPlace(context))?.overlay;
-  let project = here && (await openProject(context, here));
-  if (!context.overlay && !(project && repoOfPage(project, page))) {
-    const found = await findOverlays(context, async (overlay) =>
-      Boolean(repoOfPage(await openProject(context, overlay), page)),
-    );
-    const overlay = onlyOverlay(found, page);
-    project = overlay && (await openProject(context, overlay));
-  }
-  const repo = project && repoOfPage(project, page);
-  const forge = await repo?.hostedForge();
-  if (project && repo && forge) return { project, repo, forge };
-  const next = "Run this inside a clone of that repository, or register an overlay that has it with t3 overlay add.";
-  throw badUsage(
-    "unknown_repository",
-    `No repository ${here ? `of ${here.name}` : "that t3 knows"} has ${page} as its remote.`,
-    next,
-  );
-}
 
 /** A trusted reply may quote a stranger, and the quotation then carries what they hid. */
 async function asShown({ title, text, ...rest }: NewTicket): Promise<NewTicket> {
@@ -97,7 +73,7 @@ async function admitIssue(context: Context, address: IssueAddress, vet: Vet): Pr
   const known = await findTicketByKey(context.store, issueKey(address));
   if (known) return withProject(context, known);
 
-  const { project, repo, forge } = await locateRepo(context, address);
+  const { project, repo, forge } = await locateRepo(context, address.page);
   const { draft, dropped } = await readIssueAsTicket(context, { project, repo, forge }, address);
   await vet(draft, project);
   const ticket = await context.store.write((tx) => addTicket(tx, draft));
@@ -154,7 +130,7 @@ async function admitPage(context: Context, url: string, vet: Vet): Promise<Admit
 /** The ticket that somebody named, read from its source and stored if it is new. */
 export async function admit(context: Context, typed: string, vet: Vet = async () => {}): Promise<Admitted> {
   const parsed = parseReference(typed, context);
-  const reference = parsed.kind === "number" ? await resolveNumber(context, parsed.number) : parsed;
+  const reference = parsed.kind === "number" ? await resolveNumber(context, parsed) : parsed;
   if (reference.kind === "url") return admitIssue(context, reference, vet);
   if (reference.kind === "notion") return admitPage(context, reference.url, vet);
   if (reference.kind === "file") return admitFile(context, reference.path, vet);

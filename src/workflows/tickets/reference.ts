@@ -1,7 +1,14 @@
 import { realpathSync } from "node:fs";
 import { pageUrl, parseNotionUrl } from "../../core/notion/address.js";
 import { badUsage } from "../../core/problems.js";
-import { type IssueAddress, parseIssueUrl, parsePullUrl, withoutCredential } from "../../core/remotes.js";
+import {
+  type IssueAddress,
+  parseIssueUrl,
+  parsePullUrl,
+  parseShortReference,
+  type ShortReference,
+  withoutCredential,
+} from "../../core/remotes.js";
 import { clip, shellWord } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { isFile } from "../files.js";
@@ -10,21 +17,20 @@ import { namedFile } from "../named-file.js";
 /** A ticket as somebody typed it. */
 export type Reference =
   | { kind: "id"; id: number }
-  | { kind: "number"; number: number }
+  | ({ kind: "number" } & ShortReference)
   | ({ kind: "url" } & IssueAddress)
   | { kind: "notion"; url: string }
   | { kind: "file"; path: string };
 
 export function parseReference(typed: string, context: Context): Reference {
   const text = typed.trim();
-  const [, prefix, digits] = /^([t#]?)([1-9]\d{0,9})$/i.exec(text) ?? [];
-  if (digits)
-    return prefix?.toLowerCase() === "t"
-      ? { kind: "id", id: Number(digits) }
-      : { kind: "number", number: Number(digits) };
+  if (/^t[1-9]\d{0,9}$/i.test(text)) return { kind: "id", id: Number(text.slice(1)) };
+  const short = parseShortReference(text, "#");
+  if (short && !short.repo) return { kind: "number", ...short };
 
   const path = namedFile(context, text);
   if (isFile(path)) return { kind: "file", path: realpathSync(path) };
+  if (short) return { kind: "number", ...short };
   const page = parseNotionUrl(text);
   if (page) return { kind: "notion", url: pageUrl(page) };
   const address = parseIssueUrl(text);
