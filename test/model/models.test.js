@@ -43,6 +43,9 @@ test("overrides correct a row, add a model and add a provider", () => {
 
 test("a mistyped provider and a missing model are explained", () => {
   expect(() => findProvider("claud")).toThrow("claud is not a provider.");
+  expect(() => findProvider("openai")).toThrow(
+    expect.objectContaining({ problems: [expect.objectContaining({ next: expect.stringContaining("mean gpt?") })] }),
+  );
   expect(() => defaultModel("http://127.0.0.1:8000/v1")).toThrow("has no default model");
 });
 

@@ -59,6 +59,8 @@ export function listProviders(overrides: ModelOverrides = {}): Map<string, Provi
   return all;
 }
 
+const byVendor = new Map(Object.entries({ openai: "gpt", anthropic: "claude", google: "gemini" }));
+
 /** `name` may also be the address of an OpenAI-compatible server, which is sent no key. */
 export function findProvider(name: string, overrides?: ModelOverrides): Provider {
   if (/^https?:\/\//.test(name)) return { wire: "compatible", url: name, models: {} };
@@ -66,7 +68,11 @@ export function findProvider(name: string, overrides?: ModelOverrides): Provider
   const found = all.get(name);
   if (found) return found;
   const names = [...all.keys(), "replay"];
-  throw badUsage("unknown_provider", `${name} is not a provider.`, suggest(name, names, `Use ${names.join(", ")}.`));
+  throw badUsage(
+    "unknown_provider",
+    `${name} is not a provider.`,
+    suggest(byVendor.get(name) ?? name, names, `Use ${names.join(", ")}.`),
+  );
 }
 
 export function defaultModel(name: string, overrides?: ModelOverrides, wanted: ModelSize = "medium"): string {
