@@ -56,10 +56,12 @@ export async function chooseRunner(
   const runner = known?.runner ?? (await context.adapters.runner(spec, settings));
   if (ticket.text.fromStranger && !runner.sandboxed) {
     const message = `${ticket.text.author} cannot push to this repository, and a ${spec.kind} runner has no sandbox to read their text in.`;
+    // The maintainer's commands have no --agent.
+    const how = phase === "triage" ? "with t3 config set agent RUNNER" : "--agent";
     throw refused(
       "needs_sandbox",
       message,
-      "Choose another --agent, or put the ticket in your own words in a Markdown file.",
+      `Choose another ${how}, or put the ticket in your own words in a Markdown file.`,
     );
   }
   if (known) return known;

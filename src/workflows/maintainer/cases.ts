@@ -49,7 +49,8 @@ export async function findCase(context: Context, typed: string): Promise<Case> {
   const sighting = (await Promise.all(keys.map((key) => findSighting(store, key)))).find(Boolean);
   if (sighting) {
     const message = `The maintainer passed over ${sighting.key}: ${sighting.reason}.`;
-    throw refused("passed_over", message, `t3 maintainer work ${sighting.issue}, in its repository, takes it now.`);
+    const effect = sighting.code === "unfit" ? "tries again, and says what it would need" : "takes it now";
+    throw refused("passed_over", message, `t3 maintainer work ${sighting.issue}, in its repository, ${effect}.`);
   }
   throw badUsage("unknown_issue", `The maintainer has not seen an issue ${typed}.`, "t3 maintainer tick looks again.");
 }

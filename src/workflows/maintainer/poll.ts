@@ -80,8 +80,10 @@ async function pollIssues(
     await markStart(context, maintained, open);
     await dropClosed(context, maintained, open);
   }
-  const take = async (number: number) =>
-    dryRun ? null : (await import("./take.js")).takeWithinCaps(context, { maintained, number, open });
+  async function take(number: number) {
+    const { rehearseTaking, takeWithinCaps } = await import("./take.js");
+    return (dryRun ? rehearseTaking : takeWithinCaps)(context, { maintained, number, open });
+  }
 
   const seen: Seen[] = [];
   const passedOver: Seeing[] = [];

@@ -19,6 +19,11 @@ import { termsFor } from "./terms.js";
 /** What is wrong with one issue, and not with its repository. */
 const unfitCodes = ["needs_sandbox", "issue_closed", "forge_not_found"];
 
+function unfitness(error: unknown): Objection {
+  if (!unfitCodes.some((code) => hasCode(error, code))) throw error;
+  return { code: "unfit", reason: messageOf(error).replace(/\.$/, "") };
+}
+
 export const readIssue = async (context: Context, maintained: Maintained, number: number): Promise<NewTicket> =>
   (await readIssueAsTicket(context, maintained, { page: maintained.page, number })).draft;
 
@@ -91,7 +96,10 @@ export async function takeWithinCaps(context: Context, opening: Opening): Promis
         file(tx, "The maintainer took"),
     );
   } catch (error) {
-    if (!unfitCodes.some((code) => hasCode(error, code))) throw error;
-    return { code: "unfit", reason: messageOf(error).replace(/\.$/, "") };
+    return unfitness(error);
   }
 }
+
+/** What would keep the issue from being taken, for a dry run. */
+export const rehearseTaking = (context: Context, { maintained, number }: Opening): Promise<Objection | null> =>
+  draftTicket(context, maintained, number).then(() => null, unfitness);

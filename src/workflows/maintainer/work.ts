@@ -91,10 +91,11 @@ async function enrolledFor(context: Context, typed: string): Promise<Enrolled> {
 
 async function reopen({ context, project, settings, ticket }: Case): Promise<number> {
   requireOn(settings, repoNamed(project, ticket.repo).config.path);
-  if (!ticket.options.unaccepted) {
-    const name = ticketName(ticket.id);
+  const name = ticketName(ticket.id);
+  if (!ticket.options.unaccepted)
     throw refused("already_decided", `${name} has been accepted, and is an ordinary ticket.`, `t3 deliver ${name}`);
-  }
+  if (ticket.state === "ignored")
+    throw refused("already_decided", `The work on ${name} has ended.`, `t3 maintainer retriage ${name} starts over.`);
   await context.store.write((tx) => requeue(tx, ticket.id, context.machine));
   return ticket.id;
 }
