@@ -78,6 +78,7 @@ test("a smoke test says how the provider failed, and a limit with no reset still
   ]);
   const smoke = "model smoke openrouter";
   expect(await user.codes(smoke, 1)).toEqual(["agent_not_logged_in"]);
+  expect(await user.json("audit list")).toMatchObject([{ status: "failed:agent_not_logged_in" }]);
   expect(await user.codes(smoke, 2)).toEqual(["context_too_long"]);
   for (const _ of [1, 2]) expect(await user.json(smoke, 4)).toMatchObject({ reply: null, waiting: { kind: "limit" } });
   expect(await user.json("ultrawork start openrouter Work", 4)).toMatchObject({ waiting: { kind: "limit" } });

@@ -124,6 +124,8 @@ export async function smoke(context: Context, asked: ModelRequested, prompt: str
     if (outcome.kind === "limited") await holdUntilReset(tx, model.payer, outcome.resetsAt);
     await endRun(tx, begun.run, {
       outcome: outcome.kind === "reply" ? "finished" : outcome.kind === "limited" ? "limited" : "failed",
+      ...(outcome.kind === "failed" && { summary: outcome.problem.message, error_code: outcome.problem.code }),
+      ...(outcome.kind === "too_long" && { error_code: "context_too_long" }),
     });
   });
   if (outcome.kind === "failed") throw new Failure("failed", [outcome.problem]);
