@@ -1,15 +1,8 @@
-import type * as z from "zod";
 import { type Action, authorize } from "../core/permissions.js";
+import { plainly } from "../core/plainly.js";
 import { Failure, refused, type Result, setbackOf } from "../core/problems.js";
 import { type Command, spelling } from "./command.js";
 import type { Context } from "./context.js";
-
-const plainly: z.core.$ZodErrorMap = (issue) => {
-  if (issue.code === "invalid_value") return `use one of ${issue.values.join(", ")}`;
-  return issue.code === "too_small" && issue.origin === "string" && issue.minimum === 1
-    ? "it cannot be empty"
-    : undefined;
-};
 
 function parseInput(name: string, command: Command, raw: Record<string, unknown>) {
   const parsed = command.input.safeParse(raw, { error: plainly });

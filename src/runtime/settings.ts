@@ -25,9 +25,10 @@ const otherVariables: Partial<Record<SettingKey, string>> = {
 };
 
 function fromEnvironment({ env, actor }: Context, key: SettingKey): unknown {
-  const text = env[variableOf(key)] || env[otherVariables[key] ?? ""];
+  const variable = env[variableOf(key)] ? variableOf(key) : (otherVariables[key] ?? "");
+  const text = env[variable];
   if (!text) return undefined;
-  const value = parseSetting(key, text, variableOf(key));
+  const value = parseSetting(key, text, variable);
   const { fromAgents }: Setting<unknown> = settingTable[key];
   // An agent chooses its own environment, so it must not be a way to loosen a gate.
   return (actor === "agent" || isAgentShell(env)) && fromAgents && !fromAgents.includes(value) ? undefined : value;

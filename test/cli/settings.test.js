@@ -23,21 +23,39 @@ test("a flag outranks them all", async () => {
 
 test("an unknown key or value suggests the nearest", async () => {
   const world = await createWorld();
-  expect(await world.transcript("config set max_round 3", "config set mode interactiv", "config set max_ticket_usd -1"))
-    .toMatchInlineSnapshot(`
-    "$ t3 config set max_round 3
-    ! error: There is no setting max_round.
-    ! next: Did you mean max_rounds? t3 config list shows them all.
-    [exit 2]
-    $ t3 config set mode interactiv
-    ! error: mode cannot be interactiv: use auto or interactive.
-    ! next: Did you mean interactive? interactive asks before every push and merge.
-    [exit 2]
-    $ t3 config set max_ticket_usd -1
-    ! error: max_ticket_usd cannot be -1: Too small: expected number to be >0.
-    ! next: The most that one ticket may spend on agents.
-    [exit 2]"
-  `);
+  expect(
+    await world.transcript(
+      "config set max_round 3",
+      "config set mode interactiv",
+      "config set max_ticket_usd -1",
+      "config set privacy none",
+      "config set excluded_skills a,b",
+    ),
+  ).toMatchInlineSnapshot(`
+      "$ t3 config set max_round 3
+      ! error: There is no setting max_round.
+      ! next: Did you mean max_rounds? t3 config list shows them all.
+      [exit 2]
+      $ t3 config set mode interactiv
+      ! error: mode cannot be interactiv: use auto or interactive.
+      ! next: Did you mean interactive? interactive asks before every push and merge.
+      [exit 2]
+      $ t3 config set max_ticket_usd -1
+      ! error: max_ticket_usd cannot be -1: use more than 0.
+      ! next: The most that one ticket may spend on agents.
+      [exit 2]
+      $ t3 config set privacy none
+      ! error: privacy cannot be none: use "" or relaxed or strict.
+      ! next: relaxed also stops home folders, private addresses and internal hosts, and strict email addresses too.
+      [exit 2]
+      $ t3 config set excluded_skills a,b
+      ! error: excluded_skills cannot be a,b: use a JSON list, such as ["one", "two"].
+      ! next: Skills that t3 never loads or waits for.
+      [exit 2]"
+    `);
+  expect(await world.why("config list", 2, { env: { T3_LOOP_CADENCE: "12m" } })).toContain(
+    "T3_LOOP_CADENCE cannot be 12m: use a number.",
+  );
 });
 
 describe("an agent", () => {

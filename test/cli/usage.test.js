@@ -62,7 +62,7 @@ test("bad usage exits 2 with a next step", async () => {
     ! next: t3 deliver --help
     [exit 2]
     $ t3 deliver T1 T2
-    ! error: t3 deliver does not expect T2.
+    ! error: t3 deliver does not expect "T2".
     ! next: Put text with spaces in quotes, or see t3 deliver --help
     [exit 2]
     $ t3 deliver T1 --untill pr
@@ -78,7 +78,7 @@ test("bad usage exits 2 with a next step", async () => {
     ! next: t3 deliver --help
     [exit 2]
     $ t3 deliver T1 --wait -1
-    ! error: --wait: Too small: expected number to be >=0.
+    ! error: --wait: use at least 0.
     ! next: t3 deliver --help
     [exit 2]
     $ t3 deliver T1 --detach=no
@@ -94,7 +94,7 @@ test("bad usage exits 2 with a next step", async () => {
     ! next: t3 ticket list
     [exit 2]
     $ t3 approvals approve one
-    ! error: ID: Invalid input: expected number, received string.
+    ! error: ID: use a number.
     ! next: t3 approvals approve --help
     [exit 2]
     $ t3 approvals approve 9

@@ -83,7 +83,7 @@ test("a mistake is explained and changes nothing, the session goes on, and the s
     ! error: runs takes nothing more.
     ! next: runs
     ! t3 prompt › show one
-    ! error: RUN_ID: Invalid input: expected number, received string.
+    ! error: RUN_ID: use a number.
     ! next: t3 agent show --help
     ! t3 prompt › status 9
     ! error: There is no run 9.
@@ -92,7 +92,7 @@ test("a mistake is explained and changes nothing, the session goes on, and the s
     ! error: yes is not a choice.
     ! next: Say on or off.
     ! t3 prompt › heartbeat -1
-    ! error: Too small: expected number to be >=0.
+    ! error: That value will not do: use at least 0.
     ! next: help
     ! t3 prompt › provider gtp
     ! error: gtp is not a provider.
@@ -104,7 +104,7 @@ test("a mistake is explained and changes nothing, the session goes on, and the s
     ! error: The task is too vague. Which file, function or behaviour is this about?
     ! next: Say so in the task, and run it again.
     ! t3 prompt › permission all
-    ! error: Invalid option: expected one of "read-only"|"workspace-write"|"prompt"|"allow"|"danger-full-access".
+    ! error: That value will not do: use one of read-only, workspace-write, prompt, allow, danger-full-access.
     ! next: help
     ! t3 prompt › # A comment
     ! t3 prompt › model last

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { setting } from "./setting.js";
 
-const terms = z.array(z.string().trim().min(1), { error: 'use a JSON list, such as ["one", "two"]' });
+const terms = z.array(z.string().trim().min(1));
 
 /** What may not be pushed or posted. */
 export const leakSettings = {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { jsonOrText } from "../../core/json.js";
+import { plainly } from "../../core/plainly.js";
 import { badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import { type SettingKey, settingTable } from "./table.js";
@@ -25,9 +26,11 @@ export function parseSetting(key: SettingKey, text: string, where: string = key)
     no: false,
     false: false,
   };
-  const parsed = schema.safeParse(schema instanceof z.ZodBoolean ? switches[text.toLowerCase()] : jsonOrText(text));
+  const value = schema instanceof z.ZodBoolean ? switches[text.toLowerCase()] : jsonOrText(text);
+  const parsed = schema.safeParse(value, { error: plainly });
   if (parsed.success) return parsed.data;
   const words = choicesOf(key);
-  const why = words.length > 0 ? `use ${words.join(" or ")}` : parsed.error.issues[0]?.message;
+  const why =
+    words.length > 0 ? `use ${words.map((word) => word || '""').join(" or ")}` : parsed.error.issues[0]?.message;
   throw badUsage("bad_setting", `${where} cannot be ${text}: ${why}.`, suggest(text, words, about));
 }

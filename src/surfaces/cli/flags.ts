@@ -82,7 +82,8 @@ export function parseFlags(name: string, command: Command, args: readonly string
 
   function takePositional(word: string) {
     const field = positionals[0]?.many ? positionals[0] : positionals.shift();
-    if (!field) throw mistake(`t3 ${name} does not expect ${word}.`, `Put text with spaces in quotes, or see ${help}`);
+    if (!field)
+      throw mistake(`t3 ${name} does not expect "${word}".`, `Put text with spaces in quotes, or see ${help}`);
     give(field, valueOf(field, word));
   }
 

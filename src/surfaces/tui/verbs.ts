@@ -1,4 +1,5 @@
 import { command as tui, type SessionFlags } from "../../commands/tui.js";
+import { plainly } from "../../core/plainly.js";
 import { badUsage } from "../../core/problems.js";
 import { asksNothing, type Session, withdraw } from "./session.js";
 
@@ -44,8 +45,8 @@ function toggle(about: string, act: (isOn: boolean, turn: Turn) => Promise<void>
 
 /** Holds a typed value to the rule of the flag that it sets. */
 function checked(flags: Partial<Record<keyof SessionFlags, unknown>>): Partial<SessionFlags> {
-  const { error } = tui.input.safeParse(flags);
-  if (error) throw badUsage("bad_usage", `${error.issues[0]?.message}.`, "help");
+  const { error } = tui.input.safeParse(flags, { error: plainly });
+  if (error) throw badUsage("bad_usage", `That value will not do: ${error.issues[0]?.message}.`, "help");
   return flags as Partial<SessionFlags>;
 }
 

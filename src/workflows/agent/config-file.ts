@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import * as z from "zod";
 import { isWithin } from "../../core/paths.js";
 import { authorize, permissionModes } from "../../core/permissions.js";
+import { plainly } from "../../core/plainly.js";
 import { badUsage } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import type { Context } from "../../runtime/context.js";
@@ -34,7 +35,7 @@ export interface Config extends Pick<z.output<typeof defaults>, "provider" | "mo
 }
 
 function readConfigFile({ audience }: Context, file: string, profile: string | undefined) {
-  const parsed = configSchema.safeParse(parseJsoncFile(file, "bad_config"));
+  const parsed = configSchema.safeParse(parseJsoncFile(file, "bad_config"), { error: plainly });
   if (!parsed.success) {
     const message = `${file} is not valid:\n${z.prettifyError(parsed.error)}`;
     throw badUsage("bad_config", message, "Correct it, then run the command again.");

@@ -3,6 +3,7 @@ import { isAbsolute, join } from "node:path";
 import { type MaintainerConfig, maintainerSchema } from "../../core/maintainer.js";
 import type { Overlay } from "../../core/overlay.js";
 import type { HostedForge } from "../../core/ports/forge.js";
+import { plainly } from "../../core/plainly.js";
 import { asFailure, badUsage, Failure, type Problem, refused } from "../../core/problems.js";
 import { repoPage } from "../../core/remotes.js";
 import type { Context } from "../../runtime/context.js";
@@ -38,7 +39,7 @@ export interface Maintained {
 export function readConfig(checkout: string): MaintainerConfig {
   const file = configFile(checkout);
   const next = "This repository's maintainer is off until that is corrected. docs/maintainer.md lists the keys.";
-  const parsed = maintainerSchema.safeParse(parseJsoncFile(file, "bad_maintainer_config"));
+  const parsed = maintainerSchema.safeParse(parseJsoncFile(file, "bad_maintainer_config"), { error: plainly });
   if (parsed.success) return parsed.data;
   throw new Failure(
     "usage",

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { inDependencyOrder } from "../../core/order.js";
 import { type Overlay, overlaySchema, type RepoConfig } from "../../core/overlay.js";
 import { fillIn, templatesOf } from "../../core/placeholders.js";
+import { plainly } from "../../core/plainly.js";
 import { badUsage, Failure, type Problem } from "../../core/problems.js";
 import { suggest } from "../../core/suggest.js";
 import type { Context } from "../../runtime/context.js";
@@ -103,7 +104,7 @@ function checkReferences({ repos, e2e }: Overlay, file: string): void {
 
 /** `file` names the overlay in errors, and is where its relative paths start. */
 export function checkOverlay(value: unknown, file: string, userHome: string): Overlay {
-  const parsed = overlaySchema.safeParse(value, { reportInput: true });
+  const parsed = overlaySchema.safeParse(value, { reportInput: true, error: plainly });
   if (!parsed.success)
     throw new Failure(
       "usage",
