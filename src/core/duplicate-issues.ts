@@ -1,14 +1,15 @@
 import type { IssueSummary } from "./ports/forge.js";
+import { searchTerms, stem } from "./search-terms.js";
 
-const common = new Set(
-  "the and for with when not does from that this are was can cannot should after error bug issue".split(" "),
-);
+/** Words that any report may have. */
+const boilerplate = new Set(["cannot", "after", "error", "bug", "issue"].map(stem));
 
-/** Words, or pairs of characters in scripts that are written without spaces. */
-function termsOf(text: string): Set<string> {
-  const terms = text.toLowerCase().match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]{2}|[\p{L}\p{N}]{3,}/gu) ?? [];
-  return new Set(terms.filter((term) => !common.has(term)).map((term) => term.replace(/(?<=\w{3})(ing|ed|es|s)$/, "")));
-}
+const termsOf = (text: string): Set<string> =>
+  new Set(
+    searchTerms(text)
+      .map(stem)
+      .filter((term) => term.length > 1 && !boilerplate.has(term)),
+  );
 
 function overlap(one: ReadonlySet<string>, other: ReadonlySet<string>): number {
   const shared = [...one].filter((term) => other.has(term)).length;

@@ -23,3 +23,13 @@ export function searchTerms(text: string): string[] {
     .match(/[a-z0-9\u00c0-\u1fff\u3041-\ufeff]+/g);
   return [...new Set(words)].filter((word) => !common.has(word)).slice(0, MOST_TERMS);
 }
+
+/** Enough to make `rounds`, `rounded` and `rounding` one word. */
+export const stem = (word: string): string =>
+  word.length < 4
+    ? word
+    : word
+        .replace(/ie[sd]$/, "y")
+        .replace(/(?<=..[^s])s$/, "")
+        .replace(/(?<=...)(ing|ed|e)$/, "")
+        .replace(/(?<=..)([^aeiou])\1$/, "$1");

@@ -1,14 +1,4 @@
-import { searchTerms } from "../search-terms.js";
-
-/** Enough to make `rounds`, `rounded` and `rounding` one word. */
-const stem = (word: string): string =>
-  word.length < 4
-    ? word
-    : word
-        .replace(/ie[sd]$/, "y")
-        .replace(/(?<=..[^s])s$/, "")
-        .replace(/(?<=...)(ing|ed|e)$/, "")
-        .replace(/(?<=..)([^aeiou])\1$/, "$1");
+import { searchTerms, stem } from "../search-terms.js";
 
 /** Words that any ticket or lesson may have, whatever it is about. */
 const shopTalk = new Set(
