@@ -3,8 +3,11 @@ import { defineConfig } from "vitest/config";
 /** A test file is over before V8's optimising compilers pay for themselves. Only Node 20 has the second flag. */
 const execArgv = ["--liftoff-only", ...(process.version.startsWith("v20.") ? ["--interrupt-budget=2000000"] : [])];
 
+/** A worker starts thousands of programs, and forks much faster when glibc keeps its memory in huge pages. */
+const env = { GLIBC_TUNABLES: "glibc.malloc.hugetlb=1" };
+
 const project = (name, options) => ({
-  test: { name, execArgv, testTimeout: 60_000, expect: { poll: { timeout: 30_000 } }, ...options },
+  test: { name, execArgv, env, testTimeout: 60_000, expect: { poll: { timeout: 30_000 } }, ...options },
 });
 
 /** Every other folder of the fast suite runs a second time on Postgres. These open no store, or bring their own. */
