@@ -166,7 +166,7 @@ describe("the token", () => {
     const { server, forge, forgeWith, pull } = await openGitHubPull();
     server.fail(/^GET/, { status: 401, message: `Bad \u001b[31mtoken\n${server.token}` });
     expect((await problemOf(forge.readPull(pull.number))).message).toMatch(
-      /rejected the token: Bad token \[token\]\.$/,
+      /rejected the token: Bad token \[TOKEN\]\.$/,
     );
 
     const problem = await problemOf(forgeWith({ token: `${server.token}\nnote` }).verifyAccess());

@@ -46,7 +46,7 @@ test("no token is kept or shown by a delivery, though every service repeats it a
   const { server, hosted } = world;
   const { token } = server;
   const { run, placesWith } = watch(world);
-  await hosted.createIssue({ title: "Fix the sum", body: "It is wrong." });
+  await hosted.createIssue({ title: "Fix the sum", body: `It is wrong. Try it with ${token}` });
   const red = { state: "failed", log: `+ curl -H 'Authorization: ${token}'` };
   hosted.autoCheck(async (sha) => ((await hosted.readFile(sha, "sum.txt")) === "right\n" ? red : "passed"));
   server.fail(/GET .*issues\/1$/, { status: 401, message: `Bad token ${token}` });
@@ -63,7 +63,7 @@ test("no token is kept or shown by a delivery, though every service repeats it a
     if (code === 4) await run("approvals approve 1");
     else failures.push(/(?:Bad|Not with).*?\[\w+\]/.exec(screen)?.[0] ?? screen);
   }
-  expect(failures).toEqual(["Bad token [token]", "Bad key [key]", "Bad token [T3_GIT_TOKEN]", "Not with [token]"]);
+  expect(failures).toEqual(["Bad token [TOKEN]", "Bad key [key]", "Bad token [T3_GIT_TOKEN]", "Not with [TOKEN]"]);
   expect(await world.repo.onBase("sum.txt")).toBe("right again\n");
   for (const line of ["ticket show 1", "ticket output 1", "activity", "config list", "overlay list"]) await run(line);
 

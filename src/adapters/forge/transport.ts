@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { withoutTokens } from "../../core/environment.js";
 import { messageOf } from "../../core/problems.js";
 import { oneLine } from "../../core/text.js";
 import type { Failures, Reply } from "./failures.js";
@@ -58,10 +59,10 @@ export function createTransport({ token, signal, headers: usualHeaders, failures
         redirect: isLog ? "follow" : "manual",
         signal: AbortSignal.any([signal, timeout]),
       });
-      const { status, headers, ok } = response;
+      const { status, headers } = response;
       const text = await (isLog ? endOf(response) : response.text());
       const request = `${method} ${new URL(url).pathname}`;
-      return { request, status, headers, text: ok && !isLog ? text : text.replaceAll(token, "[token]") };
+      return { request, status, headers, text: withoutTokens(text, { TOKEN: token }) };
     } catch (error) {
       signal.throwIfAborted();
       if (timeout.aborted) return `no answer in ${TIMEOUT_MS / 1000} seconds`;
