@@ -6,6 +6,7 @@ import { hostedKinds } from "../core/ports/forge.js";
 import { badUsage, done } from "../core/problems.js";
 import { defineCommand } from "../runtime/command.js";
 import { expandPath } from "../workflows/files.js";
+import { amendRepo } from "../workflows/projects/amend.js";
 import { checkOverlay } from "../workflows/projects/overlay-file.js";
 import { requirePlace } from "../workflows/projects/overlays.js";
 import { openProject, type Repo } from "../workflows/projects/project.js";
@@ -34,7 +35,8 @@ function overlayText(name: string, { config, commands, hosting }: Repo): string 
 }
 
 export const command = defineCommand({
-  details: "The overlay goes into t3's own folder unless you give --output, so your repository is left alone.",
+  details:
+    "The overlay goes into t3's own folder unless you give --output, so your repository is left alone. If the repository is in a JSON overlay already, --forge, --url, --check and --no-ci change its entry there.",
   needs: "configure",
   input: z.object({
     name: overlaySchema.shape.name.optional().describe("The overlay's name; by default the repository's"),
@@ -44,22 +46,33 @@ export const command = defineCommand({
     no_ci: z.boolean().default(false).describe("Declare that pull requests get no CI checks"),
     output: z.string().optional().describe("Where to write the overlay"),
   }),
-  output: z.object({ name: z.string(), file: z.string(), text: z.string() }),
+  output: z.object({ name: z.string(), file: z.string(), text: z.string(), amended: z.boolean() }),
 
   async run({ forge, url, check, no_ci, output, ...input }, context) {
-    const { overlay: found } = await requirePlace(context);
+    if (url && !forge) throw badUsage("bad_usage", "--url needs --forge.", "t3 init --help");
+    const place = await requirePlace(context);
+    const found = place.overlay;
     const name = input.name ?? found.name;
     const registered = (await listRegistrations(context)).find((row) => row.name === found.id || row.name === name);
     const file =
       registered?.file ??
       expandPath(output ?? join(context.home, "overlays", `${name}.jsonc`), context.cwd, context.userHome);
-    if (registered || existsSync(file))
-      throw badUsage(
-        "overlay_exists",
-        `There is already an overlay at ${file}.`,
-        "Edit it, or choose another --name or --output.",
-      );
-    if (url && !forge) throw badUsage("bad_usage", "--url needs --forge.", "t3 init --help");
+    const exists = (next: string) => badUsage("overlay_exists", `There is already an overlay at ${file}.`, next);
+    if (registered?.name === found.id) {
+      const changes = Object.entries({
+        "forge.kind": forge,
+        "forge.url": url,
+        checks: check,
+        ci: no_ci ? false : undefined,
+      })
+        .filter(([, value]) => value !== undefined)
+        .map(([key, value]) => [key.split("."), value] as const);
+      if (changes.length === 0 || input.name || output)
+        throw exists("Edit it, or change it with only --forge, --check or --no-ci.");
+      return done({ name: found.id, file, text: amendRepo(context, place, file, changes), amended: true });
+    }
+    if (registered) throw exists("Choose another --name.");
+    if (existsSync(file)) throw exists("Register it with t3 overlay add, or choose another --output.");
 
     const repos = found.repos.map((repo) => ({
       ...repo,
@@ -72,8 +85,9 @@ export const command = defineCommand({
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text);
     await registerOverlay(context, overlay, file);
-    return done({ name, file, text });
+    return done({ name, file, text, amended: false });
   },
 
-  render: ({ name, file, text }, { faint }) => `${faint(text)}\nRegistered ${name}. Edit it at ${file}`,
+  render: ({ name, file, text, amended }, { faint }) =>
+    `${faint(text)}\n${amended ? "Changed" : "Registered"} ${name}. Edit it at ${file}`,
 });

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
 import { registry } from "../../src/commands/registry.js";
-import { projectRoot } from "../support/scratch.js";
+import { projectRoot, writeFiles } from "../support/scratch.js";
 import { createWorld } from "../support/world.js";
 
 test("--version, and help and capabilities for every command", async () => {
@@ -37,6 +38,7 @@ test("bad usage exits 2 with a next step", async () => {
       "deliver",
       "deliver T1 T2",
       "deliver T1 --untill pr",
+      "run ls -la",
       "deliver T1 --until merged",
       "deliver T1 --check --detach",
       "deliver T1 --wait -1",
@@ -68,6 +70,10 @@ test("bad usage exits 2 with a next step", async () => {
     $ t3 deliver T1 --untill pr
     ! error: t3 deliver has no flag --untill.
     ! next: Did you mean --until? t3 deliver --help
+    [exit 2]
+    $ t3 run ls -la
+    ! error: t3 run has no flag -la.
+    ! next: If it is for another program, put -- before it. t3 run --help
     [exit 2]
     $ t3 deliver T1 --until merged
     ! error: --until: use one of plan, pr.
@@ -151,6 +157,24 @@ test("init writes what it detects outside the repository, and the ticket comes a
   expect(world.git(world.repo.path, "status", "--porcelain")).toBe("");
   expect(await world.json("app ticket list", 0, { cwd: world.home })).toMatchObject([{ ticket: "T1" }]);
   expect(await world.codes("init", 2)).toEqual(["overlay_exists"]);
+});
+
+test("init's flags change only this repository's entry in an overlay that is there", async () => {
+  const world = await createWorld({ overlay: false });
+  const api = world.createRepo("api");
+  const app = `{ "name": "app", "path": "${world.repo.path}", "after": ["api"], "checks": ["old"] }`;
+  writeFiles(world.dir, {
+    "shop.jsonc": `// Ours\n{ "name": "shop", "repos": [\n${app},\n{ "name": "api", "path": "${api}" },\n] }`,
+  });
+  await world.json("overlay add ../shop.jsonc");
+  const { file } = await world.json("init --no-ci --check new");
+  const text = readFileSync(file, "utf8");
+  expect(text).toContain("// Ours");
+  expect(parse(text).repos).toEqual([
+    { name: "app", path: world.repo.path, after: ["api"], checks: ["new"], ci: false },
+    { name: "api", path: api },
+  ]);
+  expect(await world.codes("shop init --no-ci", 2, { cwd: world.home })).toEqual(["ambiguous_repo"]);
 });
 
 test("a store that cannot be opened is one clear error", async () => {

@@ -90,7 +90,11 @@ export function parseFlags(name: string, command: Command, args: readonly string
   function takeFlag(flag: string, inline: string | undefined) {
     const known = flags.map(({ key }) => flagOf(key));
     const field = flags[known.indexOf(shortFlags.get(flag) ?? flag)];
-    if (!field) throw mistake(`t3 ${name} has no flag ${flag}.`, suggest(flag, known, help));
+    if (!field) {
+      const isAmidWords = positionals[0]?.many && positionals[0].key in input;
+      const next = isAmidWords ? `If it is for another program, put -- before it. ${help}` : help;
+      throw mistake(`t3 ${name} has no flag ${flag}.`, suggest(flag, known, next));
+    }
     if (field.type === "switch") return give(field, inline ?? true);
     if (field.type === "boolean") {
       if (inline !== undefined) throw mistake(`${flag} takes no value.`);

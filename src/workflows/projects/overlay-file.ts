@@ -120,9 +120,10 @@ export function checkOverlay(value: unknown, file: string, userHome: string): Ov
   return overlay;
 }
 
+export const isOverlayModule = (file: string): boolean => /\.[cm]?[jt]s$/.test(file) && isFile(file);
+
 export async function readOverlayFile(context: Context, file: string): Promise<Overlay> {
-  const isModule = /\.[cm]?[jt]s$/.test(file) && isFile(file);
-  const value = isModule
+  const value = isOverlayModule(file)
     ? await (await import("./overlay-module.js")).evaluateOverlay(context, file)
     : parseJsoncFile(file, "bad_overlay");
   return checkOverlay(value, file, context.userHome);
