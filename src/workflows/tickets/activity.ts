@@ -38,6 +38,14 @@ export const awaitsAcceptance = (
 
 export const stoppedBy = (error: string | null): string => `stopped: ${headline(error ?? "")}`;
 
+/** The kinds of waiting whose names do not read after "waiting for". */
+const awaited: Partial<Record<Waiting["kind"], string>> = {
+  blocked: "what blocks it",
+  lane: "its turn to merge",
+  merge_queue: "the merge queue",
+  other_process: "another process",
+};
+
 async function describe(context: Context, ticket: Brief, task: Task | undefined): Promise<Activity> {
   const { id, state, hold } = ticket;
   const rerun = `t3 deliver ${ticketName(id)}`;
@@ -48,7 +56,7 @@ async function describe(context: Context, ticket: Brief, task: Task | undefined)
     const { kind, id: subject } = task.waiting;
     return {
       kind: "waiting",
-      text: `waiting for ${kind}${subject ? ` ${subject}` : ""}`,
+      text: `waiting for ${awaited[kind] ?? kind}${subject ? ` ${subject}` : ""}`,
       waiting: task.waiting,
       stuck: kind === "limit" && !task.wake_at,
     };
