@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createGit } from "../../src/adapters/git/git.js";
@@ -49,6 +49,62 @@ test("a merge that cannot even start is a failure and no conflict", async () => 
 
   const unrelated = git(path, "commit-tree", "HEAD^{tree}", "-m", "Unrelated");
   await expect(repository.mergeTree(head, unrelated)).rejects.toThrow("unrelated histories");
+});
+
+test("a merge whose commit cannot be signed is undone, and is no conflict either", async () => {
+  const { adapter, path, head, git, commit } = openRepo();
+  const theirs = commit(path, { "theirs.txt": "Theirs\n" });
+  git(path, "reset", "--quiet", "--hard", head);
+  const ours = commit(path, { "ours.txt": "Ours\n" });
+  git(path, "config", "commit.gpgSign", "true");
+  git(path, "config", "gpg.program", "false");
+  const worktree = adapter.worktree(path, join(path, ".git"));
+  await expect(worktree.merge(theirs, "Merge")).rejects.toThrow("failed to sign");
+  expect(await worktree.status()).toMatchObject({ head: ours, merging: false, changed: [] });
+});
+
+test("an underlined heading from either side of a merge is no conflict marker", async () => {
+  const { adapter, path, head, git, commit } = openRepo();
+  const theirs = commit(path, { "README.md": "Theirs\n", "theirs.md": "License\n=======\n" });
+  git(path, "reset", "--quiet", "--hard", head);
+  commit(path, { "README.md": "Ours\n", "ours.md": "Install\n=======\n" });
+  const worktree = adapter.worktree(path, join(path, ".git"));
+  expect(await worktree.merge(theirs, "Merge")).toBe(false);
+  await worktree.stage(["README.md"]);
+  expect(await worktree.conflictMarkers()).toEqual(["README.md"]);
+});
+
+test("a branch is not moved while it is being rebased, which would undo the move", async () => {
+  const { repository, path, git, commit } = openRepo();
+  const head = commit(path, { "new.txt": "New\n" });
+  const tip = git(path, "commit-tree", "HEAD^{tree}", "-p", head, "-m", "Merged");
+  git(path, "-c", "sequence.editor=echo break >", "rebase", "--interactive", "HEAD~");
+  await expect(repository.advanceBranch("main", head, tip)).rejects.toThrow(`main is being rebased in ${path}.`);
+  git(path, "rebase", "--abort");
+  git(path, "config", "branch.main.mergeOptions", "--squash");
+  await repository.advanceBranch("main", head, tip);
+  expect(git(path, "rev-parse", "main")).toBe(tip);
+});
+
+test("a file that a fast-forward had no room for does not stop the next, but one that the user cut short does", async () => {
+  const { repository, head, path, git, commit, bin } = openRepo();
+  const large = "Line\n".repeat(100_000);
+  const tip = commit(path, { "README.md": large, "added.txt": "Added\n", "large é.txt": large });
+  git(path, "reset", "--quiet", "--hard", head);
+  const advance = () => repository.advanceBranch("main", head, tip);
+
+  writeFiles(path, { "README.md": "Line\n" });
+  await expect(advance()).rejects.toThrow(/local changes.*README\.md/s);
+  expect(readFileSync(join(path, "README.md"), "utf8")).toBe("Line\n");
+  git(path, "restore", "README.md");
+
+  const real = realpathSync(join(bin, "git"));
+  rmSync(join(bin, "git"));
+  writeFiles(bin, { git: `#!/bin/sh\ntrap '' XFSZ; ulimit -f 64; exec ${real} "$@"\n` });
+  await expect(advance()).rejects.toThrow("unable to write file README.md");
+  writeFiles(bin, { git: `#!/bin/sh\nexec ${real} "$@"\n` });
+  await advance();
+  expect([git(path, "rev-parse", "HEAD"), git(path, "status", "--porcelain")]).toEqual([tip, ""]);
 });
 
 test("a remote branch is deleted only at the commit named, and a remote that has gone is a failure", async () => {

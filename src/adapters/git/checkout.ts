@@ -2,6 +2,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { failed } from "../../core/problems.js";
 import type { GitCaller } from "./exec.js";
+import { updateSubmodules } from "./submodules.js";
 
 // Making a worktree comes in two halves, because only the quick first one touches what all worktrees share.
 
@@ -35,8 +36,5 @@ export async function populate(git: GitCaller, directory: string): Promise<void>
   // Git writes the index last, so one that exists means that the files are there, and may have been edited since.
   if (!existsSync(join(gitDirectory, "index")))
     await git.must([...IN_PARALLEL, "read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"]);
-  if (!existsSync(join(directory, ".gitmodules"))) return;
-  // Git refuses a submodule at a local path unless told otherwise. A user who has cloned these has told it.
-  const trust = existsSync(join(gitDirectory, "../../modules")) ? ["-c", "protocol.file.allow=always"] : [];
-  await git.must([...trust, "submodule", "--quiet", "update", "--init", "--recursive", "--checkout"]);
+  if (existsSync(join(directory, ".gitmodules"))) await updateSubmodules(git, gitDirectory);
 }

@@ -1,7 +1,8 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { GitRepository } from "../../core/ports/git.js";
 import type { Environment } from "../../core/ports/processes.js";
+import { failed } from "../../core/problems.js";
 import { addWorktree, populate } from "./checkout.js";
 import { readCommits } from "./contents.js";
 import { type GitCaller, gitFailure, records } from "./exec.js";
@@ -13,20 +14,29 @@ const plainDiff = ["--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix
 
 export function openRepository(path: string, at: (cwd: string) => GitCaller, env: Environment): GitRepository {
   const git = at(path);
-  const resolveRef = (ref: string) => git.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", ref]);
+
+  /** A rebase detaches the head but keeps its hold on the branch: aborting it undoes any move made meanwhile. */
+  async function isRebasing(directory: string, branch: string) {
+    const own = await at(directory).ask(["rev-parse", "--absolute-git-dir"]);
+    const files = own ? ["rebase-merge", "rebase-apply"].map((folder) => join(own, folder, "head-name")) : [];
+    return files.some((file) => existsSync(file) && readFileSync(file, "utf8").trim() === HEADS + branch);
+  }
 
   async function checkoutOf(branch: string) {
     const worktrees = records(await git.must(["worktree", "list", "--porcelain", "-z"]), "\0\0").map((entry) =>
       records(entry),
     );
-    const directory = worktrees
-      .find((lines) => lines.includes(`branch ${HEADS}${branch}`))?.[0]
-      ?.slice("worktree ".length);
-    return directory && existsSync(directory) ? directory : undefined;
+    for (const [first = "", ...lines] of worktrees) {
+      const directory = first.slice("worktree ".length);
+      if (!existsSync(directory)) continue;
+      if (lines.includes(`branch ${HEADS}${branch}`)) return directory;
+      if (lines.includes("detached") && (await isRebasing(directory, branch))) return directory;
+    }
+    return undefined;
   }
 
   return {
-    resolve: resolveRef,
+    resolve: (ref) => git.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", ref]),
 
     async config() {
       const fields = (await git.must(["config", "--list", "--show-scope", "-z"])).split("\0");
@@ -91,7 +101,9 @@ export function openRepository(path: string, at: (cwd: string) => GitCaller, env
     async advanceBranch(branch, from, to) {
       const checkout = await checkoutOf(branch);
       if (!checkout) await git.must(["update-ref", "-m", "t3: merge", HEADS + branch, to, from]);
-      else await fastForward(at(checkout), to);
+      else if (await isRebasing(checkout, branch))
+        throw failed("git_failed", `${branch} is being rebased in ${checkout}.`, "Finish or abort the rebase first.");
+      else await fastForward(at(checkout), checkout, to);
     },
 
     addWorktree: (directory, start, branch) => addWorktree(git, directory, start, branch),

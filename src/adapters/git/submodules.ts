@@ -65,3 +65,23 @@ export const isForeign = (top: string, path: string, own: readonly Submodule[]):
   existsSync(join(top, path, ".git")) &&
   lstatSync(join(top, path)).isDirectory() &&
   !own.some((submodule) => submodule.path === path);
+
+/** Checks out the commits that the index names, in the submodules at these paths or else in all. */
+export async function updateSubmodules(git: GitCaller, gitDirectory: string, paths: readonly string[] = []) {
+  // Git refuses a submodule at a local path unless told otherwise. A user who has cloned these has told it.
+  const trust = existsSync(join(gitDirectory, "../../modules")) ? ["-c", "protocol.file.allow=always"] : [];
+  const update = ["submodule", "--quiet", "update", "--init", "--recursive", "--checkout"];
+  await git.must([...trust, ...update, "--", ...paths.map((path) => `:(literal)${path}`)]);
+}
+
+/** The submodules that the index has moved since a commit, and that are still where it had them, or not there at all. */
+export async function laggingSubmodules(top: string, git: GitCaller, own: readonly Submodule[], since: string) {
+  const changes = await git.must(["diff-index", "--cached", "--ignore-submodules=none", "-z", since]);
+  const paths = [];
+  for (const [, mode, before, path = ""] of changes.matchAll(/:\d+ (\d+) (\w+) \w+ \w\0([^\0]+)\0/g)) {
+    if (mode !== SUBMODULE_MODE || isForeign(top, path, own)) continue;
+    const submodule = own.find((each) => each.path === path);
+    if (!submodule || (await submodule.run("rev-parse", "HEAD")) === before) paths.push(path);
+  }
+  return paths;
+}

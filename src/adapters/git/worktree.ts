@@ -1,14 +1,16 @@
-import { copyFileSync, cpSync, existsSync, readFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { copyFileSync, cpSync, existsSync, lstatSync, readFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { isWithin } from "../../core/paths.js";
 import type { GitWorktree, WorktreeStatus } from "../../core/ports/git.js";
 import { type Call, type GitCaller, gitFailure, records } from "./exec.js";
 import {
   foreignSubmodules,
   isForeign,
+  laggingSubmodules,
   ownSubmodules,
   repositoriesUnder,
   STAY_OUTSIDE,
+  updateSubmodules,
   withChanges,
 } from "./submodules.js";
 
@@ -28,10 +30,30 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
   const read = (name: string) => readIfThere(join(gitDirectory, name));
   const head = () => git.must(["rev-parse", "HEAD"]);
 
+  /** Whether one of a file's folders has become something else, such as a link, which git will not look behind. */
+  function hasLostFolder(file: string): boolean {
+    const folder = dirname(file);
+    if (folder === ".") return false;
+    return hasLostFolder(folder) || !lstatSync(join(path, folder), { throwIfNoEntry: false })?.isDirectory();
+  }
+
   async function stage(paths: readonly string[], call?: Call) {
     // Unlike `git add`, this takes names literally, and never runs git inside a nested repository.
-    const input = paths.map((file) => `${file}\0`).join("");
-    await git.must(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { ...call, input });
+    const update = (files: readonly string[], ...flags: string[]) =>
+      git.must(["update-index", ...flags, "-z", "--stdin"], {
+        ...call,
+        input: files.map((file) => `${file}\0`).join(""),
+      });
+    const gone = new Set(paths.filter(hasLostFolder));
+    if (gone.size > 0) await update([...gone], "--force-remove");
+    const rest = paths.filter((file) => !gone.has(file));
+    await update(rest, "--add", "--remove", "--replace");
+  }
+
+  /** The lines that look like conflict markers, and that a commit does not have. */
+  async function markersSince(commit: string) {
+    const { stdout } = await git.attempt(["diff", "--cached", "--check", commit, "--"]);
+    return [...stdout.matchAll(/^(.+:\d+): leftover conflict marker$/gm)].map(([, place = ""]) => place);
   }
 
   /** A tag may have come from the remote, but it does not vouch for a commit that was made here. */
@@ -76,8 +98,9 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
     },
 
     async conflictMarkers() {
-      const { stdout } = await git.attempt(["diff", "--cached", "--check"]);
-      return [...new Set([...stdout.matchAll(/^(.+):\d+: leftover conflict marker$/gm)].map(([, file = ""]) => file))];
+      // Either side may have such a line of its own, as under a heading of seven letters.
+      const [ours, theirs] = await Promise.all([markersSince("HEAD"), markersSince("MERGE_HEAD")]);
+      return [...new Set(ours.filter((place) => theirs.includes(place)).map((place) => place.replace(/:\d+$/, "")))];
     },
 
     async commit(message) {
@@ -96,10 +119,20 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
 
     async merge(sha, message) {
       const automatic = ["--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash", "--no-overwrite-ignore"];
-      const args = ["merge", "--quiet", ...automatic, "--message", message, sha];
+      const args = ["merge", "--quiet", ...automatic, "--no-rerere-autoupdate", "--message", message, sha];
       const exit = await git.attempt(args);
-      if (exit.code !== 0 && !isMerging()) throw gitFailure(args, path, exit);
-      return exit.code === 0;
+      if (exit.code === 0) return true;
+      if (isMerging() && (await git.must(["ls-files", "--unmerged"]))) return false;
+      // The files merged but the commit failed, as when the signing key is locked.
+      if (isMerging()) await git.attempt(["merge", "--abort"]);
+      throw gitFailure(args, path, exit);
+    },
+
+    async followSubmodules(since, trusted) {
+      // An agent could have written any address there.
+      if ((await git.ask(["diff", "--quiet", trusted, "--", ".gitmodules"])) === undefined) return;
+      const lagging = await laggingSubmodules(path, git, await ownSubmodules(path, gitDirectory, git), since);
+      if (lagging.length > 0) await updateSubmodules(git, gitDirectory, lagging);
     },
 
     async snapshot(paths, message, moreParents = []) {

@@ -68,7 +68,7 @@ export interface GitRepository {
   trackedFiles(): Promise<string[]>;
   /** Whether a commit is in the branch now, or was at some time that git remembers. */
   branchOnceHad(branch: string, sha: string): Promise<boolean>;
-  /** The directory in which a branch is checked out. */
+  /** The directory in which a branch is checked out, or is being rebased. */
   checkoutOf(branch: string): Promise<string | undefined>;
   /** Checks out a commit that may be hostile, leaving its submodules alone. Returns the git directory. */
   addReadingWorktree(path: string, sha: string): Promise<string>;
@@ -128,6 +128,8 @@ export interface GitWorktree {
   draft(paths: readonly string[], message: string): Promise<string>;
   /** False when it stopped at a conflict, which it leaves in the files. */
   merge(sha: string, message: string): Promise<boolean>;
+  /** Brings along the submodules that a merge has left as `since` had them, if `.gitmodules` is as in `trusted`. */
+  followSubmodules(since: string, trusted: string): Promise<void>;
   /** A commit on top of the head that holds these paths as they are now. Neither the head nor the index changes. */
   snapshot(paths: readonly string[], message: string, moreParents?: readonly string[]): Promise<string>;
   /** Puts the branch and its files at `sha`, and deletes the untracked paths given. Take a snapshot first. */
