@@ -38,8 +38,8 @@ export function createLocalForge(name: string, repository: GitRepository, record
   }
 
   return {
-    async findPull(branch) {
-      const record = await records.find({ branch });
+    async findPull(branch, base) {
+      const record = await records.find({ branch, ...(base && { base }) });
       return record && (await inspect(record)).pull;
     },
     readPull: async (number) => (await inspect(await find(number))).pull,

@@ -12,7 +12,7 @@ export interface LocalPull extends PullText {
 
 /** Where the embedded forge keeps one repository's pull requests, and finds its check results. */
 export interface LocalForgeRecords {
-  find(where: { number: number } | { branch: string }): Promise<LocalPull | undefined>;
+  find(where: { number: number } | { branch: string; base?: string }): Promise<LocalPull | undefined>;
   add(pull: PullText & { branch: string; base: string }): Promise<void>;
   update(number: number, changes: Partial<Omit<LocalPull, "number">>): Promise<void>;
   /** The latest run of the repository's own checks at a commit. */

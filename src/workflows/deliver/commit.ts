@@ -6,6 +6,7 @@ import type { Job } from "../job.js";
 import { leaksInWork } from "../leaks/commits.js";
 import { refuseLeaks } from "../leaks/gates.js";
 import { type Checkout, followHead, listed, record, uncommitted } from "../workspace/checkout.js";
+import { entryFor } from "../workspace/footprint.js";
 import { runHook } from "../workspace/git-hooks.js";
 import type { CommandFailure } from "../workspace/project-code.js";
 
@@ -16,11 +17,10 @@ export type Objection = Pick<Feedback, "source" | "text">;
 export const describeFailure = ({ repo }: Checkout, { command, log }: CommandFailure): string =>
   `In ${repo.name}, ${command} failed:\n\n${log}`;
 
-async function objectionToStaged(checkout: Checkout): Promise<Objection | undefined> {
-  const marked = checkout.status.merging ? await checkout.git.conflictMarkers() : [];
-  return marked.length > 0
-    ? { source: "conflict", text: `Conflict markers remain in ${checkout.repo.name}: ${listed(marked)}.` }
-    : undefined;
+/** A file that was taken out of the index and is now ignored is still on disk, and staging would put it back. */
+function withoutIgnored({ status }: Checkout, paths: readonly string[]): string[] {
+  const ignored = new Set(status.ignored);
+  return paths.filter((path) => !entryFor(ignored, path));
 }
 
 /** Nothing is staged yet, so ignoring a file is one way to mend it. Whose name is on the commit is not the agent's affair. */
@@ -41,8 +41,9 @@ async function objectionToLeaks(
 export async function commitWork(job: Job, checkout: Checkout, message: string): Promise<Objection | undefined> {
   await followHead(job, checkout);
   const { git, repo, status, worktree } = checkout;
-  const paths = uncommitted(checkout);
-  if (paths.length === 0 && !status.merging) return undefined;
+  const work = uncommitted(checkout);
+  if (work.length === 0 && !status.merging) return undefined;
+  const paths = withoutIgnored(checkout, work);
   const nested = paths.filter((path) => path.endsWith("/"));
   if (nested.length > 0)
     return {
@@ -53,8 +54,9 @@ export async function commitWork(job: Job, checkout: Checkout, message: string):
   const leak = await objectionToLeaks(job, checkout, paths, inert(message));
   if (leak) return leak;
   await git.stage(paths);
-  const objection = await objectionToStaged(checkout);
-  if (objection) return objection;
+  const marked = status.merging ? await git.conflictMarkers() : [];
+  if (marked.length > 0)
+    return { source: "conflict", text: `Conflict markers remain in ${repo.name}: ${listed(marked)}.` };
 
   const messageFile = join(worktree.git_dir ?? "", "COMMIT_EDITMSG");
   writeFileSync(messageFile, `${inert(message).trim()}\n`);
@@ -64,7 +66,7 @@ export async function commitWork(job: Job, checkout: Checkout, message: string):
     (await runHook(job, checkout, "commit-msg", [messageFile]));
   if (refusal) return { source: "hook", text: describeFailure(checkout, refusal) };
   // A hook ran, and may have reformatted files without staging them.
-  if (checkout.status !== status) await git.stage(checkout.status.changed);
+  if (checkout.status !== status) await git.stage(withoutIgnored(checkout, checkout.status.changed));
 
   const finalMessage = readFileSync(messageFile, "utf8");
   const { commit_pattern } = repo.config;

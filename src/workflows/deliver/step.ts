@@ -35,6 +35,13 @@ export async function changesOf({ context }: Job, checkouts: readonly Checkout[]
   return changes;
 }
 
+export const emptyChange = (job: Job) =>
+  refused(
+    "empty_change",
+    `${job.ticket.branch} changes nothing: its work was undone, or the base has it already.`,
+    `t3 ticket cancel ${nameOf(job)} ends it, or ${rerun(job)} --feedback TEXT says what is left to do.`,
+  );
+
 export const ask = ({ context, ticket }: Job, key: string, question: string): Promise<Question> =>
   context.store.write((tx) => askQuestion(tx, ticket.id, key, question));
 

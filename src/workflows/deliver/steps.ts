@@ -23,7 +23,7 @@ import { leaveMergeQueues } from "../merge/queue.js";
 import { plan, scope, start } from "./prepare.js";
 import { review } from "./review.js";
 import { ship } from "../publish/ship.js";
-import type { Advance, Outcome } from "./step.js";
+import { type Advance, emptyChange, type Outcome } from "./step.js";
 import { test } from "./test.js";
 
 /** Commits made in the worktree since the ticket entered its state take away the evidence for that state. */
@@ -31,7 +31,8 @@ async function noticeNewCommits(job: Job): Promise<Advance | undefined> {
   const { context, ticket } = job;
   const needed = evidenceFor(ticket.state);
   if (needed.length === 0) return undefined;
-  const { changes } = await readTicketFacts(context.store, ticket);
+  const { changes, landed } = await readTicketFacts(context.store, ticket);
+  if (changes.length === 0 && !landed) throw emptyChange(job);
   const moved = changes.find(({ passed }) => !needed.every((kind) => passed.has(kind)));
   if (!moved) return undefined;
   const advance: Advance = { move: "recheck", note: "The branch has new commits; they will be checked and reviewed" };

@@ -8,7 +8,7 @@ import { refuseStrangersCode } from "./agent-run.js";
 import { catchUp } from "../merge/catch-up.js";
 import { failsOnBase, readyForChecks, recordChecks, runCheck } from "./checks.js";
 import { describeFailure } from "./commit.js";
-import { ask, awaitAnswer, changesOf, type Outcome, sendBack } from "./step.js";
+import { ask, awaitAnswer, changesOf, emptyChange, type Outcome, sendBack } from "./step.js";
 
 const says = ({ answer }: Question, words: RegExp) => words.test(answer?.replace(/["'.!]/g, "").trim() ?? "");
 
@@ -83,6 +83,8 @@ async function judge(
 export async function test(job: Job, checkouts: Checkout[]): Promise<Outcome> {
   await refuseStrangersCode(job);
   for (const checkout of checkouts) requireClean(job, checkout);
+  const touched = checkouts.map(({ repo, worktree }) => repo.git.changedFiles(worktree.base_sha, worktree.head));
+  if ((await Promise.all(touched)).flat().length === 0) throw emptyChange(job);
   for (const checkout of await changesOf(job, checkouts)) {
     const commands = await checksFor(job, checkout);
     if ("waiting" in commands) return commands;

@@ -1,8 +1,10 @@
 import { refused } from "../../core/problems.js";
 import { shellWord, shortSha } from "../../core/text.js";
+import { remark } from "../../runtime/context.js";
 import { latestEvidence, recordEvidence } from "../../store/evidence.js";
+import { latestPullRequest } from "../../store/pull-requests.js";
 import { branchOf, type Job, rerun } from "../job.js";
-import { type Checkout, followHead, listed, requireClean, setAside } from "../workspace/checkout.js";
+import { type Checkout, followHead, listed, record, requireClean, setAside } from "../workspace/checkout.js";
 import { type Advance, requireRoundsLeft, sendBack } from "../deliver/step.js";
 
 async function lookAgain(job: Job, checkout: Checkout): Promise<void> {
@@ -20,6 +22,25 @@ async function mergeIn(job: Job, checkout: Checkout, sha: string, from: string):
 
 const conflictsOf = ({ repo, status }: Checkout) =>
   `In ${repo.name}, look for conflict markers in: ${listed(status.changed)}.`;
+
+/**
+ * Moves changes whose base has gone onto their repository's present base, if that has all that they started from.
+ * A base that was chosen for the ticket is never swapped for another. True if any moved.
+ */
+export async function followRenamedBase(job: Job, changes: readonly Checkout[]): Promise<boolean> {
+  const { id, options } = job.ticket;
+  let hasMoved = false;
+  for (const checkout of options.base || options.adopted ? [] : changes) {
+    const { repo, worktree } = checkout;
+    if ((await repo.branches()).tips.has(worktree.base) || (await repo.fetch(worktree.base))) continue;
+    const { name, sha } = await repo.base();
+    if (!(await repo.git.isAncestor(worktree.base_sha, sha))) continue;
+    await remark(job.context, id, `${repo.name}'s ${worktree.base} is now called ${name}`);
+    await record(job, checkout, { base: name });
+    hasMoved = true;
+  }
+  return hasMoved;
+}
 
 /** The base's tip, fetched just now, if the change lacks it. */
 export async function movedBase(job: Job, { repo, worktree }: Checkout): Promise<string | undefined> {
@@ -93,6 +114,21 @@ async function followRewrite(job: Job, checkout: Checkout, tip: string): Promise
   };
 }
 
+/** Published commits were amended or dropped in the worktree. Merging the forge's branch would bring them back. */
+async function refuseToRestore(job: Job, { repo, worktree }: Checkout, tip: string): Promise<void> {
+  const branch = branchOf(job.ticket);
+  const published = (await latestPullRequest(job.context.store, job.ticket.id, repo.name))?.head;
+  for (const sha of new Set([tip, published ?? tip])) {
+    const isOnlyThere = (await repo.git.isAncestor(sha, tip)) && !(await repo.git.isAncestor(sha, worktree.head));
+    if (!isOnlyThere || !(await repo.git.branchOnceHad(branch, sha))) continue;
+    throw refused(
+      "branch_rewritten",
+      `${branch} was rewritten here without ${shortSha(sha)}, which ${repo.name}'s remote still has.`,
+      `In ${shellWord(worktree.path)}, run t3 push --force-with-lease, or git merge ${tip} to keep it. Then run ${rerun(job)}`,
+    );
+  }
+}
+
 /** Takes in what somebody else pushed to the ticket's branch. Undefined if the forge has nothing that we lack. */
 export async function takeInPushes(
   job: Job,
@@ -106,6 +142,7 @@ export async function takeInPushes(
   await repo.fetch(worktree.base);
   const isPublished = job.ticket.state === "shipped" || job.ticket.state === "in_review";
   if (isPublished && !(await repo.git.isAncestor(worktree.head, tip))) return followRewrite(job, checkout, tip);
+  await refuseToRestore(job, checkout, tip);
   if (!(await mergeIn(job, checkout, tip, "the pushed commits")))
     return sendBack(job, checkouts, "conflict", conflictsOf(checkout));
   return {

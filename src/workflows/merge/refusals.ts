@@ -8,7 +8,7 @@ import { withdrawQuestions } from "../../store/questions.js";
 import { ask, awaitAnswer, type Outcome, sendBack } from "../deliver/step.js";
 import { type Job, rerun } from "../job.js";
 import type { Checkout } from "../workspace/checkout.js";
-import { catchUp, takeInPushes } from "./catch-up.js";
+import { catchUp, followRenamedBase, takeInPushes } from "./catch-up.js";
 import { distrustHead, problemsOf, type Reading } from "./gate.js";
 import { leaveMergeQueues, recordEjection, wasTakenBack } from "./queue.js";
 import { hearReviewers } from "./reviewers.js";
@@ -87,6 +87,8 @@ export async function handleRefusals(
   const problems = problemsOf(job, readings);
   const inQueue = await followQueue(job, readings);
   if (inQueue) return inQueue;
+  const astray = having("pull_request_not_open", "wrong_base").map(({ checkout }) => checkout);
+  if (await followRenamedBase(job, astray)) return { move: "recheck", note: "Checking again for the renamed base" };
   if (having("pull_request_not_open", "wrong_base", "needs_review").length > 0) throw new Failure("refused", problems);
 
   const [moved] = having("head_moved");

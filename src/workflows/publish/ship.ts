@@ -5,7 +5,7 @@ import { passedChecks } from "../deliver/checks.js";
 import { describeFailure } from "../deliver/commit.js";
 import { changesOf, type Outcome, sendBack } from "../deliver/step.js";
 import { branchOf, type Job } from "../job.js";
-import { takeInPushes } from "../merge/catch-up.js";
+import { followRenamedBase, takeInPushes } from "../merge/catch-up.js";
 import type { Checkout } from "../workspace/checkout.js";
 import { runHook } from "../workspace/git-hooks.js";
 import { openPull, refreshPullText, refuseIfClosed } from "./open-pull.js";
@@ -41,7 +41,9 @@ export async function publish(job: Job, checkouts: Checkout[]): Promise<Outcome 
   const { context, ticket, settings } = job;
   const parts = [];
   const objections = [];
-  for (const checkout of await changesOf(job, checkouts)) {
+  const changes = await changesOf(job, checkouts);
+  await followRenamedBase(job, changes);
+  for (const checkout of changes) {
     if (context.actor !== "person") await refuseIfClosed(job, checkout);
     const text = await pullText(job, checkout);
     objections.push(...(await pullObjections(job, checkouts, checkout, text)));

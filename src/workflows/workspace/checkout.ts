@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { GitWorktree, WorktreeStatus } from "../../core/ports/git.js";
 import { refused } from "../../core/problems.js";
 import { shellWord } from "../../core/text.js";
@@ -74,14 +75,25 @@ export async function followHead(job: Job, checkout: Checkout): Promise<void> {
     const next = `git -C ${shellWord(worktree.path)} switch ${job.ticket.branch}, then ${rerun(job)}`;
     throw refused("wrong_branch", `${worktree.path} is ${where}, not the ticket's branch.`, next);
   }
-  if (status.head === worktree.head) return;
+  if (status.head === worktree.head && !status.merging) return;
   const baseRef = repo.hosting.remote
     ? `refs/remotes/${repo.hosting.remote}/${worktree.base}`
     : `refs/heads/${worktree.base}`;
+  // A submodule that a merge leaves behind looks like an edit, and committing that would undo the base's change.
+  if (existsSync(join(worktree.path, ".gitmodules"))) {
+    await repo.exclusively(() => checkout.git.followSubmodules(worktree.head, baseRef));
+    checkout.status = await checkout.git.status();
+  }
+  if (status.head === worktree.head) return;
   const shared = await repo.git.mergeBase(status.head, baseRef);
   // A head that the base contains is either a newer base, or this ticket's own work that was merged by hand.
   const wasMerged = shared === status.head && checkout.git.wasCommittedHere(status.head);
-  const base_sha = shared && !wasMerged ? shared : worktree.base_sha;
+  // Commits that were taken out of the base must not come to pass for the ticket's own.
+  const holdsDropped =
+    shared &&
+    !(await repo.git.isAncestor(worktree.base_sha, shared)) &&
+    (await repo.git.isAncestor(worktree.base_sha, status.head));
+  const base_sha = shared && !wasMerged && !holdsDropped ? shared : worktree.base_sha;
   await record(job, checkout, { head: status.head, base_sha });
 }
 

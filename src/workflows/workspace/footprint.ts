@@ -24,7 +24,7 @@ const builds =
 const logs = /(^|\/)((logs?|tmp|out|test-results|playwright-report)\/|[^/]+\.(log|pid|sock)$)/;
 
 /** The entry of `paths` that is the path or holds it. */
-function entryFor(paths: ReadonlySet<string>, path: string): string | undefined {
+export function entryFor(paths: ReadonlySet<string>, path: string): string | undefined {
   for (let end = path.indexOf("/"); end >= 0; end = path.indexOf("/", end + 1)) {
     if (paths.has(path.slice(0, end + 1))) return path.slice(0, end + 1);
   }
