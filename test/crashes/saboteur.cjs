@@ -1,5 +1,6 @@
 // Preloaded into t3. It names each point that t3 passes in the file $POINTS, and at the point $STRIKE_AT it strikes: by
 // SIGKILL, or with $STRIKE set to "disk" by failing every commit from then on as SQLite does on a full disk.
+// SIGUSR2 runs out the time of every request that t3 is waiting for.
 const childProcess = require("node:child_process");
 const { appendFileSync } = require("node:fs");
 require("@photostructure/sqlite");
@@ -49,6 +50,13 @@ globalThis.fetch = async (url, request) => {
   pass("after request");
   return response;
 };
+
+let clock = new AbortController();
+AbortSignal.timeout = () => clock.signal;
+process.on("SIGUSR2", () => {
+  clock.abort();
+  clock = new AbortController();
+});
 
 const { spawn } = childProcess;
 childProcess.spawn = (program, args, options) => {

@@ -2,9 +2,11 @@
 // and `npm run test:crashes` takes them all.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { processesMarked } from "../../src/adapters/process/identity.js";
+import { once } from "../../src/core/async.js";
 import { writes } from "../merge/stage.js";
 import { afterTheGrace, createWorld } from "../support/world.js";
 
@@ -30,7 +32,7 @@ async function createTwoRepos() {
   return {
     ...world,
     repos: [world.repo, web],
-    sabotage: (more) => world.spawn(DELIVER, { env: { NODE_OPTIONS, POINTS, ...more } }).done,
+    sabotage: (more) => world.spawn(DELIVER, { env: { NODE_OPTIONS, POINTS, ...more } }),
     points: () => readFileSync(POINTS, "utf8").trimEnd().split("\n"),
   };
 }
@@ -76,9 +78,27 @@ const forgeFault = (fault) => ({
   },
 });
 
+const apiWrites = (world) => writes(world).filter(({ path }) => path.includes("/api/"));
+
+/** t3 gives up on a request, and the forge carries it out a second later all the same. */
+const lateForge = {
+  placesIn: (world) => apiWrites(world).map((_, index) => `write ${index + 1}`),
+  async strike(world, place) {
+    const struck = () => apiWrites(world)[Number(/\d+/.exec(place)[0]) - 1];
+    const running = world.sabotage({});
+    world.server.before(
+      (request) => request === struck(),
+      () => sleep(1000, running.kill("SIGUSR2")),
+    );
+    const { code, stdout } = await running.done;
+    expect([code, stdout]).toEqual([1, expect.stringContaining("no answer in")]);
+    await expect.poll(() => struck().status).toBeLessThan(300);
+  },
+};
+
 const kill = (side) => ({
   placesIn: (world) => world.points().filter((point) => point.startsWith(side)),
-  strike: async (world, STRIKE_AT) => expect((await world.sabotage({ STRIKE_AT })).code).toBe("SIGKILL"),
+  strike: async (world, STRIKE_AT) => expect((await world.sabotage({ STRIKE_AT }).done).code).toBe("SIGKILL"),
 });
 
 const faults = {
@@ -87,20 +107,26 @@ const faults = {
   "a full disk": {
     placesIn: (world) => world.points().filter((point) => point.startsWith("before commit")),
     async strike(world, STRIKE_AT) {
-      const result = await world.sabotage({ STRIKE_AT, STRIKE: "disk" });
+      const result = await world.sabotage({ STRIKE_AT, STRIKE: "disk" }).done;
       expect([result.code, result.stdout]).toEqual([1, expect.stringContaining('"disk_full"')]);
     },
   },
   "a lost reply": forgeFault({ drop: "after" }),
   "a 500": forgeFault({ status: 500 }),
   "a gateway's timeout": forgeFault({ status: 504 }),
+  "a request that times out and lands late": lateForge,
 };
 
+/** One undisturbed delivery shows where each fault can strike. */
+const findPlaces = once(async () => {
+  const world = await createTwoRepos();
+  expect((await world.sabotage({}).done).code).toBe(0);
+  return Object.fromEntries(Object.entries(faults).map(([name, { placesIn }]) => [name, placesIn(world)]));
+});
+
 test.for(Object.keys(faults))("a delivery survives %s", { timeout: isFull ? 0 : 120_000 }, async (name) => {
-  const { placesIn, strike } = faults[name];
-  const undisturbed = await createTwoRepos();
-  expect((await undisturbed.sabotage({})).code).toBe(0);
-  const all = placesIn(undisturbed);
+  const { strike } = faults[name];
+  const all = (await findPlaces())[name];
   expect(all.length).toBeGreaterThan(5);
   const places = isFull ? all : fc.sample(fc.constantFrom(...all), { seed: name.length, numRuns: 1 });
 
