@@ -43,6 +43,8 @@ export function createSimulation(branch) {
     local: commits.edit(start, "mine"),
     merging: undefined,
     edited: false,
+    /** The heads that the worktree was put back from. */
+    replaced: [],
     /** The forge's branches, and the base as it was last fetched. */
     tips: { [BASE]: start },
     fetchedBase: start,
@@ -78,7 +80,10 @@ export function createSimulation(branch) {
     mergeBase: async (one, other) => commits.mergeBase(one, other.startsWith("refs/") ? truth.fetchedBase : other),
     mergeTree: async (one, other) => JSON.stringify(commits.mergedTree(one, other)),
     diff: async (from, to) => `from ${from} to ${to}`,
-    changedFiles: async () => [],
+    changedFiles: async (from, to) =>
+      Object.keys(commits.treeOf(to)).filter((file) => commits.treeOf(from)[file] !== commits.treeOf(to)[file]),
+    branches: async () => ({ tips: new Map(Object.entries(truth.tips)), default: BASE }),
+    branchOnceHad: async (_branch, sha) => [truth.local, ...truth.replaced].some((tip) => commits.contains(tip, sha)),
     readCommits: async () => [],
     createRef: async () => {},
     async fetch(_remote, name) {
@@ -106,7 +111,10 @@ export function createSimulation(branch) {
     wasCommittedHere: () => false,
     draft: async () => truth.local,
     snapshot: async () => truth.local,
-    restore: async (_branch, sha) => void (truth.local = sha),
+    async restore(_branch, sha) {
+      truth.replaced.push(truth.local);
+      truth.local = sha;
+    },
     async commit() {
       const { local, merging } = truth;
       const edited = commits.edit(local, "mine");
