@@ -145,8 +145,8 @@ describe("a delivery that cannot start says so once, and makes nothing", () => {
     const world = await createWorld({ remote: "github" });
     const at = (path) => attempt(world, `deliver ${world.server.url}/${path}`);
     expect(await at("owner/app/pull/1")).toMatchInlineSnapshot(`
-      "! error: http://forge/owner/app/pull/1 is a pull request.
-      ! next: t3 pr adopt http://forge/owner/app/pull/1 gives its ticket.
+      "! error: http://forge/owner/app/pull/1 is a pull request that has no ticket.
+      ! next: t3 pr adopt http://forge/owner/app/pull/1 gives it one.
       [exit 2]"
     `);
     expect(await at("owner/app/issues")).toContain("is not the URL of an issue.");

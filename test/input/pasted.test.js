@@ -59,7 +59,8 @@ describe("a link as people paste it", () => {
     world.git(world.repo.path, "switch", "--quiet", "main");
     await world.hosted.createPull({ branch: "topic", author: "owner" });
     for (const url of spellingsOf(`${site}/pull/2/files`)) {
-      expect(await world.json(["pr", "adopt", url])).toMatchObject({ ticket: "T2" });
+      for (const command of ["pr adopt", "ticket show", "ticket add"])
+        expect(await world.json([...command.split(" "), url])).toMatchObject({ ticket: "T2" });
       expect((await world.json(["post", url, "--body", "Seen"], 4)).waiting.id).toBe(2);
     }
     for (const short of ["!2", `${repo}#2`, "app!2"])

@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { badUsage } from "../../core/problems.js";
-import { issueKey, repoPage } from "../../core/remotes.js";
+import { issueKey, parsePullUrl, repoPage } from "../../core/remotes.js";
+import { shellWord } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import type { Ticket } from "../../store/schema.js";
 import { findTicketByKey, readTicket } from "../../store/tickets.js";
@@ -8,7 +9,7 @@ import { leadsInto } from "../files.js";
 import { parseReference, type Reference } from "./reference.js";
 
 /** A bare number is an issue of the current repository. Where there are no issues, it can only be a ticket's own. */
-export async function resolveNumber(
+async function resolveNumber(
   context: Context,
   { number, repo }: Extract<Reference, { kind: "number" }>,
 ): Promise<Extract<Reference, { kind: "id" | "url" }>> {
@@ -28,10 +29,25 @@ export async function resolveNumber(
   );
 }
 
+/** A pull request stands for the ticket that opened or adopted it. */
+async function resolvePull({ store }: Context, { page, number, shown }: Extract<Reference, { kind: "pull" }>) {
+  const pulls = store.db.selectFrom("pull_requests").select(["ticket_id", "url"]).where("number", "=", number);
+  const own = (await pulls.orderBy("id", "desc").execute()).find(({ url }) => parsePullUrl(url)?.page === page);
+  if (own) return { kind: "id", id: own.ticket_id } as const;
+  const next = `t3 pr adopt ${shellWord(shown)} gives it one.`;
+  throw badUsage("bad_ticket", `${shown} is a pull request that has no ticket.`, next);
+}
+
+/** What was typed, as one of t3's tickets or as a source of one. */
+export async function resolveReference(context: Context, typed: string) {
+  const reference = parseReference(typed, context);
+  if (reference.kind === "number") return resolveNumber(context, reference);
+  return reference.kind === "pull" ? resolvePull(context, reference) : reference;
+}
+
 /** A ticket that t3 already has. */
 export async function findTicket(context: Context, typed: string): Promise<Ticket> {
-  const parsed = parseReference(typed, context);
-  const reference = parsed.kind === "number" ? await resolveNumber(context, parsed) : parsed;
+  const reference = await resolveReference(context, typed);
   if (reference.kind === "id") return readTicket(context.store, reference.id);
   const subject =
     reference.kind === "url" ? issueKey(reference) : reference.kind === "file" ? reference.path : reference.url;

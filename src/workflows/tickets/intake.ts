@@ -13,9 +13,8 @@ import { repoAt } from "../projects/current-repo.js";
 import { locateRepo } from "../projects/locate-repo.js";
 import { overlayById, requirePlace } from "../projects/overlays.js";
 import { openProject, type Project, type Repo } from "../projects/project.js";
-import { resolveNumber } from "./find.js";
+import { resolveReference } from "./find.js";
 import { readTicketFile } from "./markdown.js";
-import { parseReference } from "./reference.js";
 
 export interface Admitted {
   ticket: Ticket;
@@ -129,8 +128,7 @@ async function admitPage(context: Context, url: string, vet: Vet): Promise<Admit
 
 /** The ticket that somebody named, read from its source and stored if it is new. */
 export async function admit(context: Context, typed: string, vet: Vet = async () => {}): Promise<Admitted> {
-  const parsed = parseReference(typed, context);
-  const reference = parsed.kind === "number" ? await resolveNumber(context, parsed) : parsed;
+  const reference = await resolveReference(context, typed);
   if (reference.kind === "url") return admitIssue(context, reference, vet);
   if (reference.kind === "notion") return admitPage(context, reference.url, vet);
   if (reference.kind === "file") return admitFile(context, reference.path, vet);

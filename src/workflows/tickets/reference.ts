@@ -9,7 +9,7 @@ import {
   type ShortReference,
   withoutCredential,
 } from "../../core/remotes.js";
-import { clip, shellWord } from "../../core/text.js";
+import { clip } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import { isFile } from "../files.js";
 import { namedFile } from "../named-file.js";
@@ -19,6 +19,7 @@ export type Reference =
   | { kind: "id"; id: number }
   | ({ kind: "number" } & ShortReference)
   | ({ kind: "url" } & IssueAddress)
+  | ({ kind: "pull"; shown: string } & IssueAddress)
   | { kind: "notion"; url: string }
   | { kind: "file"; path: string };
 
@@ -37,8 +38,8 @@ export function parseReference(typed: string, context: Context): Reference {
   if (address) return { kind: "url", ...address };
 
   const shown = clip(withoutCredential(text), 200);
-  if (parsePullUrl(text))
-    throw badUsage("bad_ticket", `${shown} is a pull request.`, `t3 pr adopt ${shellWord(shown)} gives its ticket.`);
+  const pull = parsePullUrl(text);
+  if (pull) return { kind: "pull", shown, ...pull };
   if (text.includes("://")) {
     throw badUsage(
       "bad_ticket",
