@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { readFrontMatter } from "../core/front-matter.js";
+import { parseSkill } from "../core/skills.js";
 import { clip, oneLine } from "../core/text.js";
 import { readBytes } from "./files.js";
 import type { Workspace } from "./workspace.js";
@@ -19,7 +19,7 @@ const MOST_GUIDE_CHARACTERS = 32_000;
 function readInside(workspace: Workspace, path: string): string | undefined {
   const place = workspace.locate(path);
   if (place.outside || !statSync(place.real, { throwIfNoEntry: false })?.isFile()) return undefined;
-  return new TextDecoder().decode(readBytes(place));
+  return new TextDecoder().decode(readBytes(place)).replace(/\r\n?/g, "\n");
 }
 
 function listSkills(workspace: Workspace): string[] {
@@ -29,8 +29,7 @@ function listSkills(workspace: Workspace): string[] {
     return names.flatMap((name) => {
       const path = `${folder}/${name}/SKILL.md`;
       const text = existsSync(`${real}/${name}/SKILL.md`) ? readInside(workspace, path) : undefined;
-      const description = readFrontMatter(text ?? "").text("description");
-      return text ? `- ${name} (${path}): ${clip(oneLine(description), 200)}` : [];
+      return text ? `- ${name} (${path}): ${clip(oneLine(parseSkill(text, name).description), 200)}` : [];
     });
   }).slice(0, MOST_SKILLS);
 }

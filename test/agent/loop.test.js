@@ -198,7 +198,7 @@ describe("context", () => {
   test("AGENTS.md and the list of skills start every request alike, even once they have changed", async () => {
     const files = {
       "AGENTS.md": "Use tabs.",
-      ".agents/skills/release/SKILL.md": "---\ndescription: >\n  Cut a\n  release\n---\nThe steps.",
+      ".agents/skills/release/SKILL.md": "\u001b[32m---\rdescription: >\r  Cut a\r  release\r---\rThe steps.",
     };
     const agent = await createAgent([write("AGENTS.md", "Use spaces."), say("ok"), say("ok")], { files });
     await agent.run({ task });
