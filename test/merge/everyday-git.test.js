@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { writeFiles } from "../support/scratch.js";
 import { createWorld, fix, sampleProject, untilReviewed } from "../support/world.js";
 import { approved, BRANCH, noRetro, published, unattended } from "./stage.js";
 
@@ -89,4 +90,20 @@ test("a folder can become a link, and a file can stop being tracked", async () =
     "A\told",
     "D\told/deep/file",
   ]);
+});
+
+test("markers from a person's own unfinished conflict are not committed", async () => {
+  const world = await createWorld({ env: unattended });
+  world.agent.reply({ plan: {} });
+  await world.json("deliver ../ticket.md --until plan");
+  const cwd = await world.worktree();
+  writeFiles(cwd, { "sum.txt": "stashed\n" });
+  world.git(cwd, "stash");
+  world.commit(cwd, { "sum.txt": "committed\n" });
+  expect(() => world.git(cwd, "stash", "pop")).toThrow("git stash pop");
+
+  world.agent.reply({ code: [{ files: { "more.txt": "More\n" } }, fix], review: {} });
+  await world.json("deliver T1");
+  expect(world.agent.calls("code")[1].prompt).toContain("Conflict markers remain in app: sum.txt.");
+  expect(await world.repo.onBase("sum.txt")).toBe("right\n");
 });

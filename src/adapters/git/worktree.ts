@@ -52,7 +52,7 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
 
   /** The lines that look like conflict markers, and that a commit does not have. */
   async function markersSince(commit: string) {
-    const { stdout } = await git.attempt(["diff", "--cached", "--check", commit, "--"]);
+    const { stdout } = await git.attempt(["diff", "--check", STAY_OUTSIDE, commit, "--"]);
     return [...stdout.matchAll(/^(.+:\d+): leftover conflict marker$/gm)].map(([, place = ""]) => place);
   }
 
@@ -91,6 +91,7 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
         head: header("oid") ?? "",
         branch: header("head") === "(detached)" ? undefined : header("head"),
         merging: isMerging(),
+        hasConflicts: paths("u").length > 0,
         changed: [...new Set([...changed, ...holdingEdits])],
         untracked: paths("?"),
         ignored: paths("!"),
@@ -99,7 +100,8 @@ export function openWorktree(path: string, gitDirectory: string, git: GitCaller)
 
     async conflictMarkers() {
       // Either side may have such a line of its own, as under a heading of seven letters.
-      const [ours, theirs] = await Promise.all([markersSince("HEAD"), markersSince("MERGE_HEAD")]);
+      const other = ["MERGE_HEAD", "CHERRY_PICK_HEAD"].find(read) ?? "HEAD";
+      const [ours, theirs] = await Promise.all([markersSince("HEAD"), markersSince(other)]);
       return [...new Set(ours.filter((place) => theirs.includes(place)).map((place) => place.replace(/:\d+$/, "")))];
     },
 

@@ -108,6 +108,8 @@ export interface WorktreeStatus {
   branch: string | undefined;
   /** A merge has stopped for its conflicts to be resolved. */
   merging: boolean;
+  /** Git has unmerged files, as a cherry-pick or a stash can leave too. */
+  hasConflicts: boolean;
   /** Tracked files that differ from the head. */
   changed: string[];
   /** One entry a file, except that a nested repository is one entry, ending in a slash. */
@@ -120,7 +122,7 @@ export interface GitWorktree {
   status(): Promise<WorktreeStatus>;
   /** Stages exactly these paths, whether added, changed or deleted. */
   stage(paths: readonly string[]): Promise<void>;
-  /** Staged files in which a conflict is still marked. */
+  /** Tracked files in which a conflict is still marked. */
   conflictMarkers(): Promise<string[]>;
   /** Commits what is staged and returns the new head. */
   commit(message: string): Promise<string>;

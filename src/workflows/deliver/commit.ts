@@ -53,10 +53,11 @@ export async function commitWork(job: Job, checkout: Checkout, message: string):
 
   const leak = await objectionToLeaks(job, checkout, paths, inert(message));
   if (leak) return leak;
-  await git.stage(paths);
-  const marked = status.merging ? await git.conflictMarkers() : [];
+  // Before staging, which would erase the only trace of a conflict that a stash left.
+  const marked = status.merging || status.hasConflicts ? await git.conflictMarkers() : [];
   if (marked.length > 0)
     return { source: "conflict", text: `Conflict markers remain in ${repo.name}: ${listed(marked)}.` };
+  await git.stage(paths);
 
   const messageFile = join(worktree.git_dir ?? "", "COMMIT_EDITMSG");
   writeFileSync(messageFile, `${inert(message).trim()}\n`);

@@ -109,7 +109,15 @@ async function putOnDisk(job: Job, worktree: Worktree): Promise<Checkout> {
 
   const changes = { ...start, git_dir: gitDirectory, footprint: noFootprint(), setup_sha: null };
   await store.write((tx) => updateWorktree(tx, worktree.id, changes));
-  const untouched = { head: start.head, branch, merging: false, changed: [], untracked: [], ignored: [] };
+  const untouched = {
+    head: start.head,
+    branch,
+    merging: false,
+    hasConflicts: false,
+    changed: [],
+    untracked: [],
+    ignored: [],
+  };
   return lookAt(job, { ...worktree, ...changes, state: "created" }, gitDirectory, isFresh ? untouched : undefined);
 }
 
