@@ -53,7 +53,9 @@ test("each ticket's copy of .env names its own clone of the template", async () 
 test("a template that is in use is copied, and its connection is left alone", async () => {
   const user = await postgres.connect(SHARED);
   onTestFinished(() => user.end());
-  const world = await worldWith({ template: SHARED });
+  // Prisma's URLs have such a parameter, and the Postgres programs reject it.
+  const url = `${postgres.url}?schema=public&sslmode=disable`;
+  const world = await worldWith({ template: SHARED, url });
   expect(await teasIn((await world.open()).databases[0].name)).toEqual(["Thé vert"]);
   await world.json("workspace clean T1");
   expect((await user.query("select name from teas")).rowCount).toBe(1);

@@ -9,6 +9,9 @@ import { tail } from "../../core/text.js";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const OBJECT_IN_USE = "55006";
+/** What Prisma and Doctrine keep in a URL, and the Postgres programs reject. */
+const ORM_PARAMETER =
+  /^(schema|connection_limit|(pool|socket)_timeout|pgbouncer|statement_cache_size|serverVersion|charset)=/;
 
 // Shell commands that fill the database `$1` from `$2`.
 const PSQL = 'psql --quiet --no-psqlrc --set ON_ERROR_STOP=1 --output /dev/null --dbname "$1"';
@@ -45,9 +48,15 @@ export function createPostgres(
     /^(\w+:\/\/)(?:([^:@/]*)(?::([^/]*))?@)?([^/?]*)\/?([^?]*)(.*)$/.exec(adminUrl) ?? [];
   // Libraries disagree on who connects when the URL does not say, so it always says.
   const login = user || (/[?&]user=/.test(query) ? "" : encodeURIComponent(userEnv.PGUSER ?? userInfo().username));
-  const address = (name: string, secret: string) =>
-    `${scheme}${login && `${login}${secret && `:${secret}`}@`}${host}/${name}${query}`;
+  const address = (name: string, secret: string, parameters = query) =>
+    `${scheme}${login && `${login}${secret && `:${secret}`}@`}${host}/${name}${parameters}`;
   const urlOf = (name: string) => address(encodeURIComponent(name), password);
+  const understood = query
+    .slice(1)
+    .split("&")
+    .filter((parameter) => !ORM_PARAMETER.test(parameter))
+    .join("&");
+  const clientUrl = (name: string) => address(encodeURIComponent(name), "", understood && `?${understood}`);
 
   async function connected<T>(work: (client: pg.Client) => Promise<T>): Promise<T> {
     const client = new pg.Client({
@@ -72,7 +81,7 @@ export function createPostgres(
       ...pickVariables(userEnv, (key) => /^(PG|PATH$|HOME$)/.test(key)),
       ...(password && { PGPASSWORD: decodeURIComponent(password) }),
     };
-    const args = ["-o", "pipefail", "-c", script, "t3", address(name, ""), source];
+    const args = ["-o", "pipefail", "-c", script, "t3", clientUrl(name), source];
     const exit = await processes.supervise({ program: "bash", args, cwd: "/", env, signal });
     if (exit.code === 0) return;
     const next =
@@ -103,7 +112,7 @@ export function createPostgres(
         if (template && (await clone(client, name, template))) return;
         const restore = dump && restoreCommand(dump);
         await client.query(`create database ${pg.escapeIdentifier(name)} template template0`);
-        if (template) await runClient(FROM_DATABASE, name, address(encodeURIComponent(template), ""));
+        if (template) await runClient(FROM_DATABASE, name, clientUrl(template));
         if (restore) await runClient(restore, name, dump);
       }),
     async drop(name) {
