@@ -21,6 +21,8 @@ services:
     environment: { SELF: "\${SELF:?}" }
     ports: ["8080:80", "443"]
     volumes: [../src:/src]
+  jobs:
+    image: shop-site:latest
 volumes:
   data: { name: shop-data }
   shared: { external: true }
@@ -69,6 +71,7 @@ test("each ticket gets a project of its own, with its own ports, names and files
     expect(name).toMatch(new RegExp(`^t3-t${index + 1}-\\w{6}-app$`));
     expect(services).toMatchObject({
       db: { ports: [port("db", 5432)] },
+      jobs: { build: { context: path } },
       site: {
         build: { context: path },
         command: ["echo", "$$HOME"],
@@ -77,7 +80,11 @@ test("each ticket gets a project of its own, with its own ports, names and files
         volumes: [{ source: join(path, "src") }],
       },
     });
-    expect([services.db.container_name, services.site.image]).toEqual([undefined, undefined]);
+    expect([services.db.container_name, services.site.image, services.jobs.image]).toEqual([
+      undefined,
+      undefined,
+      undefined,
+    ]);
     expect(volumes).toMatchObject({ data: { name: `${name}_data` }, shared: { name: "shared" } });
   }
   await world.json("workspace clean-all");
@@ -89,16 +96,22 @@ test("two repositories' containers of one name get different ports, and an edit 
   const world = await composeWorld();
   const other = await world.addRepo("other", { "docker/compose.yaml": COMPOSE_FILE });
   const keys = { compose: "docker/compose.yaml", env: { SELF: "here" } };
-  await world.useOverlay({ name: "shop", repos: [world.repo, other].map(({ config }) => ({ ...config, ...keys })) });
+  // Names that differ only beyond the length of a project's name.
+  const long = (name) => `company-platform-shared-services-${name}`;
+  const repos = [world.repo, other].map(({ config }) => ({ ...config, ...keys, name: long(config.name) }));
+  await world.useOverlay({ name: "shop", repos });
   const { path, services } = await world.open("One", "--no-start");
   writeFiles(path, { "docker/compose.yaml": COMPOSE_FILE.replace("postgres:18", "edited") });
   await world.json("worktree start T1");
 
   const portOf = (service) => new URL(services.find(({ name }) => name === service).url).port;
-  expect(world.configs().map(({ services: { db } }) => [db.image, db.ports[0].published])).toEqual([
-    ["postgres:18", portOf("db")],
-    ["postgres:18", portOf("other-db")],
-  ]);
+  const databases = world.configs().map(({ services: { db } }) => [db.image, db.ports[0].published]);
+  expect(new Set(databases)).toEqual(
+    new Set([
+      ["postgres:18", portOf("db")],
+      ["postgres:18", portOf(`${long("other")}-db`)],
+    ]),
+  );
 });
 
 test("containers that never get healthy are stopped", async () => {

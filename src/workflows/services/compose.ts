@@ -20,6 +20,7 @@ const composeModel = z.looseObject({
     z.string(),
     z.looseObject({
       container_name: z.string().optional(),
+      image: z.string().optional(),
       ports: z.array(z.looseObject({ target: z.number(), protocol: z.string().optional() })).optional(),
     }),
   ),
@@ -29,9 +30,9 @@ const composeModel = z.looseObject({
 
 type ComposeModel = z.output<typeof composeModel>;
 
-/** The directory's hash keeps apart the tickets of two stores that share one engine. */
+/** The hash keeps apart the tickets of two stores that share one engine, and long names that start alike. */
 const projectName = (job: Job, repo: Repo) =>
-  slug(`t3 ${nameOf(job)} ${hash("sha1", job.ticket.dir ?? "").slice(0, 6)} ${repo.name}`);
+  slug(`t3 ${nameOf(job)} ${hash("sha1", `${job.ticket.dir}/${repo.name}`).slice(0, 6)} ${repo.name}`);
 
 const generatedFile = (job: Job, repo: Repo): string =>
   join(job.context.home, "compose", `${projectName(job, repo)}.json`);
@@ -96,6 +97,8 @@ export async function composePortNames(job: Job, repo: Repo): Promise<string[]> 
   );
 }
 
+const imageOf = ({ image }: ComposeModel["services"][string]) => image?.replace(/:latest$/, "");
+
 /** Writes the ticket's own version: its ports, on loopback, and no name that two tickets would share. */
 export async function generateCompose(
   job: Job,
@@ -106,8 +109,12 @@ export async function generateCompose(
 ): Promise<void> {
   const model = await readModel(job, repo, worktree, variables);
   const portOf = (name: string) => String(ports.get(qualified(repo, name)) ?? ports.get(name) ?? "");
+  const builders = Object.values(model.services).filter(({ build, image }) => build && image);
+  const builds = new Map(builders.map((service) => [imageOf(service), service.build]));
   for (const [name, service] of Object.entries(model.services)) {
     delete service.container_name;
+    // One that runs another's image would otherwise get the one built from the user's checkout.
+    service.build ??= builds.get(imageOf(service));
     if (service.build) delete service.image;
     service.ports &&= service.ports.map((port, index) => ({
       ...port,
