@@ -41,8 +41,8 @@ const failure = (reason: string): ToolResult => ({ output: `Error: ${clip(reason
 /** All of a run that one call of a workspace tool needs. */
 type Caller = Pick<Run, "workspace" | "decide" | "signal" | "record">;
 
-const finish = (run: Caller, { number, call: { id, name } }: OpenCall, { output, failed }: ToolResult) =>
-  run.record({ kind: "tool_finished", number, call: { id, name }, output: wellFormed(output), failed });
+const finish = (run: Caller, { number, call: { id, name } }: OpenCall, { output, failed, seen }: ToolResult) =>
+  run.record({ kind: "tool_finished", number, call: { id, name }, output: wellFormed(output), failed, seen });
 
 async function checkResult({ resultSchema = {}, conversation }: Run, { call }: OpenCall): Promise<ToolResult> {
   if (conversation.open.at(-1)?.call !== call || conversation.open.some(({ result }) => result?.failed))

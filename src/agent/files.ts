@@ -1,12 +1,14 @@
-import { randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import {
   accessSync,
   chmodSync,
+  chownSync,
   constants,
   mkdirSync,
   readFileSync,
   renameSync,
   rmSync,
+  type Stats,
   statSync,
   writeFileSync,
 } from "node:fs";
@@ -14,6 +16,11 @@ import { dirname, join } from "node:path";
 import type { Place } from "./workspace.js";
 
 const LARGEST_FILE_MB = 64;
+
+export const hashOf = (content: Buffer): string => hash("sha256", content);
+
+/** Reading shows any other file, whatever its encoding. */
+export const isBinary = (bytes: Buffer): boolean => bytes.subarray(0, 8000).includes(0);
 
 /** Undefined if there is no such file. */
 export function readBytes({ real, shown }: Place): Buffer | undefined {
@@ -27,20 +34,30 @@ export function readBytes({ real, shown }: Place): Buffer | undefined {
 export function readTextBytes(place: Place): Buffer {
   const bytes = readBytes(place);
   if (!bytes) throw new Error(`There is no file at ${place.shown}.`);
-  if (bytes.subarray(0, 8000).includes(0)) throw new Error(`${place.shown} is not UTF-8 text.`);
+  if (isBinary(bytes)) throw new Error(`${place.shown} is not UTF-8 text.`);
   return bytes;
 }
 
-/** A reader, or a crash, finds the old content or the new and nothing between. The file keeps its mode. */
+/** Root, as in a container, may always do this. Anybody else may only pick one of their own groups. */
+function giveBack(path: string, { uid, gid }: Stats): void {
+  try {
+    chownSync(path, process.getuid?.() === 0 ? uid : -1, gid);
+  } catch {}
+}
+
+/** A reader, or a crash, finds the old content or the new and nothing between. The file keeps its mode and owner. */
 export function writeAtomically(path: string, content: Buffer): void {
-  const mode = statSync(path, { throwIfNoEntry: false })?.mode;
+  const stats = statSync(path, { throwIfNoEntry: false });
   // Renaming would replace even a file that its owner made read-only.
-  if (mode !== undefined) accessSync(path, constants.W_OK);
+  if (stats) accessSync(path, constants.W_OK);
   mkdirSync(dirname(path), { recursive: true });
   const draft = join(dirname(path), `.t3-${randomUUID()}`);
   try {
-    writeFileSync(draft, content, { flag: "wx", mode, flush: true });
-    if (mode !== undefined) chmodSync(draft, mode);
+    writeFileSync(draft, content, { flag: "wx", mode: stats?.mode, flush: true });
+    if (stats) {
+      giveBack(draft, stats);
+      chmodSync(draft, stats.mode);
+    }
     renameSync(draft, path);
   } finally {
     rmSync(draft, { force: true });

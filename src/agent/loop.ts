@@ -1,6 +1,7 @@
 import type { AgentOutcome } from "../core/ports/agent.js";
 import { isDeeperThan, MAX_NESTING } from "../core/nesting.js";
 import type { ModelRequest, Reply } from "../core/ports/model.js";
+import type { Usage } from "../core/ports/runner.js";
 import { failedOutcome } from "../core/problems.js";
 import { FINISH, settleCalls, toolSpecs } from "./calls.js";
 import { isCrowded, planCompaction, SUMMARY_INSTRUCTIONS } from "./compaction.js";
@@ -19,6 +20,8 @@ const tooLong = ({ model }: Run) =>
 function openRun(options: AgentOptions): Run {
   const { journal, budget, subagents } = options;
   const conversation = rebuild(journal.entries);
+  for (const entry of journal.entries)
+    if (entry.kind === "tool_finished" && entry.seen) options.workspace.seen.set(...entry.seen);
   // One queue keeps parallel calls' entries apart. Once storing has failed, nothing more is done.
   let stored = Promise.resolve();
   const record = (entry: Entry) =>
@@ -56,16 +59,20 @@ function keepable(reply: Reply): Reply {
 
 async function ask(run: Run, request: Pick<ModelRequest, "system" | "messages" | "tools" | "onText">) {
   const { task = "", turn } = run.conversation;
+  async function waste(usage: Usage) {
+    if (usage.inputTokens + usage.cacheReadTokens > 0) await run.record({ kind: "wasted", usage });
+  }
   run.signal.throwIfAborted();
   const outcome = await run.model.reply({
     ...request,
     position: { conversation: run.journal.id, task, turn },
     signal: run.signal,
     onRetry: (reason, waitMs) => run.onEvent?.({ kind: "retry", reason, waitMs }, run.journal.id),
+    onAbort: waste,
   });
   if (outcome.kind === "reply") return { ...outcome, reply: keepable(outcome.reply) };
   const { usage, ...rest } = outcome;
-  if (usage.inputTokens + usage.cacheReadTokens > 0) await run.record({ kind: "wasted", usage });
+  await waste(usage);
   return rest;
 }
 
@@ -128,7 +135,10 @@ export async function runAgent(options: AgentOptions): Promise<AgentOutcome> {
     await run.record({ kind: "instructions", text: run.instructions ?? instructionsFor(run.workspace) });
 
   // The same task again, while that one is unfinished, only means to continue it.
-  const isNew = task !== conversation.task || endingOf(run) instanceof Object;
+  const earlier = endingOf(run);
+  const isNew = task !== conversation.task || typeof earlier === "object";
+  if (!task && typeof earlier === "object" && earlier.kind === "failed")
+    await run.record({ kind: "reminder", text: "You gave no complete answer. Go on, in smaller steps." });
   let stop = await settleCalls(run);
   if (!stop && task && isNew) await run.record({ kind: "task", text: task, memories: [] });
 

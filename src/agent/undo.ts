@@ -1,16 +1,15 @@
-import { hash } from "node:crypto";
 import { rmSync, statSync } from "node:fs";
 import type { Edit } from "../core/journal.js";
 import type { Undone } from "../core/ports/agent.js";
-import { readBytes, sharedEnds, writeAtomically } from "./files.js";
+import { hashOf, readBytes, sharedEnds, writeAtomically } from "./files.js";
 import type { Workspace } from "./workspace.js";
 
-const hashOf = (content: Buffer | undefined) => (content ? hash("sha256", content) : null);
+const stateOf = (content: Buffer | undefined) => (content ? hashOf(content) : null);
 
 export function recordEdit(path: string, before: Buffer | undefined, after: Buffer): Edit {
   const { head, tail } = sharedEnds(before ?? [], after);
   const removed = before?.toString("base64", head, before.length - tail) ?? "";
-  return { path, before: hashOf(before), after: hash("sha256", after), head, removed, tail };
+  return { path, before: stateOf(before), after: hashOf(after), head, removed, tail };
 }
 
 function undoFile(workspace: Pick<Workspace, "locate">, path: string, edits: readonly Edit[]): Undone["outcome"] {
@@ -18,9 +17,11 @@ function undoFile(workspace: Pick<Workspace, "locate">, path: string, edits: rea
   const isElsewhere = place.outside || place.readOnly || place.shown !== path;
   if (isElsewhere || statSync(place.real, { throwIfNoEntry: false })?.isFile() === false) return "kept";
   let content = readBytes(place);
-  if (hashOf(content) === edits[0]?.before) return "unchanged";
+  if (stateOf(content) === edits[0]?.before) return "unchanged";
   for (const { before, after, head, removed, tail } of edits.toReversed()) {
-    const hash = hashOf(content);
+    const hash = stateOf(content);
+    // Any edits before this point were undone already, and the run was then resumed.
+    if (hash === edits[0]?.before) break;
     // An edit is recorded before it is made, so a crash can leave the record of one that never was.
     if (hash === before) continue;
     if (!content || hash !== after) return "kept";

@@ -18,6 +18,8 @@ export interface Workspace extends Pick<WorkspaceOptions, "root" | "env" | "exec
   locate(path: string): Place;
   /** The hidden paths that exist under the root, relative to it, which a walk has to leave out. */
   hiddenInside(): string[];
+  /** The hash of each file as the model last knew it, by the path that is shown. */
+  seen: Map<string, string>;
 }
 
 /** What git, t3 or another agent obeys, and would run outside any sandbox. Some file systems ignore case. */
@@ -38,7 +40,7 @@ function followLinks(path: string, links = 0): string {
 /** Unlike `resolve`, leaves `..` for the file system, where it may come after a link. */
 const from = (folder: string, path: string) => (isAbsolute(path) ? path : `${folder}/${path}`);
 
-export function openFiles(options: Bounds): Omit<Workspace, "env" | "execute"> {
+export function openFiles(options: Bounds): Omit<Workspace, "env" | "execute" | "seen"> {
   if (!statSync(options.root, { throwIfNoEntry: false })?.isDirectory())
     throw failed("cannot_start", `There is no folder at ${options.root}.`, "Check the path.");
   const root = realpathSync.native(options.root);
@@ -65,5 +67,6 @@ export function openFiles(options: Bounds): Omit<Workspace, "env" | "execute"> {
 export const openWorkspace = (options: WorkspaceOptions): Workspace => ({
   ...openFiles(options),
   env: options.env,
+  seen: new Map(),
   execute: (launch, effect) => options.execute(launch, effect),
 });

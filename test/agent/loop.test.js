@@ -74,15 +74,35 @@ describe("calls", () => {
     expect(agent.has("x")).toBe(false);
   });
 
-  test("a reply that is cut off or empty is not an answer", async () => {
+  test("a reply that is cut off or empty is not an answer, and resuming asks again", async () => {
     const agent = await createAgent([{ text: "And", ending: "length" }, say("")]);
     expect(await agent.run({ task })).toMatchObject({
       problem: { message: "The model twice gave no complete answer." },
     });
+    agent.reply(say("Done."));
+    expect(await agent.run()).toMatchObject({ kind: "finished", text: "Done." });
+  });
+
+  test("a reply that is interrupted halfway is paid for", async () => {
+    const agent = await createAgent([cut(say("So far"), "stalled")]);
+    const abort = new AbortController();
+    const onEvent = ({ kind }) => kind === "text" && abort.abort();
+    await expect(agent.run({ task, signal: abort.signal, onEvent })).rejects.toMatchObject({ name: "AbortError" });
+    const { kind, usage } = (await agent.entries()).at(-1);
+    expect([kind, usage.costUsd > 0]).toEqual(["wasted", true]);
   });
 });
 
 describe("resuming", () => {
+  test("remembers what was read, so an edit made while the run was stopped is not written over", async () => {
+    const agent = await createAgent([together(read("a"), read("b"))], { files: { a: "a\n", b: "b\n" } });
+    await agent.run({ task, limits: { iterations: 1 } });
+    writeFiles(agent.root, { a: "mine\n" });
+    agent.reply(together(write("a", "new\n"), write("b", "new\n")), say("Done."));
+    await agent.run();
+    expect([agent.read("a"), agent.read("b")]).toEqual(["mine\n", "new\n"]);
+  });
+
   test("runs exactly the call that was shown, once, and its id approves nothing else", async () => {
     const command = `echo ${"long ".repeat(500)}>> log`;
     const agent = await createAgent([together(read("README.md"), shell(command, "same"))]);

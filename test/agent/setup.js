@@ -31,8 +31,9 @@ export function createPlace(files) {
     });
   const edits = [];
   const context = { signal: new AbortController().signal, beforeEdit: async (edit) => void edits.push(edit) };
+  const workspace = open();
   const prepare = (name, input) =>
-    workspaceTools.find((tool) => tool.name === `workspace_${name}`).prepare(open(), input);
+    workspaceTools.find((tool) => tool.name === `workspace_${name}`).prepare(workspace, input);
   return {
     scratch,
     root,

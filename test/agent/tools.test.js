@@ -1,5 +1,14 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -156,8 +165,38 @@ describe("editing", () => {
     expect(readdirSync(root).sort()).toEqual([".git", "f", "link"]);
   });
 
+  test("a rewrite keeps each line's own ending, and the file's owner", async () => {
+    const { use, read, root } = createPlace({ f: "a\r\n}\r\nc\n}\n" });
+    // Only root can give a file away, and only root's rewrite could take one.
+    const owner = process.getuid() || 1234;
+    chownSync(join(root, "f"), owner, -1);
+    await use("write_file", { path: "f", content: "A\n}\nc\nnew\n}\nend" });
+    expect([read("f"), statSync(join(root, "f")).uid]).toEqual(["A\r\n}\r\nc\nnew\n}\nend", owner]);
+  });
+
+  test("a file in another encoding is neither rewritten nor given UTF-8", async () => {
+    const { use, read } = createPlace({ f: Buffer.from("caf\xe9\nx\n", "latin1") });
+    await expect(use("write_file", { path: "f", content: "caf\ufffd\ny\n" })).rejects.toThrow("not UTF-8");
+    await expect(use("apply_patch", { path: "f", old: "x", new: "thé" })).rejects.toThrow("not UTF-8");
+    expect(read("f", "latin1")).toBe("caf\xe9\nx\n");
+  });
+
+  test("a file that somebody edited after the model read it is not replaced until it is read again", async () => {
+    const { use, read, root } = createPlace({ f: "a\n" });
+    const rewrite = (content) => use("write_file", { path: "f", content });
+    await use("read_file", { path: "f" });
+    await rewrite("b\n");
+    writeFileSync(join(root, "f"), "b\nmine\n");
+    await use("apply_patch", { path: "f", old: "b", new: "c" });
+    await expect(rewrite("d\n")).rejects.toThrow("changed in the meantime");
+    await use("read_file", { path: "f" });
+    await use("apply_patch", { path: "f", old: "c", new: "d" });
+    await rewrite("e\nmine\n");
+    expect(read("f")).toBe("e\nmine\n");
+  });
+
   test("the preview is the whole change, and a file edited after it was shown is left alone", async () => {
-    const { prepare, describe: describeCall, context, root, read } = createPlace({ f: "a\nb\n" });
+    const { prepare, describe: describeCall, context, root, read, edits } = createPlace({ f: "a\nb\n" });
     const { description, run } = await prepare("apply_patch", { path: "f", old: "b", new: "c" });
     expect(description).toMatchObject({
       effect: "write",
@@ -169,7 +208,7 @@ describe("editing", () => {
     );
     writeFileSync(join(root, "f"), "mine\n");
     await expect(run(context)).rejects.toThrow("changed in the meantime");
-    expect(read("f")).toBe("mine\n");
+    expect([read("f"), edits]).toEqual(["mine\n", []]);
   });
 
   test("undo restores and removes, keeps later edits, and can be repeated", async () => {
@@ -185,6 +224,9 @@ describe("editing", () => {
     expect(undoEdits(open(), edits).map(({ outcome }) => outcome)).toEqual(["restored", "kept", "removed"]);
     expect([read("a"), read("b"), has("new/c")]).toEqual(["1\n", "mine\n", false]);
     expect(undoEdits(open(), edits).map(({ outcome }) => outcome)).toEqual(["unchanged", "kept", "unchanged"]);
+    await use("read_file", { path: "a" });
+    await use("write_file", { path: "a", content: "resumed\n" });
+    expect([undoEdits(open(), edits)[0].outcome, read("a")]).toEqual(["restored", "1\n"]);
   });
 });
 
@@ -207,6 +249,18 @@ describe("searching", () => {
   ])("listing %s", async (pattern, listed) =>
     expect(await createPlace(files).use("list_files", { pattern })).toBe(listed),
   );
+
+  test("a web framework's folders are found by their names, and other brackets still make a glob", async () => {
+    const names = ["app/(auth)/a.ts", "app/[id]/b.ts", "app/[[...rest]]/c.ts"];
+    const { use } = createPlace(Object.fromEntries(names.map((name) => [name, ""])));
+    const found = [
+      ["app/(auth)/**", "**/(auth)/*.ts", "[a].ts"],
+      ["app/[id]", "**/[id]/*", "app/\\[id\\]/*.ts", "@(b|x).ts"],
+      ["app/[[...rest]]/*", "app/[[...rest]]/c.ts", "**/[[...rest]]/*"],
+    ];
+    for (const [index, patterns] of found.entries())
+      for (const pattern of patterns) expect(await use("list_files", { pattern }), pattern).toBe(names[index]);
+  });
 
   test("matches are sorted, narrowed and paged, and a bad pattern is explained", async () => {
     const { use, root } = createPlace(files);

@@ -68,7 +68,6 @@ export function createHostedModel(endpoint: Endpoint, contextTokens: number, pri
       const reply = gathered.reply();
       return { ...(unified === "content-filter" ? refusal(reply) : { reply }), usage: used() };
     } catch (error) {
-      request.signal.throwIfAborted();
       return { ...diagnose(error, endpoint), usage: billed ? used() : noUsage };
     }
   }
@@ -80,14 +79,19 @@ export function createHostedModel(endpoint: Endpoint, contextTokens: number, pri
 
     async reply(request): Promise<ModelOutcome> {
       let usage = noUsage;
+      async function stopIfAborted() {
+        if (request.signal.aborted) await request.onAbort?.(usage);
+        request.signal.throwIfAborted();
+      }
       for (let tries = 1; ; tries++) {
         const result = await attempt(request);
         usage = addUsage(usage, result.usage);
         if ("reply" in result) return { kind: "reply", reply: result.reply, usage };
+        await stopIfAborted();
         const waitMs = result.waitMs ?? FIRST_WAIT_MS * 3 ** (tries - 1);
         if (!result.passing || tries === ATTEMPTS || waitMs > LONGEST_WAIT_MS) return { ...result.outcome, usage };
         request.onRetry?.(result.reason, waitMs);
-        await sleep(waitMs, undefined, { signal: request.signal });
+        await sleep(waitMs, undefined, { signal: request.signal }).catch(stopIfAborted);
       }
     },
   };

@@ -1,10 +1,11 @@
+import { isAscii, isUtf8 } from "node:buffer";
 import * as z from "zod";
-import { readBytes, readTextBytes, writeAtomically } from "../files.js";
+import { hashOf, isBinary, readBytes, readTextBytes, writeAtomically } from "../files.js";
 import { recordEdit } from "../undo.js";
 import type { Place, Workspace } from "../workspace.js";
 import { anchorOf, linesOf } from "./read.js";
 import { inStyleOf, replaceOnce } from "./splice.js";
-import { defineTool, planAt, succeeded } from "./tool.js";
+import { defineTool, planAt, shownWith, succeeded } from "./tool.js";
 
 /** Finding the shortest diff takes time that grows with the square of this. */
 const MOST_CHANGED_LINES = 1000;
@@ -17,6 +18,29 @@ async function diffOf(path: string, before: Buffer | undefined, after: Buffer): 
   return patch ?? `The whole of ${path} becomes:\n${now}`;
 }
 
+const changedMeanwhile = ({ shown }: Place) =>
+  new Error(`${shown} changed in the meantime, and was left alone. Read it again with workspace_read_file.`);
+
+const notUtf8 = () =>
+  new Error(
+    "The file is not UTF-8, and this would damage it. Use workspace_apply_patch with only ASCII in old and new.",
+  );
+
+/** A file is replaced only if the model can know what that throws away. */
+function readToReplace({ seen }: Workspace, place: Place): Buffer | undefined {
+  const file = readBytes(place);
+  if (!file || isBinary(file)) return file;
+  if (!isUtf8(file)) throw notUtf8();
+  if (seen.has(place.shown) && seen.get(place.shown) !== hashOf(file)) throw changedMeanwhile(place);
+  return file;
+}
+
+/** Text outside ASCII goes into a file in another encoding only where the text that it replaces is UTF-8 too. */
+function patch(file: Buffer, input: { old: string; new: string; line?: number }): Buffer {
+  if (!isUtf8(file) && isAscii(Buffer.from(input.old)) && !isAscii(Buffer.from(input.new))) throw notUtf8();
+  return replaceOnce(file, input.old, input.new, input.line);
+}
+
 function planEdit<Before extends Buffer | undefined>(
   workspace: Workspace,
   path: string,
@@ -24,6 +48,10 @@ function planEdit<Before extends Buffer | undefined>(
   change: (before: Before) => Buffer,
 ) {
   const place = workspace.locate(path);
+  function requireUnchanged(before: Before) {
+    const current = workspace.locate(path).real === place.real && readBytes(place);
+    if (before ? !current || !current.equals(before) : current !== undefined) throw changedMeanwhile(place);
+  }
   return planAt(place, async () => {
     const before = read(place);
     const after = change(before);
@@ -32,13 +60,16 @@ function planEdit<Before extends Buffer | undefined>(
       async run(context) {
         if (place.readOnly) throw new Error(`${place.shown} is read-only.`);
         if (before?.equals(after)) return succeeded(`${place.shown} already has that content.`);
-        await context.beforeEdit(recordEdit(place.shown, before, after));
-        // A person may have taken minutes to approve, and have edited the file meanwhile.
-        const current = workspace.locate(path).real === place.real && readBytes(place);
-        if (before ? !current || !current.equals(before) : current !== undefined)
-          throw new Error(`${place.shown} changed in the meantime, and was left alone. Read it again.`);
+        // A person may have taken minutes to approve, and have edited the file meanwhile. Recording takes time too.
+        requireUnchanged(before);
+        const edit = recordEdit(place.shown, before, after);
+        await context.beforeEdit(edit);
+        requireUnchanged(before);
         writeAtomically(place.real, after);
-        return succeeded(`${before ? "Changed" : "Created"} ${place.shown}.`);
+        const output = `${before ? "Changed" : "Created"} ${place.shown}.`;
+        // A patch does not show the model what somebody else changed.
+        const isKnown = !before || (workspace.seen.get(place.shown) ?? edit.before) === edit.before;
+        return isKnown ? shownWith(workspace, [place.shown, edit.after], output) : succeeded(output);
       },
     };
   });
@@ -51,7 +82,13 @@ export const writeFile = defineTool({
   description: "Create a file, or replace all of one.",
   effect: "write",
   input: z.strictObject({ path, content: z.string() }),
-  plan: (input, workspace) => planEdit(workspace, input.path, readBytes, (file) => inStyleOf(file, input.content)),
+  plan: (input, workspace) =>
+    planEdit(
+      workspace,
+      input.path,
+      (place) => readToReplace(workspace, place),
+      (file) => inStyleOf(file, input.content),
+    ),
 });
 
 export const applyPatch = defineTool({
@@ -59,8 +96,7 @@ export const applyPatch = defineTool({
   description: "Replace the text old, which must occur exactly once in the file, with new.",
   effect: "write",
   input: z.strictObject({ path, old: z.string().min(1), new: z.string() }),
-  plan: (input, workspace) =>
-    planEdit(workspace, input.path, readTextBytes, (file) => replaceOnce(file, input.old, input.new)),
+  plan: (input, workspace) => planEdit(workspace, input.path, readTextBytes, (file) => patch(file, input)),
 });
 
 export const editAtHash = defineTool({
@@ -73,6 +109,6 @@ export const editAtHash = defineTool({
       const line = linesOf(file)[input.line - 1];
       if (line === undefined || anchorOf(line) !== input.hash)
         throw new Error(`The anchor ${input.line}#${input.hash} is stale. Read the file again.`);
-      return replaceOnce(file, input.old, input.new, input.line);
+      return patch(file, input);
     }),
 });

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import * as z from "zod";
 import { clip, count } from "../../core/text.js";
-import { readTextBytes } from "../files.js";
-import { defineTool, MOST_CHARACTERS, page, planAt, succeeded } from "./tool.js";
+import { hashOf, readTextBytes } from "../files.js";
+import { defineTool, MOST_CHARACTERS, page, planAt, shownWith } from "./tool.js";
 
 const PAGE_LINES = 2000;
 
@@ -30,12 +30,14 @@ const reader = (name: string, description: string, label: (line: string, number:
       return planAt(place, () => ({
         preview: place.shown,
         run() {
-          const lines = linesOf(readTextBytes(place));
-          if (lines.length === 0) return succeeded("[The file is empty.]");
+          const bytes = readTextBytes(place);
+          const having = (output: string) => shownWith(workspace, [place.shown, hashOf(bytes)], output);
+          const lines = linesOf(bytes);
+          if (lines.length === 0) return having("[The file is empty.]");
           if (start_line > lines.length) throw new Error(`${place.shown} has only ${count(lines.length, "line")}.`);
           const show = (line: string, index: number) => label(line, index + 1) + clip(line, MOST_CHARACTERS);
           const more = (next: number) => `Continue with start_line ${next + 1}.`;
-          return succeeded(page(lines.slice(0, end_line), start_line - 1, PAGE_LINES, show, more));
+          return having(page(lines.slice(0, end_line), start_line - 1, PAGE_LINES, show, more));
         },
       }));
     },

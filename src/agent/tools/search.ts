@@ -9,6 +9,8 @@ import { defineTool, page, planAt, succeeded } from "./tool.js";
 const PAGE_ITEMS = 200;
 const MOST_OUTPUT_BYTES = 16 * 2 ** 20;
 const TIMEOUT_MS = 60_000;
+/** Web frameworks name folders `(group)`, `[id]` and `[...rest]`, and a model that writes one means just that. */
+const ROUTE_NAME = /(?<![?*+@!\\])\([^()|\\]*\)|\[+\.\.\.\w+\]+|(?<=^|\/)\[+\w+\]+(?=\/|$)/g;
 
 /** A program cannot be bundled, so it is looked up beside the package that installs it. */
 export function ripgrepPath(): string {
@@ -38,7 +40,12 @@ async function scopeOf(workspace: Workspace, pattern: string | undefined) {
   if (!pattern) return { place: workspace.locate("."), args: [], covers: visible };
 
   const { default: picomatch } = await import("picomatch");
-  const { base, glob, negated } = picomatch.scan(pattern, { unescape: true });
+  const {
+    base: escaped,
+    glob,
+    negated,
+  } = picomatch.scan(pattern.replace(ROUTE_NAME, (name) => name.replace(/[()[\]]/g, "\\$&")));
+  const base = escaped.replace(/\\(.)/g, "$1");
   const place = workspace.locate(base || ".");
   const matches = glob ? picomatch(base || glob.includes("/") ? glob : `**/${glob}`, { dot: true }) : () => true;
   if (negated) throw new Error("A glob cannot start with !. Say which files you want.");

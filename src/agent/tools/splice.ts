@@ -46,11 +46,24 @@ export function replaceOnce(file: Buffer, old: string, replacement: string, line
   return Buffer.from(real.slice(0, start) + inserted + real.slice(end), "latin1");
 }
 
+/** A line that the file has keeps its ending, and a new one ends as the one before it. */
+function withEndingsOf(real: string, bytes: string): string {
+  const endings = new Map<string, string[]>();
+  let ending = "";
+  for (const line of real.split("\n").slice(0, -1).reverse()) {
+    ending = line.endsWith("\r") ? "\r\n" : "\n";
+    const text = line.replace(/\r$/, "");
+    if (!endings.get(text)?.push(ending)) endings.set(text, [ending]);
+  }
+  const lines = bytes.split(/\r?\n/);
+  const last = lines.pop();
+  return lines.map((line) => line + (ending = endings.get(line)?.pop() ?? ending)).join("") + last;
+}
+
 /** New content with the byte order mark and line endings of the file that it replaces, which a model never sees. */
 export function inStyleOf(file: Buffer | undefined, content: string): Buffer {
   const real = file?.toString("latin1") ?? "";
   const bytes = bytesOf(content);
   const mark = real.startsWith(BOM) && !bytes.startsWith(BOM) ? BOM : "";
-  const usesCrlf = real.includes("\r\n") && !/(?<!\r)\n/.test(real);
-  return Buffer.from(mark + (usesCrlf ? bytes.replace(/\r?\n/g, "\r\n") : bytes), "latin1");
+  return Buffer.from(real.includes("\r\n") ? withEndingsOf(real, mark + bytes) : mark + bytes, "latin1");
 }

@@ -34,6 +34,12 @@ export interface Plan {
 
 export const succeeded = (output: string): ToolResult => ({ output, failed: false });
 
+/** A result by which the model knows a version of a file. The journal keeps that for a run that resumes. */
+export function shownWith(workspace: Workspace, seen: [string, string], output: string): ToolResult {
+  workspace.seen.set(...seen);
+  return { ...succeeded(output), seen };
+}
+
 /** Plans work on one path. A path outside the workspace is described, but nothing there is ever opened. */
 export async function planAt(
   place: Place,

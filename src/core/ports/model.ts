@@ -25,6 +25,8 @@ export interface ModelRequest {
   onText?(delta: string): void;
   /** The text streamed so far is void. */
   onRetry?(reason: string, waitMs: number): void;
+  /** Is given what an aborted request had cost by then, before that rejects. */
+  onAbort?(usage: Usage): Promise<void>;
 }
 
 export type ModelSetback =

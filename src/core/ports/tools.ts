@@ -7,6 +7,8 @@ export interface ToolCall {
 }
 
 export interface ToolResult {
+  /** A file's path and hash, when the model now knows that version of it. */
+  seen?: [string, string] | undefined;
   output: string;
   failed: boolean;
 }

@@ -49,6 +49,7 @@ export const exportedLine = z.discriminatedUnion("kind", [
     call: call.omit({ input: true }),
     output: text,
     failed: z.boolean(),
+    seen: z.tuple([z.string(), z.string()]).optional(),
   }),
   z.object({
     kind: z.literal("edit"),
