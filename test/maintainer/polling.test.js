@@ -26,6 +26,15 @@ test("it is off without both the switch and the file, and asks the forge nothing
   expect(await world.rows("tickets")).toEqual([]);
 });
 
+test("an issue that has a ticket is no part of the backlog", async () => {
+  const world = await createMaintained({ start: false });
+  rmSync(join(world.repo.path, ".t3x/maintainer.json"));
+  await world.file();
+  await world.json(`ticket add ${(await world.file()).url}`);
+  expect((await world.json("maintainer init")).backlog).toBe(1);
+  expect(await world.rows("sightings")).toMatchObject([{ issue: 1 }]);
+});
+
 test("a broken file turns its own repository off and says why, and an oddly saved one works", async () => {
   const world = await createMaintained();
   const other = await world.addRepo("other");

@@ -6,7 +6,7 @@ import { readSettings } from "../../runtime/settings.js";
 import { listMaintained, listSightings } from "../../store/triages.js";
 import { replaceFile } from "../files.js";
 import { configFile, type Enrolled, enrolledHere, isSwitchedOn, openMaintained, requireOn } from "./repos.js";
-import { markStart } from "./sightings.js";
+import { markStart, withoutTickets } from "./sightings.js";
 
 const defaults = maintainerSchema.parse({});
 
@@ -34,7 +34,7 @@ export async function enrol(context: Context) {
   if (existsSync(file))
     throw badUsage("config_exists", `${file} exists already.`, "Edit it, and check it with t3 maintainer status");
   const maintained = await openMaintained(context, enrolled, defaults);
-  const open = await maintained.forge.listIssues();
+  const open = await withoutTickets(context.store, maintained.page, await maintained.forge.listIssues());
   await markStart(context, maintained, open);
   replaceFile(file, TEMPLATE, 0o644);
   return { file, backlog: open.length, enabled: await isSwitchedOn(context, enrolled.overlay.id) };

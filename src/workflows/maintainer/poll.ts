@@ -11,7 +11,7 @@ import { cancelTasks } from "../../store/tasks.js";
 import { moveTicket, readTicket } from "../../store/tickets.js";
 import { openTriages, saveMaintained } from "../../store/triages.js";
 import { currentLoad, type Enrolled, type Maintained, openMaintained, readConfig } from "./repos.js";
-import { identify, markStart, readSightings, recordSightings, type Seeing } from "./sightings.js";
+import { identify, markStart, readSightings, recordSightings, type Seeing, withoutTickets } from "./sightings.js";
 
 export interface PollOptions {
   dryRun?: boolean;
@@ -27,11 +27,6 @@ export interface Seen {
   decision: "take" | Objection["code"];
   reason: string;
   ticket: string | null;
-}
-
-async function keysWithTickets({ store }: Context, page: string): Promise<Set<string>> {
-  const rows = await store.db.selectFrom("tickets").select("key").where("key", "like", `${page}#%`).execute();
-  return new Set(rows.map(({ key }) => key));
 }
 
 /** A ticket whose issue has been closed would otherwise hold its place for ever. One with a pull request is left to that. */
@@ -56,14 +51,12 @@ async function dropClosed({ store }: Context, { page, forge }: Maintained, open:
 async function listCandidates(context: Context, page: string, open: readonly IssueSummary[]) {
   const sightings = await readSightings(context.store, page, open);
   const labelsAtStart = new Map(sightings.map(({ issue, labels_at_start }) => [issue, labels_at_start]));
-  const taken = await keysWithTickets(context, page);
-  return open
+  return (await withoutTickets(context.store, page, open))
     .map((issue) => ({
       ...issue,
       place: identify(page, issue),
       labelsAtStart: labelsAtStart.get(issue.number) ?? null,
     }))
-    .filter(({ place }) => !taken.has(place.key))
     .sort((a, b) => Number(Boolean(a.labelsAtStart)) - Number(Boolean(b.labelsAtStart)) || a.number - b.number);
 }
 

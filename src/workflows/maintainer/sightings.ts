@@ -28,6 +28,12 @@ export const identify = (page: string, { number, title }: IssueSummary) => ({
   title: titleOf(title),
 });
 
+export async function withoutTickets({ db }: Reader, page: string, open: readonly IssueSummary[]) {
+  const rows = await db.selectFrom("tickets").select("key").where("key", "like", `${page}#%`).execute();
+  const taken = new Set(rows.map(({ key }) => key));
+  return open.filter(({ number }) => !taken.has(issueKey({ page, number })));
+}
+
 const backlogOf = (page: string, open: readonly IssueSummary[]): Seeing[] =>
   open.map((issue) => ({ ...identify(page, issue), ...inBacklog, labels_at_start: issue.labels }));
 
@@ -42,8 +48,9 @@ export const readSightings = async (reader: Reader, page: string, open: readonly
 export const markStart = ({ store }: Context, { page, repo, project }: Maintained, open: readonly IssueSummary[]) =>
   store.write(async (tx) => {
     if (!(await hasStarted(tx, page))) {
-      for (const sighting of backlogOf(page, open)) await saveSighting(tx, { ...sighting, at: tx.now });
-      const message = `The maintainer has started on ${page}, with a backlog of ${count(open.length, "issue")}`;
+      const backlog = await withoutTickets(tx, page, open);
+      for (const sighting of backlogOf(page, backlog)) await saveSighting(tx, { ...sighting, at: tx.now });
+      const message = `The maintainer has started on ${page}, with a backlog of ${count(backlog.length, "issue")}`;
       await tx.log({ kind: "maintainer.started", message });
     }
     await saveMaintained(tx, { path: repo.config.path, overlay: project.overlay.id, page });
