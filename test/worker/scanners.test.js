@@ -75,6 +75,20 @@ describe("assigned issues", () => {
     await world.work();
     expect([await world.states(), await world.issueCodes()]).toEqual([[], []]);
   });
+
+  test("that close while they wait are neither started nor given a pull request", async () => {
+    const world = await createWorkerWorld({ remote: "github", env: pickingUp });
+    const { hosted, agent } = world;
+    await hosted.createIssue(mine);
+    await hosted.createIssue({ ...mine, body: "Blocked by #1" });
+    agent.reply({ ...untilReviewed, plan: [{ result: { question: "Up or down?" } }, {}] });
+    await world.work();
+    for (const number of [1, 2]) await hosted.closeIssue(number);
+    await world.json("questions answer 1 Up");
+    world.skip(HOUR);
+    await world.work();
+    expect([await world.states(), await hosted.pulls()]).toEqual([["ignored", "ignored"], []]);
+  });
 });
 
 describe("my pull requests", () => {

@@ -26,15 +26,20 @@ async function runLoop(context: Context, { key }: Task): Promise<Parked> {
 }
 
 const runStep: TaskHandler = async (task, context) => {
-  const [{ jobFor }, { deliveryHandler }] = await Promise.all([import("../job.js"), import("../deliver/steps.js")]);
+  const [{ jobFor }, { deliveryHandler }, { dropIfClosed }] = await Promise.all([
+    import("../job.js"),
+    import("../deliver/steps.js"),
+    import("./closed-issue.js"),
+  ]);
   // Opened afresh for each step, so that it sees the overlay and the base as they are now.
-  const { project, settings, ticket } = await jobFor(context, await readTicket(context.store, task.ticket_id ?? 0));
+  const job = await jobFor(context, await readTicket(context.store, task.ticket_id ?? 0));
+  const { project, settings, ticket } = job;
   if (!settings.loop_runner_enabled) {
     const message = `loop_runner_enabled is false for ${ticket.overlay}`;
     const next = `t3 config unset loop_runner_enabled --overlay ${shellWord(ticket.overlay)}`;
     return { waiting: { kind: "limit", id: null, message, next } };
   }
-  const outcome = await deliveryHandler(context, project)(task, context);
+  const outcome = (await dropIfClosed(job)) ?? (await deliveryHandler(context, project)(task, context));
   const awaitsLane = "waiting" in outcome && outcome.waiting.kind === "lane";
   return awaitsLane ? { ...outcome, wakeAt: context.now() + LANE_RECHECK_MS } : outcome;
 };
