@@ -28,7 +28,7 @@ export interface Permit {
 }
 
 /** What a person would be shown, should the write need their approval. */
-export type Shown = Pick<ApprovalRequest, "target" | "summary" | "detail" | "commits">;
+export type Shown = Pick<ApprovalRequest, "target" | "summary" | "detail" | "commits" | "overlay">;
 
 /**
  * Whether a write needs a person. It throws when the write is denied, by the permission function or by a person. What

@@ -8,7 +8,7 @@ import { wakeChores, wakeTasks } from "./tasks.js";
 export type ApprovalRequest = Pick<
   Approval,
   "ticket_id" | "subject" | "action" | "target" | "summary" | "detail" | "commits"
->;
+> & { overlay?: string | undefined };
 
 export async function readApproval({ db }: Reader, id: number): Promise<Approval> {
   const approval = await db.selectFrom("approvals").selectAll().where("id", "=", id).executeTakeFirst();

@@ -66,10 +66,11 @@ async function createTables(db: Kysely<Schema>) {
   await table("transcripts", { id: "id", run_id: "integer", kind: "text", content: "text" }, { indexes: [["run_id"]] });
   await table("approvals", {
     id: "id", ticket_id: "ticket?", subject: "text", action: "text", target: "text", state: "text",
-    created_at: "bigint", decided_at: "bigint?", summary: "text", commits: "text", detail: "text",
+    created_at: "bigint", decided_at: "bigint?", overlay: "text?", summary: "text", commits: "text", detail: "text",
   }, { indexes: [["subject"], ["state"]] });
   await table("questions", {
-    id: "id", ticket_id: "ticket?", key: "text", state: "text", created_at: "bigint", question: "text", answer: "text?",
+    id: "id", ticket_id: "ticket?", key: "text", state: "text", created_at: "bigint", overlay: "text?", question: "text",
+    answer: "text?",
   }, { indexes: [["ticket_id"], ["state"]] });
   await table("workers", {
     machine: "text", process: "text", started_at: "bigint", seen_at: "bigint",

@@ -26,10 +26,11 @@ export async function askQuestion(
   ticket: number | null,
   key: string,
   question: string,
+  overlay?: string,
 ): Promise<Question> {
   const earlier = ticket && (await listQuestions(tx, ticket)).find((asked) => asked.key === key);
   if (earlier) return earlier;
-  const row = { ticket_id: ticket, key, question, state: "pending", created_at: tx.now } as const;
+  const row = { ticket_id: ticket, overlay, key, question, state: "pending", created_at: tx.now } as const;
   const asked = await tx.db.insertInto("questions").values(row).returningAll().executeTakeFirstOrThrow();
   await tx.log({
     kind: "question.asked",

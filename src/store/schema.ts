@@ -224,6 +224,8 @@ export interface Schema extends FeatureTables, MachineTables, MemoryTables {
     ticket_id: number | null;
     /** What asked for it: a ticket's name, or something outside any ticket, such as a branch. */
     subject: string;
+    /** Whose affair it is, where no ticket, run or commit tells. */
+    overlay: string | null;
     action: Action;
     /** The exact thing shown. An approval is good for this and nothing else. */
     target: string;
@@ -240,6 +242,8 @@ export interface Schema extends FeatureTables, MachineTables, MemoryTables {
     id: Generated<number>;
     /** Null when a conversation asked it, outside any delivery. */
     ticket_id: number | null;
+    /** Whose affair it is, where no ticket tells. */
+    overlay: string | null;
     /** Names what was asked, so that it is asked once. */
     key: string;
     question: string;

@@ -128,7 +128,8 @@ test("one digest says what merged, what is stuck and what has drifted", async ()
   for (const hours of [1, 25, 26]) await tick(after(hours));
   const cellsOf = ({ blocks }) =>
     blocks.find(({ type }) => type === "table").rows.map((row) => row.map(({ text }) => text));
-  const [digest, ...others] = await slack.told();
+  const [stopped, digest, ...others] = await slack.told();
+  expect(stopped.text).toMatch(/^Stopped at plan for T2/);
   expect([cellsOf(digest).map((row) => row.slice(0, 2).join(" ")), others]).toEqual([
     ["What Which", "Stuck T2", "Drift claim 1", "Merged T1"],
     [],
@@ -138,7 +139,7 @@ test("one digest says what merged, what is stuck and what has drifted", async ()
   await slack.say("owner", slack.dm, "status");
   await slack.say("owner", slack.dm, "https://forge.invalid/shop/app/issues/1");
   await tick(after(26));
-  const [, status, refusal] = await slack.told();
+  const [status, refusal] = (await slack.told()).slice(2);
   expect(status.blocks).toBeUndefined();
   expect(status.text).toMatch(/```\nTicket {2}Title .*\nT2 {6}Tell &lt;!everyone&gt; \| now {2}started/);
   expect(refusal.text).toMatch(/^No repository .*\nNext: /);

@@ -1,11 +1,11 @@
 import { once } from "../../core/async.js";
 import type { Overlay } from "../../core/overlay.js";
 import type { Slack } from "../../core/ports/slack.js";
-import { failed } from "../../core/problems.js";
+import { failed, hasCode } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
 import { responseCache } from "../../store/response-cache.js";
-import { findAccount, type SlackAccount } from "../../store/slack.js";
+import { findAccount, listAccounts, type SlackAccount } from "../../store/slack.js";
 import { overlayById } from "../projects/overlays.js";
 import { isToken, readToken } from "../projects/tokens.js";
 
@@ -18,6 +18,19 @@ const keptTokens = new WeakMap<Context["adapters"], Map<string, { token: string;
 /** An overlay that names a token has an account to itself. Every other shares the one in the environment. */
 export const scopeOf = (overlay: Overlay | undefined): string =>
   overlay?.slack.bot_token || overlay?.slack.user_token ? overlay.id : "";
+
+/** An account rests once its overlay has been removed or names no token. One that cannot be read may still want it. */
+export async function accountsInUse(context: Context): Promise<SlackAccount[]> {
+  const isUsed = (scope: string) =>
+    overlayById(context, scope).then(
+      (overlay) => scopeOf(overlay) === scope,
+      (error: unknown) => !hasCode(error, "unknown_overlay"),
+    );
+  const used = [];
+  for (const account of await listAccounts(context.store))
+    if (!account.scope || (await isUsed(account.scope))) used.push(account);
+  return used;
+}
 
 export const setupCommand = (scope: string): string => `t3 slack setup${scope && ` --overlay ${scope}`}`;
 

@@ -9,12 +9,13 @@ import { HOUR_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
 import { diffOf } from "../../runtime/outside-writes.js";
 import { readApproval } from "../../store/approvals.js";
+import { readRun } from "../../store/runs.js";
 import type { Approval } from "../../store/schema.js";
 import { findSent, listAsks, updateSent } from "../../store/slack.js";
-import { afterApproval } from "../../store/tasks.js";
+import { afterApproval, latestTask } from "../../store/tasks.js";
 import { findTicketByKey, readTicket } from "../../store/tickets.js";
 import { findOverlays } from "../projects/overlays.js";
-import { pendingApprovals, pendingQuestions } from "../tickets/overview.js";
+import { pendingApprovals, pendingQuestions, stoppedSteps } from "../tickets/overview.js";
 import { type Inbox, type Saying, tell } from "./tell.js";
 
 /** Slack takes about one message a second in a channel, and allows short bursts. The rest wait for the next tick. */
@@ -22,7 +23,7 @@ const SENDS_PER_TICK = 5;
 const FIRST_REMINDER_MS = 4 * HOUR_MS;
 const MOST_REMINDED = 10;
 
-/** A question or an approval that waits for the user. */
+/** A question, an approval or a stopped ticket that waits for the user. */
 interface Ask {
   key: string;
   gist: string;
@@ -31,22 +32,20 @@ interface Ask {
   describe(): Promise<[body: string, how: string]>;
 }
 
-/** What the worker will do once an approval outside any ticket is given. */
-const choreAfter = async ({ store: { db } }: Context, approval: number) =>
-  (await db.selectFrom("tasks").select("chore").where("key", "=", afterApproval(approval)).executeTakeFirst())?.chore;
-
-/** Outside a ticket, a push is its repository's overlay's, and a post is that of the chore that waits to send it. */
-async function overlayOfApproval(context: Context, { id, ticket_id, commits: [commit] }: Approval) {
+/** Outside a ticket, a push is its repository's overlay's, and a tool call is its run's. */
+async function overlayOfApproval(context: Context, approval: Approval) {
+  const { ticket_id, overlay, subject } = approval;
+  const [commit] = approval.commits;
   if (ticket_id) return (await readTicket(context.store, ticket_id)).overlay;
   if (commit)
     return (await findOverlays(context, ({ repos }) => repos.some(({ path }) => path === commit.path)))[0]?.id;
-  const chore = await choreAfter(context, id);
-  return chore && "overlay" in chore ? chore.overlay : undefined;
+  const run = /^run (\d+)$/.exec(subject)?.[1];
+  return run ? (await readRun(context.store, Number(run))).overlay : overlay;
 }
 
 /** A drafted answer is shown under the ticket whose title has the question. */
 async function answeredBy(context: Context, approval: number): Promise<number | null> {
-  const chore = await choreAfter(context, approval);
+  const chore = (await latestTask(context.store, { key: afterApproval(approval) }))?.chore;
   if (chore?.kind !== "post" || !chore.isAnswer) return null;
   return (await findTicketByKey(context.store, mentionKey(chore.url, chore.occasion ?? "")))?.id ?? null;
 }
@@ -83,11 +82,29 @@ async function describeApproval(context: Context, approval: Approval): ReturnTyp
   ];
 }
 
-export async function listWaiting({ context, covers }: Inbox): Promise<Ask[]> {
+/** The maintainer's are left to its line in the digest, and a denial is no news to the user. */
+async function listStopped({ context, covers }: Inbox): Promise<Ask[]> {
+  const asks: Ask[] = [];
+  for (const step of (await stoppedSteps(context.store, undefined)).toReversed()) {
+    const { id, state, kind, error, error_code, waiting, ticket, options } = step;
+    if (options.unaccepted || error_code === "approval_denied") continue;
+    if (!(await covers((await readTicket(context.store, ticket)).overlay))) continue;
+    const gist = clip(waiting?.message ?? error ?? "", 1000);
+    const describe: Ask["describe"] = async () => [
+      `${await heading(context, `Stopped at ${kind}`, ticket)}\n\n${gist}`,
+      waiting?.next ?? `t3 tasks retry ${id} tries again, and so does sending its URL here, outside this thread.`,
+    ];
+    asks.push({ key: `${ticketName(ticket)} (task ${id} ${state})`, gist, subject: {}, describe });
+  }
+  return asks;
+}
+
+export async function listWaiting(inbox: Inbox): Promise<Ask[]> {
+  const { context, covers } = inbox;
   const { store } = context;
   const asks: Ask[] = [];
-  for (const { id, ticket_id, question } of await pendingQuestions(store, undefined)) {
-    if (!(await covers(ticket_id ? (await readTicket(store, ticket_id)).overlay : undefined))) continue;
+  for (const { id, ticket_id, overlay, question } of await pendingQuestions(store, undefined)) {
+    if (!(await covers(ticket_id ? (await readTicket(store, ticket_id)).overlay : overlay))) continue;
     const describe: Ask["describe"] = async () => [
       `${await heading(context, `Question ${id}`, ticket_id)}\n\n${question}`,
       "Reply in this thread to answer.",
@@ -105,7 +122,7 @@ export async function listWaiting({ context, covers }: Inbox): Promise<Ask[]> {
       describe: () => describeApproval(context, approval),
     });
   }
-  return asks;
+  return [...asks, ...(await listStopped(inbox))];
 }
 
 /** Sends what has not been sent. A long text takes several messages, and only the last can be answered or approved. */

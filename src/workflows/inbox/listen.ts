@@ -1,5 +1,4 @@
-import { isAside } from "../../core/permissions.js";
-import { authorize } from "../../core/permissions.js";
+import { authorize, isAside } from "../../core/permissions.js";
 import type { SlackMessage } from "../../core/ports/slack.js";
 import { asFailure, hasCode } from "../../core/problems.js";
 import { clip } from "../../core/text.js";
@@ -9,7 +8,6 @@ import { decideApproval, readApproval } from "../../store/approvals.js";
 import { answerQuestion } from "../../store/questions.js";
 import type { Approval } from "../../store/schema.js";
 import { listAsks, type SentMessage, updateAccount, updateSent } from "../../store/slack.js";
-import type { Transaction } from "../../store/store.js";
 import { afterApproval, latestTask } from "../../store/tasks.js";
 import { readTicket } from "../../store/tickets.js";
 import { obey } from "./orders.js";
@@ -42,35 +40,40 @@ async function approve({ store }: Context, id: number): Promise<void> {
   });
 }
 
-/** Feedback may also follow a denial that had none. */
+/** The denial comes first, so that it stands even if the feedback cannot be given. Feedback may also follow it later. */
 async function deny(
   person: Context,
   { id, action, ticket_id, state }: Approval,
   feedback: string | undefined,
 ): Promise<Saying | void> {
-  const decision = async (tx: Transaction) => {
-    if (state !== "denied") await decideApproval(tx, id, "denied");
-  };
   const [{ jobFor }, { denyApproval, giveFeedback }] = await Promise.all([
     import("../job.js"),
     import("../tickets/steer.js"),
   ]);
-  if (!feedback || !ticket_id || isAside(action)) return state === "denied" ? undefined : denyApproval(person, id);
+  if (state !== "denied") await denyApproval(person, id);
+  if (!feedback || !ticket_id || isAside(action)) return undefined;
   const ticket = await readTicket(person.store, ticket_id);
   // After a crash, the same reply is heard again.
   const isGiven = state === "denied" && ticket.guidance.includes(feedback);
-  if (!isGiven) await giveFeedback(await jobFor(person, ticket), feedback, decision);
+  if (!isGiven) await giveFeedback(await jobFor(person, ticket), feedback);
   return { text: "The agent has your feedback." };
 }
 
+const DENIAL = /^(?:no[.!]?$|\/?deny\b[\s:,.!]*([^]*))/i;
+
 /** Words that are neither a yes nor a denial decide nothing: "looks fine" must not send the work back. */
 async function decide(person: Context, approval: Approval, text: string): Promise<Saying | void> {
-  const word = text.toLowerCase().replace(/^\/|[.!]$/g, "");
-  const isYes = /^(approve|yes|👍|:(\+1|thumbsup):(:skin-tone-\d:)?)$/u.test(word);
-  if (isYes || (word === "merge" && approval.action === "merge")) return approve(person, approval.id);
-  const [denial, feedback] = /^(?:no\.?$|\/?deny\b[\s:,.]*([^]*))/i.exec(text) ?? [];
+  const { id, action, state } = approval;
+  const [denial, feedback] = DENIAL.exec(text) ?? [];
   if (denial) return deny(person, approval, feedback);
-  return { text: 'Nothing was decided. Reply "approve", or "deny" and what to change.' };
+  const word = text.toLowerCase().replace(/^\/|[.!]$/g, "");
+  const isYes =
+    /^(approve|yes|👍|:(\+1|thumbsup):(:skin-tone-\d:)?)$/u.test(word) || (word === "merge" && action === "merge");
+  if (isYes && state !== "denied") return approve(person, id);
+  if (state === "pending") return { text: 'Nothing was decided. Reply "approve", or "deny" and what to change.' };
+  return {
+    text: `Approval ${id} is already ${state}.${state === "approved" ? ' Reply "deny" to take that back.' : ""}`,
+  };
 }
 
 async function hearReply(person: Context, { approval_id, question_id }: SentMessage, text: string) {
@@ -87,11 +90,27 @@ const outcomes: Partial<Record<Approval["state"], string>> = {
   withdrawn: "Superseded, so nothing was done, and whatever takes its place needs a new approval",
 };
 
+/**
+ * Replies pile up while the machine sleeps, and the first must not set work going that a later one corrects. So those
+ * to a question are one answer, and nothing that a denial follows can approve.
+ */
+function readTogether({ question_id }: SentMessage, replies: readonly SlackMessage[]): SlackMessage[] {
+  const text = replies.map((reply) => reply.text).join("\n");
+  if (question_id) return replies.slice(-1).map((last) => ({ ...last, text }));
+  return replies.slice(
+    Math.max(
+      0,
+      replies.findIndex((reply) => DENIAL.test(reply.text.trim())),
+    ),
+  );
+}
+
 async function hearThread(inbox: Inbox, sent: SentMessage, { ts, replies }: SlackMessage): Promise<void> {
   const { store } = inbox.context;
   const heardUpTo = sent.last_reply ?? ts;
-  for (const reply of await inbox.slack.read({ channel: sent.dm, thread: ts }, heardUpTo)) {
-    if (reply.ts === heardUpTo || !counts(inbox, reply)) continue;
+  const thread = await inbox.slack.read({ channel: sent.dm, thread: ts }, heardUpTo);
+  const unheard = thread.filter((reply) => reply.ts !== heardUpTo && counts(inbox, reply));
+  for (const reply of readTogether(sent, unheard)) {
     await respond(inbox, reply, (person) => hearReply(person, sent, reply.text.trim()));
     sent.last_reply = reply.ts;
     await updateSent(store, sent.id, { last_reply: reply.ts });

@@ -4,10 +4,10 @@ import { slackUrl, tsAt } from "../../core/slack-urls.js";
 import { clip, oneLine } from "../../core/text.js";
 import { DAY_MS } from "../../core/time.js";
 import type { Context } from "../../runtime/context.js";
-import { listAccounts, type SlackAccount } from "../../store/slack.js";
+import type { SlackAccount } from "../../store/slack.js";
 import { findOverlays } from "../projects/overlays.js";
 import type { Scanner } from "../worker/scanners/scanner.js";
-import { connect, scopeOf } from "./accounts.js";
+import { accountsInUse, connect, scopeOf } from "./accounts.js";
 import { unlessLimited } from "./scanner.js";
 
 const FRESH_MS = DAY_MS;
@@ -31,7 +31,7 @@ async function mentionsIn(context: Context, account: SlackAccount): Promise<Sign
 /** Search lags behind the channels, so each tick looks at the whole of the last day. */
 export const mentionScanner: Scanner = async ({ context, part }) => {
   const signals: Signal[] = [];
-  for (const account of await listAccounts(context.store)) {
+  for (const account of await accountsInUse(context)) {
     const { workspace, has_user_token, tripped } = account;
     if (has_user_token) signals.push(...(await part(workspace, () => mentionsIn(context, account))));
     if (tripped)

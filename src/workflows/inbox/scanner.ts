@@ -6,10 +6,10 @@ import type { Context } from "../../runtime/context.js";
 import { currentPosture } from "../../runtime/posture.js";
 import type { Settings } from "../../runtime/settings.js";
 import { withGlobalLock } from "../../store/locks.js";
-import { listAccounts, type SlackAccount } from "../../store/slack.js";
+import type { SlackAccount } from "../../store/slack.js";
 import { overlayById } from "../projects/overlays.js";
 import type { Scanner } from "../worker/scanners/scanner.js";
-import { connect, scopeOf } from "./accounts.js";
+import { accountsInUse, connect, scopeOf } from "./accounts.js";
 import { listWaiting, remind, sendAsks } from "./ask.js";
 import { listen } from "./listen.js";
 import { notify, sendDigest } from "./news.js";
@@ -51,7 +51,7 @@ async function speak(inbox: Inbox, settings: Settings): Promise<void> {
  */
 export const inboxScanner: Scanner = ({ context, settings, part }) =>
   withGlobalLock(context, "slack inbox", async () => {
-    for (const account of await listAccounts(context.store)) {
+    for (const account of await accountsInUse(context)) {
       await part(account.workspace, async () => {
         const inbox = await openInbox(context, account);
         await unlessLimited(listen(inbox));

@@ -3,8 +3,17 @@ import type { Slack, SlackIdentity } from "../../core/ports/slack.js";
 import { badUsage, failed, type Waiting } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
 import { writeSetting } from "../../runtime/settings.js";
-import { findAccount, listAccounts, type SlackAccount } from "../../store/slack.js";
-import { asMember, connect, findSlack, howToGive, scopeOf, setupCommand, type TokenKind } from "./accounts.js";
+import { findAccount, type SlackAccount } from "../../store/slack.js";
+import {
+  accountsInUse,
+  asMember,
+  connect,
+  findSlack,
+  howToGive,
+  scopeOf,
+  setupCommand,
+  type TokenKind,
+} from "./accounts.js";
 import { HELP } from "./orders.js";
 import { tell } from "./tell.js";
 
@@ -78,7 +87,7 @@ export async function setUpSlack(
       "Use both tokens of one app that you installed yourself.",
     );
   const dm = await slack.openDm(member);
-  if ((await listAccounts(store)).some((other) => other.dm === dm && other.scope !== scope))
+  if ((await accountsInUse(context)).some((other) => other.dm === dm && other.scope !== scope))
     throw badUsage(
       "slack_app_in_use",
       "That app has been set up already, under other tokens' names.",
@@ -100,7 +109,10 @@ export async function setUpSlack(
       dm,
       has_user_token: Number(Boolean(owner)),
     };
-    await db.deleteFrom("slack_accounts").where("scope", "=", scope).execute();
+    await db
+      .deleteFrom("slack_accounts")
+      .where((eb) => eb.or({ scope, dm }))
+      .execute();
     await db.insertInto("slack_accounts").values(row).execute();
     await tx.log({ kind: "slack.set_up", message: `In ${workspace}, the word of ${member} counts`, data: { scope } });
     return row;

@@ -68,6 +68,7 @@ export async function suggest(
   }
   const { id } = await requestApproval(tx, {
     ticket_id: ticket,
+    overlay,
     subject,
     action: "adopt",
     target: hash("sha256", JSON.stringify(suggestion)),

@@ -55,7 +55,8 @@ export async function deferQuestions(
     const rows = [];
     for (const [at, one] of questions.entries())
       rows.push(
-        stored[at] ?? (await askQuestion(tx, null, `conversation ${conversation.id} ${randomUUID()}`, wordingOf(one))),
+        stored[at] ??
+          (await askQuestion(tx, null, `conversation ${conversation.id} ${randomUUID()}`, wordingOf(one), overlay)),
       );
     return rows.map(({ id }) => String(id));
   });

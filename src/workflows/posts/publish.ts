@@ -78,7 +78,13 @@ export async function publishAs(
     const earlier = await findClaim(context.store, key);
     if (earlier?.ref) return earlier;
     refuseLeaks(await leaksInText(context, { overlay: repo?.overlay ?? project?.overlay, repo }, "The post", sent));
-    const shown = { target, summary: `Post ${description}: "${clip(oneLine(sent), 60)}"`, detail: sent, commits: [] };
+    const shown = {
+      target,
+      summary: `Post ${description}: "${clip(oneLine(sent), 60)}"`,
+      detail: sent,
+      commits: [],
+      overlay: project?.overlay.id,
+    };
     const permit = await seekPermit(context, asker, "post", { policy: settings, isAnswer }, shown);
     if ("waiting" in permit) return permit;
 

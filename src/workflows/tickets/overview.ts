@@ -88,7 +88,7 @@ export const pendingApprovals = (reader: Reader, overlay: string | undefined, al
 export const pendingQuestions = (reader: Reader, overlay: string | undefined, all = false) =>
   reader.db
     .selectFrom("questions")
-    .select(["id", "ticket_id", "question", "answer", "state", "created_at"])
+    .select(["id", "ticket_id", "overlay", "question", "answer", "state", "created_at"])
     .$if(overlay !== undefined, (query) => query.where(showsUnder(reader, overlay)))
     .$if(!all, (query) => query.where("state", "=", "pending"))
     .orderBy("id")

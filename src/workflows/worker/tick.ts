@@ -37,6 +37,8 @@ async function tickOne(shared: Omit<Scan, "part" | "eachHostedRepo">, loop: stri
     work().catch((error: unknown) => {
       context.signal.throwIfAborted();
       if (hasCode(error, "task_lost")) throw error;
+      // What a removed overlay left behind rests until it is added again.
+      if (hasCode(error, "unknown_overlay")) return [];
       problems.push(
         ...asFailure(error).problems.map((problem) => ({ ...problem, message: `${label}: ${problem.message}` })),
       );

@@ -96,7 +96,13 @@ function putToPerson({ store }: Context, proposal: Proposal, change: Change, set
   const target = hash("sha256", JSON.stringify([proposal.scope, change]));
   const shown = { summary: spelledOut(summary), detail: spelledOut(detail.join("\n\n")), target, commits: [] };
   return store.write(async (tx) => {
-    const { id } = await requestApproval(tx, { ...shown, subject, action: "configure", ticket_id: null });
+    const { id } = await requestApproval(tx, {
+      ...shown,
+      subject,
+      action: "configure",
+      ticket_id: null,
+      overlay: proposal.overlay || proposal.scope,
+    });
     await moveProposal(tx, proposal.id, "interpret", `It would ${describeChange(change)}`, { change, approval_id: id });
   });
 }
@@ -128,7 +134,8 @@ export async function interpret(context: Context, proposal: Proposal): Promise<u
   const result = literally(wording) ?? (await askAgent(context, settings, proposal, brief));
   const name = proposalName(proposal);
   const [question] = questionsIn(result);
-  if (question) return store.write((tx) => askQuestion(tx, null, name, `${name}: ${question}`));
+  if (question)
+    return store.write((tx) => askQuestion(tx, null, name, `${name}: ${question}`, proposal.overlay || scope));
 
   const change = changeIn(result, brief);
   const isRepeat = (await earlierExperiments(store, proposal)).some((tried) => tried.change === describeChange(change));
