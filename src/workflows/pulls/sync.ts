@@ -11,7 +11,7 @@ import { changesOf } from "../deliver/step.js";
 import { enqueueNextStep } from "../deliver/steps.js";
 import { branchOf, type Job } from "../job.js";
 import { recordReading, tookChange } from "../merge/gate.js";
-import { repoNamed } from "../projects/project.js";
+import { ISSUE_CLOSED, wasIssueClosed } from "../tickets/closed-issue.js";
 import { selectTickets } from "../tickets/overview.js";
 import { type Checkout, followHead, hasCommits, lookAtWorkspace } from "../workspace/checkout.js";
 import { otherHolder } from "../workspace/holder.js";
@@ -50,13 +50,6 @@ async function syncPull(job: Job, change: Checkout): Promise<string | undefined>
   return `${pull.url} moved to ${shortSha(pull.head)}, so no earlier approval stands`;
 }
 
-/** A ticket with a pull request is left to that, since a merge closes its issue too. */
-async function wasClosedUnstarted({ context, project, ticket }: Job): Promise<boolean> {
-  const hasPull = (await listPullRequests(context.store, ticket.id)).some(({ state }) => state !== "closed");
-  const forge = ticket.issue === null || hasPull ? undefined : await repoNamed(project, ticket.repo).hostedForge();
-  return Boolean(forge && ticket.issue !== null && !(await forge.readIssue(ticket.issue)).open);
-}
-
 /** Brings one ticket into line with what happened on the forge without t3. It writes nothing there. */
 export async function syncTicket(job: Job): Promise<string[]> {
   const { context, ticket } = job;
@@ -71,7 +64,7 @@ export async function syncTicket(job: Job): Promise<string[]> {
   const hasLanded = checkouts.some(hasCommits) && (await changesOf(job, checkouts)).length === 0;
   const ending = hasLanded
     ? ({ move: "reconcile_merged", note: "The forge shows it as merged" } as const)
-    : (await wasClosedUnstarted(job)) && ({ move: "ignore", note: "Its issue was closed" } as const);
+    : (await wasIssueClosed(job)) && ISSUE_CLOSED;
   if (ending && allows(ticketMachine, ticket.state, ending.move)) {
     await context.store.write(async (tx) => {
       await cancelTasks(tx, ticket.id);

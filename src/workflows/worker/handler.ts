@@ -1,17 +1,14 @@
 import { RateLimited } from "../../core/ports/rate-limits.js";
 import { asFailure, hasCode } from "../../core/problems.js";
 import { retryDelay } from "../../core/retries.js";
-import { clip, oneLine, shellWord } from "../../core/text.js";
+import { clip, oneLine } from "../../core/text.js";
 import type { Context } from "../../runtime/context.js";
 import type { Parked, TaskHandler } from "../../runtime/scheduler.js";
 import { readSettings } from "../../runtime/settings.js";
 import type { Task } from "../../store/schema.js";
-import { readTicket } from "../../store/tickets.js";
 import { cadenceOf, LOOP_KIND, loopKey } from "./loops.js";
 import { tick } from "./tick.js";
 
-/** A merge wakes the tickets that wait for its lane, so they need only look up in case it never comes. */
-const LANE_RECHECK_MS = 15_000;
 /** A long outage need not fill the ticket's timeline. */
 const RETRIES_REMARKED = 4;
 
@@ -25,29 +22,10 @@ async function runLoop(context: Context, { key }: Task): Promise<Parked> {
   };
 }
 
-const runStep: TaskHandler = async (task, context) => {
-  const [{ jobFor }, { deliveryHandler }, { dropIfClosed }] = await Promise.all([
-    import("../job.js"),
-    import("../deliver/steps.js"),
-    import("./closed-issue.js"),
-  ]);
-  // Opened afresh for each step, so that it sees the overlay and the base as they are now.
-  const job = await jobFor(context, await readTicket(context.store, task.ticket_id ?? 0));
-  const { project, settings, ticket } = job;
-  if (!settings.loop_runner_enabled) {
-    const message = `loop_runner_enabled is false for ${ticket.overlay}`;
-    const next = `t3 config unset loop_runner_enabled --overlay ${shellWord(ticket.overlay)}`;
-    return { waiting: { kind: "limit", id: null, message, next } };
-  }
-  const outcome = (await dropIfClosed(job)) ?? (await deliveryHandler(context, project)(task, context));
-  const awaitsLane = "waiting" in outcome && outcome.waiting.kind === "lane";
-  return awaitsLane ? { ...outcome, wakeAt: context.now() + LANE_RECHECK_MS } : outcome;
-};
-
 /** An idle worker never loads the code that delivers. */
 const perform: TaskHandler = async (task, context) => {
   if (task.kind === LOOP_KIND) return runLoop(context, task);
-  if (!task.chore) return runStep(task, context);
+  if (!task.chore) return (await import("./ticket-step.js")).runStep(task, context);
   const { doChore } = await import("./chores.js");
   return (await doChore(context, task.chore)) ?? { commit: async () => {} };
 };
