@@ -74,7 +74,8 @@ export async function briefOf({ context, project, ticket }: Job, { name, skill, 
     .selectFrom("approvals")
     .innerJoin("tickets", "tickets.id", "ticket_id")
     .select("summary")
-    .where((eb) => eb.and({ overlay: ticket.overlay, repo: ticket.repo, source: ticket.source, action: "adopt" }))
+    .where("tickets.overlay", "=", ticket.overlay)
+    .where((eb) => eb.and({ repo: ticket.repo, source: ticket.source, action: "adopt" }))
     .orderBy("approvals.id", "desc")
     .limit(MOST_REMINDED)
     .execute();
