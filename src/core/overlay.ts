@@ -69,18 +69,19 @@ const database = z.discriminatedUnion(
   { error: 'use an object whose "kind" is postgres, sqlite or command' },
 );
 
-const service = z.strictObject({
-  run: text,
-  ready: z
-    .union([z.string().startsWith("/", 'use a path such as "/health"'), z.strictObject({ command: text })], {
-      error: 'use a path such as "/health", or { "command": … }',
-    })
-    .optional(),
-  port: z.union([variable, z.literal(false)]).default("PORT"),
-  after: z.array(name).default([]),
-  env: variables,
-  timeout_seconds: z.number().positive().default(60),
-});
+const service = () =>
+  z.strictObject({
+    run: text,
+    ready: z
+      .union([z.string().startsWith("/", 'use a path such as "/health"'), z.strictObject({ command: text })], {
+        error: 'use a path such as "/health", or { "command": … }',
+      })
+      .optional(),
+    port: z.union([variable, z.literal(false)]).default("PORT"),
+    after: z.array(name).default([]),
+    env: variables,
+    timeout_seconds: z.number().positive().default(60),
+  });
 
 const repo = z.strictObject({
   name,
@@ -104,7 +105,7 @@ const repo = z.strictObject({
     ])
     .optional(),
   database: database.optional(),
-  services: z.record(name, service).default({}),
+  services: z.record(name, z.lazy(service)).default({}),
   compose: insideRepo.optional(),
   disposable: z.array(insideRepo).default([]),
   checks: commands.optional(),
@@ -176,7 +177,7 @@ export const overlaySchema = z.strictObject({
   e2e: e2e.optional(),
   slack: slack.prefault({}),
   skills: z.array(text).default([]),
-  jobs: overlayJobs,
+  jobs: z.lazy(overlayJobs).default({}),
   commands: z.record(name, z.strictObject({ summary: text, run: z.union([text, hook("command")]) })).default({}),
   health: z.record(text, z.union([text, hook("health")])).default({}),
   select_repos: hook("select_repos").optional(),

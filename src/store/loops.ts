@@ -19,17 +19,15 @@ export async function readLoops({ db }: Reader, names: readonly string[]): Promi
   return names.map((name) => rows.find((row) => row.name === name) ?? untouched(name));
 }
 
-export async function updateLoop(
+export async function updateLoops(
   tx: Transaction,
-  name: string,
+  names: readonly string[],
   change: (loop: LoopRow) => Partial<LoopRow>,
 ): Promise<void> {
-  const [before = untouched(name)] = await readLoops(tx, [name]);
-  const after = { ...before, ...change(before) };
-  const row = { ...after, errors: JSON.stringify(after.errors), notices: JSON.stringify(after.notices) };
-  await tx.db
-    .insertInto("loops")
-    .values(row)
-    .onConflict((conflict) => conflict.column("name").doUpdateSet(row))
-    .execute();
+  if (names.length === 0) return;
+  const rows = (await readLoops(tx, names))
+    .map((before) => ({ ...before, ...change(before) }))
+    .map((after) => ({ ...after, errors: JSON.stringify(after.errors), notices: JSON.stringify(after.notices) }));
+  await tx.db.deleteFrom("loops").where("name", "in", names).execute();
+  await tx.db.insertInto("loops").values(rows).execute();
 }

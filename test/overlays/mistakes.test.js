@@ -13,6 +13,7 @@ const module = (body) => `import { defineOverlay } from "teatree";\n${body}`;
 const mistakes = {
   "syntax.jsonc": '{\n  "name": “shop”\n}',
   "key.jsonc": withRepo({ servces: {}, database: { kind: "postgres", url: "postgres://db", templat: "x" } }),
+  "inner.jsonc": withRepo({ services: { web: { run: "x", redy: "/" } }, mutation: { modles: [] } }),
   "kind.jsonc": withRepo({ setup: "npm ci", services: { web: { ready: 200 } }, database: { kind: "mysql" } }),
   "escape.jsonc": withRepo({ copy: ["../.env"] }, { pass_env: ["GH_TOKEN"] }),
   "placeholder.jsonc": withRepo({ services: { api: { run: "x" } }, env: { URL: "${services.apj.url}" } }),
@@ -41,6 +42,10 @@ test("a mistake names the file, the key and the fix, and registers nothing", asy
       Did you mean template?
     /key.jsonc: repos[0].servces: there is no such key.
       Did you mean services?
+    /inner.jsonc: repos[0].services.web.redy: there is no such key.
+      Did you mean ready?
+    /inner.jsonc: repos[0].mutation.modles: there is no such key.
+      Did you mean modules?
     /kind.jsonc: repos[0].setup: it is of the wrong kind.
       Give it a list in square brackets.
     /kind.jsonc: repos[0].database.kind: use an object whose "kind" is postgres, sqlite or command.

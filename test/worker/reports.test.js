@@ -3,7 +3,7 @@ import { closeSync, existsSync, openSync, readdirSync, readFileSync, rmSync, sym
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { processes } from "../../src/adapters/process/processes.js";
-import { updateLoop } from "../../src/store/loops.js";
+import { updateLoops } from "../../src/store/loops.js";
 import { holdAccount } from "../../src/store/spending.js";
 import { updateAll } from "../../src/workflows/update.js";
 import { projectRoot, writeFiles } from "../support/scratch.js";
@@ -27,7 +27,7 @@ describe("the statusline", () => {
     for (const _ of [1, 2]) await world.queue();
     await world.work();
     const title = "\u001b]0;x\u0007\u001b[31m%s\r\n$(id) \\033[2J \u202e*";
-    await world.context.store.write((tx) => updateLoop(tx, "review_requests", () => ({ notices: [title] })));
+    await world.context.store.write((tx) => updateLoops(tx, ["review_requests"], () => ({ notices: [title] })));
     const { statusline } = await world.json("loop status");
     expect(print(world)).toBe(statusline);
     expect(statusline.replace(/\d\d:\d\d/, "<time>")).toMatchInlineSnapshot(`

@@ -20,7 +20,12 @@ export const command = defineCommand({
   async run(input, context) {
     const { ticked, statusline } = await tickByHand(context, input.loop, input.work);
     const value = {
-      loops: ticked.map(({ problems, ...loop }) => ({ ...loop, ok: problems.length === 0 })),
+      loops: ticked.map(({ loop, signals, queued, problems }) => ({
+        loop,
+        signals,
+        queued,
+        ok: problems.length === 0,
+      })),
       statusline,
     };
     const problems = ticked.flatMap((loop) => loop.problems);

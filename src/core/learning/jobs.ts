@@ -1,29 +1,32 @@
 import * as z from "zod";
 import { DAY_MS } from "../time.js";
 
-const text = z.string().trim().min(1);
+// The schemas are functions, since most commands never meet a job, and making one takes time.
 
-export const feedUrl = z.url({ protocol: /^https?$/, error: "use the web address of an RSS or Atom feed" });
+export const feedUrl = () => z.url({ protocol: /^https?$/, error: "use the web address of an RSS or Atom feed" });
 
 /** One row of the table of scheduled jobs. An overlay's row with a built-in's name changes only the keys it gives. */
-export const jobRow = z
-  .strictObject({
-    about: text,
-    skill: text,
-    prompt: text,
-    every_days: z.number().positive(),
-    after_merges: z.int().positive(),
-    repos: z.array(text).min(1),
-    reads: z.enum(["code", "feeds", "issues"]),
-    feeds: z.array(feedUrl),
-    label: text,
-    question: text,
-    suggests: z.enum(["tickets", "issues", "lessons"]),
-    ask: z.boolean(),
-  })
-  .partial();
+function jobRow() {
+  const text = z.string().trim().min(1);
+  return z
+    .strictObject({
+      about: text,
+      skill: text,
+      prompt: text,
+      every_days: z.number().positive(),
+      after_merges: z.int().positive(),
+      repos: z.array(text).min(1),
+      reads: z.enum(["code", "feeds", "issues"]),
+      feeds: z.array(feedUrl()),
+      label: text,
+      question: text,
+      suggests: z.enum(["tickets", "issues", "lessons"]),
+      ask: z.boolean(),
+    })
+    .partial();
+}
 
-export type JobRow = z.output<typeof jobRow>;
+export type JobRow = z.output<ReturnType<typeof jobRow>>;
 
 const builtInJobs: Record<string, JobRow> = {
   architecture_review: {
@@ -68,16 +71,21 @@ export const jobTable = (ofOverlay: Record<string, JobRow>): ScheduledJob[] =>
     ...ofOverlay[name],
   }));
 
-export const overlayJobs = z
-  .record(z.string().regex(/^[a-z]\w{0,63}$/, "use a name such as docs_check"), jobRow)
-  .superRefine((rows, check) => {
-    for (const { name, skill, prompt, reads, suggests } of jobTable(rows)) {
-      if (!skill && !prompt) check.addIssue({ code: "custom", path: [name], message: 'give a "prompt" or a "skill"' });
-      if (suggests === "issues" && reads !== "issues")
-        check.addIssue({ code: "custom", path: [name], message: 'a job that suggests issues needs "reads": "issues"' });
-    }
-  })
-  .default({});
+export const overlayJobs = () =>
+  z
+    .record(z.string().regex(/^[a-z]\w{0,63}$/, "use a name such as docs_check"), jobRow())
+    .superRefine((rows, check) => {
+      for (const { name, skill, prompt, reads, suggests } of jobTable(rows)) {
+        if (!skill && !prompt)
+          check.addIssue({ code: "custom", path: [name], message: 'give a "prompt" or a "skill"' });
+        if (suggests === "issues" && reads !== "issues")
+          check.addIssue({
+            code: "custom",
+            path: [name],
+            message: 'a job that suggests issues needs "reads": "issues"',
+          });
+      }
+    });
 
 /** A job with neither cadence runs only by hand. */
 export function isDue({ every_days, after_merges }: JobRow, since: { ms: number; merges: number }): boolean {

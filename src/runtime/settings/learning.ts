@@ -14,7 +14,7 @@ export const learningSettings = {
     "The rows of t3 jobs list that the worker runs when they are due.",
     [],
   ),
-  news_feeds: setting(() => z.array(feedUrl), [], "The RSS and Atom feeds that news_scan reads.", []),
+  news_feeds: setting(() => z.array(feedUrl()), [], "The RSS and Atom feeds that news_scan reads.", []),
   contribute: setting(() => z.boolean(), false, "t3 contribute may send general skill changes upstream.", [false]),
   contribute_repo: setting(
     () =>

@@ -7,8 +7,6 @@ import { readSettings } from "../../runtime/settings.js";
 import { overlayById } from "../projects/overlays.js";
 import { listRegistrations } from "../projects/registrations.js";
 import type { Scanner } from "../worker/scanners/scanner.js";
-import { connect } from "./connect.js";
-import { chooseSource } from "./pages.js";
 import { BRIDGE_KIND } from "./provenance.js";
 
 /** A row exists from the moment that somebody starts to type it. */
@@ -18,6 +16,7 @@ const ROWS_PER_TICK = 20;
 async function scanDatabase(context: Context, overlay: Overlay, day: string): Promise<Signal[]> {
   const { bridge } = overlay.notion ?? {};
   if (!bridge) return [];
+  const [{ connect }, { chooseSource }] = await Promise.all([import("./connect.js"), import("./pages.js")]);
   const { db } = context.store;
   const { notion } = await connect(context, overlay);
   const filed = await db

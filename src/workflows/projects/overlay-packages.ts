@@ -9,18 +9,20 @@ import { expandPath, isFile } from "../files.js";
 
 const PREFIX = "teatree-overlay-";
 
-const entry = z.union([
-  z.string(),
-  z
-    .object({ import: z.string().optional(), default: z.string().optional() })
-    .transform((it) => it.import ?? it.default),
-]);
-const manifest = z.object({
-  main: z.string().optional(),
-  exports: z
-    .union([z.object({ ".": entry }).transform((it) => it["."]), entry])
-    .optional()
-    .catch(undefined),
+const manifest = z.lazy(() => {
+  const entry = z.union([
+    z.string(),
+    z
+      .object({ import: z.string().optional(), default: z.string().optional() })
+      .transform((it) => it.import ?? it.default),
+  ]);
+  return z.object({
+    main: z.string().optional(),
+    exports: z
+      .union([z.object({ ".": entry }).transform((it) => it["."]), entry])
+      .optional()
+      .catch(undefined),
+  });
 });
 
 /** The overlay in a folder: `overlay.*`, or else what its package exports. One broken manifest must not stop t3. */

@@ -5,7 +5,7 @@ import { suggest } from "../../core/suggest.js";
 import { currentPosture } from "../../runtime/posture.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings, type Settings } from "../../runtime/settings.js";
-import { readLoops, updateLoop } from "../../store/loops.js";
+import { readLoops, updateLoops } from "../../store/loops.js";
 import type { Task } from "../../store/schema.js";
 import type { Reader, Transaction } from "../../store/store.js";
 import { enqueueTask, moveTask } from "../../store/tasks.js";
@@ -178,7 +178,7 @@ export async function listLoops(context: Context) {
 
 export const switchLoop = ({ store }: Context, name: string, enabled: boolean): Promise<void> =>
   store.write(async (tx) => {
-    await updateLoop(tx, name, () => ({ enabled: Number(enabled) }));
+    await updateLoops(tx, [name], () => ({ enabled: Number(enabled) }));
     await tx.log({ kind: "loop.switched", message: `The ${name} loop is ${enabled ? "on" : "off"}` });
     tx.ring();
   });

@@ -3,7 +3,7 @@ import { asFailure, hasCode, type Problem } from "../../core/problems.js";
 import { dispatch, type Signal } from "../../core/signals.js";
 import type { Context } from "../../runtime/context.js";
 import { readSettings } from "../../runtime/settings.js";
-import { updateLoop } from "../../store/loops.js";
+import { updateLoops } from "../../store/loops.js";
 import { enqueueOnce } from "../../store/tasks.js";
 import { overlayById } from "../projects/overlays.js";
 import { openProject } from "../projects/project.js";
@@ -16,6 +16,7 @@ export interface Ticked {
   signals: number;
   queued: number;
   problems: Problem[];
+  notices: string[];
 }
 
 const MAX_REMEMBERED = 20;
@@ -64,20 +65,13 @@ async function tickOne(shared: Omit<Scan, "part" | "eachHostedRepo">, loop: stri
     ? []
     : await part(loop, async () => (await loops.get(loop)?.load())?.({ ...shared, part, eachHostedRepo }) ?? []);
   const { chores, notices } = dispatch(signals);
-  const queued = await context.store.write(async (tx) => {
-    let added = 0;
-    for (const { key, chore } of chores)
-      added += Number(await enqueueOnce(tx, { key, kind: chore.kind, chore, machine: context.machine }));
-    const errors = problems.slice(0, MAX_REMEMBERED);
-    await updateLoop(tx, loop, ({ failures }) => ({
-      last_run_at: tx.now,
-      errors,
-      failures: errors.length > 0 ? failures + 1 : 0,
-      notices: notices.slice(0, MAX_REMEMBERED),
-    }));
-    return added;
-  });
-  return { loop, signals: signals.length, queued, problems };
+  let queued = 0;
+  if (chores.length > 0)
+    await context.store.write(async (tx) => {
+      for (const { key, chore } of chores)
+        queued += Number(await enqueueOnce(tx, { key, kind: chore.kind, chore, machine: context.machine }));
+    });
+  return { loop, signals: signals.length, queued, problems, notices };
 }
 
 /** Runs these loops' scanners once, and queues what their signals call for. One that fails does not stop the others. */
@@ -85,7 +79,18 @@ export async function tick(context: Context, names: readonly string[]): Promise<
   const settings = await readSettings(context, undefined);
   const day = String(startOfDay(context.now(), settings.time_zone));
   const shared = { context, settings, day, open: createOpener(context) };
-  const results = [];
-  for (const name of names) results.push(await tickOne(shared, name));
-  return results;
+  const results = new Map<string, Ticked>();
+  for (const name of names) results.set(name, await tickOne(shared, name));
+  await context.store.write((tx) =>
+    updateLoops(tx, [...results.keys()], ({ name, failures }) => {
+      const { problems = [], notices = [] } = results.get(name) ?? {};
+      return {
+        last_run_at: tx.now,
+        errors: problems.slice(0, MAX_REMEMBERED),
+        failures: problems.length > 0 ? failures + 1 : 0,
+        notices: notices.slice(0, MAX_REMEMBERED),
+      };
+    }),
+  );
+  return [...results.values()];
 }

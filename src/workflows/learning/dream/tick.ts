@@ -2,7 +2,6 @@ import { startOfDay } from "../../../core/budget.js";
 import { HOUR_MS } from "../../../core/time.js";
 import type { Context } from "../../../runtime/context.js";
 import { readSettings } from "../../../runtime/settings.js";
-import { dreamsOf } from "../../../store/dreams.js";
 import type { Scanner } from "../../worker/scanners/scanner.js";
 import { eachOverlay } from "../overlays.js";
 import type { Pass } from "./dream.js";
@@ -16,7 +15,7 @@ const lastSlot = (now: number, timeZone: string | null): number => startOfDay(no
 export async function dreamIfDue(context: Context, overlay: string): Promise<Pass | "off" | "not_due"> {
   const { dream_enabled, time_zone } = await readSettings(context, overlay || undefined);
   if (!dream_enabled) return "off";
-  const dreams = dreamsOf(context.store, overlay);
+  const dreams = (await import("../../../store/dreams.js")).dreamsOf(context.store, overlay);
   if (await dreams.select("id").where("at", ">=", lastSlot(context.now(), time_zone)).executeTakeFirst())
     return "not_due";
   const undone = await dreams.select("data").where("state", "=", "undone").execute();
