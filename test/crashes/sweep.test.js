@@ -118,15 +118,17 @@ const faults = {
 };
 
 /** One undisturbed delivery shows where each fault can strike. */
-const findPlaces = once(async () => {
+async function findPlaces() {
   const world = await createTwoRepos();
   expect((await world.sabotage({}).done).code).toBe(0);
   return Object.fromEntries(Object.entries(faults).map(([name, { placesIn }]) => [name, placesIn(world)]));
-});
+}
+
+const placesByFault = once(findPlaces);
 
 test.for(Object.keys(faults))("a delivery survives %s", { timeout: isFull ? 0 : 120_000 }, async (name) => {
   const { strike } = faults[name];
-  const all = (await findPlaces())[name];
+  const all = (await placesByFault())[name];
   expect(all.length).toBeGreaterThan(5);
   const places = isFull ? all : fc.sample(fc.constantFrom(...all), { seed: name.length, numRuns: 1 });
 
