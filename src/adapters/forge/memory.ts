@@ -39,7 +39,7 @@ export function createMemory(server: string, token: string, cache = createRecent
     },
 
     async keepReply(url: string, { status, headers, text }: Reply): Promise<void> {
-      if (status !== 200 || !headers.has("etag") || text.includes(token)) return;
+      if (status !== 200 || !headers.has("etag")) return;
       const kept = Object.fromEntries([...headers].filter(([name]) => KEPT_HEADERS.includes(name)));
       await cache.set(`${scope} ${url}`, JSON.stringify({ headers: kept, text }));
     },

@@ -42,7 +42,7 @@ export function pollingContract(open) {
       await forgeWith({ cache }).listPulls();
       await forgeWith({ cache, token: server.tokens.reviewer }).listPulls();
       expect(server.requests.map(({ headers }) => headers["if-none-match"])).toEqual(Array(3).fill(undefined));
-      expect(cache.entries.size).toBe(2);
+      expect(cache.entries.size).toBe(3);
       expect(JSON.stringify([...cache.entries])).not.toContain("dummy-");
     });
 
