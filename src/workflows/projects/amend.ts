@@ -1,9 +1,9 @@
-import { writeFileSync } from "node:fs";
+import { statSync } from "node:fs";
 import { applyEdits, type JSONPath, modify, parse } from "jsonc-parser";
 import type { RepoConfig } from "../../core/overlay.js";
 import { badUsage } from "../../core/problems.js";
 import type { Context } from "../../runtime/context.js";
-import { readTextFile } from "../files.js";
+import { readTextFile, realPath, replaceFile } from "../files.js";
 import { checkOverlay, isOverlayModule } from "./overlay-file.js";
 import type { Place } from "./overlays.js";
 
@@ -26,6 +26,6 @@ export function amendRepo(
   for (const [path, value] of changes)
     text = applyEdits(text, modify(text, ["repos", index, ...path], value, { formattingOptions }));
   checkOverlay(parse(text), file, userHome);
-  writeFileSync(file, text);
+  replaceFile(realPath(file), text, statSync(file).mode);
   return text;
 }
